@@ -1,0 +1,1 @@
+"""Scripts that refit what ships and reproduce the papers' tables: `python -m recipes.NAME`."""
