@@ -1,0 +1,243 @@
+// Vectors of the native width. Arithmetic, comparisons, `?:` and indexing come from the compiler's
+// vector extensions; this file adds what they lack. Only .simd.cpp files include it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#if defined(__SSE4_2__)
+// GCC 12 warns about the deliberately undefined operands inside its own intrinsics.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#define HUELEX_INLINE inline __attribute__((always_inline))
+
+namespace huelex::HUELEX_ISA {
+
+#if defined(__AVX512F__)
+inline constexpr std::size_t kBytes = 64, kRegisters = 32;
+#define HUELEX_X86(name) _mm512_##name
+using NativeInt = __m512i;
+#elif defined(__AVX2__)
+inline constexpr std::size_t kBytes = 32, kRegisters = 16;
+#define HUELEX_X86(name) _mm256_##name
+using NativeInt = __m256i;
+#elif defined(__SSE4_2__)
+inline constexpr std::size_t kBytes = 16, kRegisters = 16;
+#define HUELEX_X86(name) _mm_##name
+using NativeInt = __m128i;
+#else
+inline constexpr std::size_t kBytes = 16, kRegisters = 32;
+#endif
+inline constexpr std::size_t kLanes = kBytes / 4;
+
+using F32 = float __attribute__((vector_size(kBytes)));
+using I32 = std::int32_t __attribute__((vector_size(kBytes)));
+using U32 = std::uint32_t __attribute__((vector_size(kBytes)));
+using I16 = std::int16_t __attribute__((vector_size(kBytes)));
+using U16 = std::uint16_t __attribute__((vector_size(kBytes)));
+using I8 = std::int8_t __attribute__((vector_size(kBytes)));
+using U8 = std::uint8_t __attribute__((vector_size(kBytes)));
+
+// Loads and stores need no alignment.
+template <class V = F32>
+HUELEX_INLINE V load(const void* from) {
+  V v;
+  std::memcpy(&v, from, sizeof v);
+  return v;
+}
+
+template <class V>
+HUELEX_INLINE void store(void* to, V v) {
+  std::memcpy(to, &v, sizeof v);
+}
+
+// Touch only the first `bytes` bytes, at most kBytes. The rest of a load is zero.
+template <class V = F32>
+HUELEX_INLINE V load_bytes(const void* from, std::size_t bytes) {
+#if defined(__AVX512F__)
+  return (V)_mm512_maskz_loadu_epi8(_bzhi_u64(~0ull, bytes), from);
+#else
+  if (bytes == sizeof(V)) return load<V>(from);
+  V v{};
+  std::memcpy(&v, from, bytes);
+  return v;
+#endif
+}
+
+template <class V>
+HUELEX_INLINE void store_bytes(void* to, V v, std::size_t bytes) {
+#if defined(__AVX512F__)
+  _mm512_mask_storeu_epi8(to, _bzhi_u64(~0ull, bytes), (__m512i)v);
+#else
+  if (bytes == sizeof(V)) return store(to, v);
+  std::memcpy(to, &v, bytes);
+#endif
+}
+
+// x - 0 is x for every x, so the compiler makes this a plain broadcast.
+HUELEX_INLINE F32 splat(float x) { return x - F32{}; }
+
+// 0, 1, 2, ...
+template <class V = I32>
+HUELEX_INLINE V iota() {
+  V v{};
+#pragma GCC unroll 64
+  for (std::size_t i = 0; i < sizeof(V) / sizeof(v[0]); ++i) v[i] = i;
+  return v;
+}
+
+// For scalars and vectors. With a NaN on either side the result is `b`.
+template <class V>
+HUELEX_INLINE V min(V a, V b) {
+  return a < b ? a : b;
+}
+
+template <class V>
+HUELEX_INLINE V max(V a, V b) {
+  return a > b ? a : b;
+}
+
+#if defined(HUELEX_X86)
+HUELEX_INLINE F32 min(F32 a, F32 b) { return HUELEX_X86(min_ps)(a, b); }
+HUELEX_INLINE F32 max(F32 a, F32 b) { return HUELEX_X86(max_ps)(a, b); }
+#endif
+
+// Keeps NaN.
+HUELEX_INLINE F32 clamp(F32 x, float low, float high) {
+  return min(splat(high), max(splat(low), x));
+}
+
+HUELEX_INLINE F32 abs(F32 x) { return (F32)((U32)x & 0x7fffffffu); }
+
+// a b + c, fused where the instruction set can.
+HUELEX_INLINE F32 fma(F32 a, F32 b, F32 c) {
+#if defined(__FMA__)
+  return HUELEX_X86(fmadd_ps)(a, b, c);
+#elif defined(__aarch64__)
+  return vfmaq_f32(c, a, b);
+#else
+  return a * b + c;
+#endif
+}
+HUELEX_INLINE F32 fma(F32 a, float b, F32 c) { return fma(a, splat(b), c); }
+HUELEX_INLINE F32 fma(F32 a, F32 b, float c) { return fma(a, b, splat(c)); }
+HUELEX_INLINE F32 fma(F32 a, float b, float c) { return fma(a, splat(b), splat(c)); }
+
+HUELEX_INLINE F32 sqrt(F32 x) {
+#if defined(HUELEX_X86)
+  return HUELEX_X86(sqrt_ps)(x);
+#elif defined(__aarch64__)
+  return vsqrtq_f32(x);
+#else
+  for (std::size_t i = 0; i < kLanes; ++i) x[i] = __builtin_sqrtf(x[i]);
+  return x;
+#endif
+}
+
+// 1 / sqrt(x) to at least 11 bits, so that one Newton step gives nearly full precision.
+HUELEX_INLINE F32 rsqrt_estimate(F32 x) {
+#if defined(__AVX512F__)
+  return _mm512_rsqrt14_ps(x);
+#elif defined(HUELEX_X86)
+  return HUELEX_X86(rsqrt_ps)(x);
+#elif defined(__aarch64__)
+  const F32 r = vrsqrteq_f32(x);
+  return r * (F32)vrsqrtsq_f32(x * r, r);
+#else
+  return 1.0f / sqrt(x);
+#endif
+}
+
+HUELEX_INLINE F32 to_float(I32 x) { return __builtin_convertvector(x, F32); }
+HUELEX_INLINE F32 to_float(U32 x) { return to_float((I32)x); }  // below 2^31
+
+// To the nearest integer, ties to even.
+HUELEX_INLINE I32 round_to_int(F32 x) {
+#if defined(HUELEX_X86)
+  return (I32)HUELEX_X86(cvtps_epi32)(x);
+#elif defined(__aarch64__)
+  return vcvtnq_s32_f32(x);
+#else
+  for (std::size_t i = 0; i < kLanes; ++i) x[i] = __builtin_rintf(x[i]);
+  return __builtin_convertvector(x, I32);
+#endif
+}
+
+// Whether any bit is set; for the result of a comparison, whether any lane is true.
+template <class V>
+HUELEX_INLINE bool any(V v) {
+#if defined(__AVX512F__)
+  return _mm512_test_epi32_mask((__m512i)v, (__m512i)v) != 0;
+#elif defined(__AVX2__)
+  return !_mm256_testz_si256((__m256i)v, (__m256i)v);
+#elif defined(__SSE4_2__)
+  return !_mm_testz_si128((__m128i)v, (__m128i)v);
+#else
+  const U32 bits = (U32)v;
+  return (bits[0] | bits[1] | bits[2] | bits[3]) != 0;
+#endif
+}
+
+HUELEX_INLINE float reduce_sum(F32 v) {
+#if defined(__AVX512F__)
+  return _mm512_reduce_add_ps(v);
+#elif defined(__AVX2__)
+  const __m128 half = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1);
+  return (half[0] + half[2]) + (half[1] + half[3]);
+#else
+  return (v[0] + v[2]) + (v[1] + v[3]);
+#endif
+}
+
+HUELEX_INLINE float reduce_max(F32 v) {
+#if defined(__AVX512F__)
+  return _mm512_reduce_max_ps(v);
+#else
+  float most = v[0];
+  for (std::size_t i = 1; i < kLanes; ++i) most = max(most, v[i]);
+  return most;
+#endif
+}
+
+// kLanes bytes, one to a lane.
+HUELEX_INLINE I32 load_widened(const std::uint8_t* from) {
+#if defined(__AVX512F__)
+  return (I32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i*)from));
+#elif defined(__AVX2__)
+  return (I32)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i*)from));
+#elif defined(__SSE4_2__)
+  return (I32)_mm_cvtepu8_epi32(_mm_cvtsi32_si128(load<int>(from)));
+#else
+  using Bytes = std::uint8_t __attribute__((vector_size(kLanes)));
+  return __builtin_convertvector(load<Bytes>(from), I32);
+#endif
+}
+
+// Writes kLanes bytes from lanes that hold 0 to 255.
+HUELEX_INLINE void store_narrowed(std::uint8_t* to, I32 v) {
+#if defined(__AVX512F__)
+  store(to, _mm512_cvtepi32_epi8((__m512i)v));
+#elif defined(__AVX2__)
+  const __m128i words =
+      _mm_packs_epi32(_mm256_castsi256_si128((__m256i)v), _mm256_extracti128_si256((__m256i)v, 1));
+  _mm_storel_epi64((__m128i*)to, _mm_packus_epi16(words, words));
+#elif defined(__SSE4_2__)
+  const __m128i words = _mm_packs_epi32((__m128i)v, (__m128i)v);
+  store(to, _mm_cvtsi128_si32(_mm_packus_epi16(words, words)));
+#else
+  using Bytes = std::uint8_t __attribute__((vector_size(kLanes)));
+  store(to, __builtin_convertvector(v, Bytes));
+#endif
+}
+
+}  // namespace huelex::HUELEX_ISA
