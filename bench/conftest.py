@@ -1,0 +1,106 @@
+"""The `race` fixture, which times huelex beside its peers in one run."""
+
+import itertools
+import os
+import statistics
+import time
+from pathlib import Path
+
+import cv2
+import numba
+import pytest
+
+from tests.conftest import data_dir  # noqa: F401
+
+SECONDS = float(os.environ.get("HUELEX_BENCH_SECONDS", "0.25"))
+
+
+@pytest.fixture(params=[1, 2], ids=lambda count: f"{count}threads")
+def threads(request):
+    """The thread count, already set for OpenCV and numba."""
+    cv2.setNumThreads(request.param)
+    numba.set_num_threads(request.param)
+    return request.param
+
+
+def rotating(function, inputs):
+    """A call without arguments that takes the next input each time, so caches are not flattered."""
+    inputs = itertools.cycle(inputs)
+    return lambda: function(next(inputs))
+
+
+def _plan(function, rounds):
+    """Warms `function` up, and returns how many rounds of how many calls fill the time."""
+    if rounds:
+        return rounds, 1
+    time.sleep(0.02)  # the last contender's threads may still be spinning
+    function()
+    calls, start = 0, time.perf_counter()
+    while (spent := time.perf_counter() - start) < SECONDS / 3:
+        function()
+        calls += 1
+    iterations = max(1, round(0.004 * calls / spent))
+    return max(3, round(SECONDS * calls / spent / iterations)), iterations
+
+
+def _median_seconds(function, rounds):
+    rounds, iterations = _plan(function, rounds)
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        for _ in range(iterations):
+            function()
+        times.append((time.perf_counter() - start) / iterations)
+    return statistics.median(times)
+
+
+@pytest.fixture
+def race(benchmark, request):
+    """race(job, ours, peers, targets=None, context=None, note=None, rounds=None) -> our result.
+
+    `ours` and the values of `peers` and `context` are calls without arguments, or seconds measured
+    some other way. `targets` gives, for some peers, the least ratio of their time to ours; any
+    other peer should be at least matched. `context` is shown but is no rival: a limit such as
+    streaming the bytes, or a different job. `rounds` sets the number of calls for slow jobs, with
+    no warm-up. The caller asserts that the result is right.
+    """
+
+    def run(job, ours, peers, targets=None, context=None, note=None, rounds=None):
+        def seconds(contender):
+            return _median_seconds(contender, rounds) if callable(contender) else contender
+
+        if callable(ours):
+            count, iterations = _plan(ours, rounds)
+            result = benchmark.pedantic(ours, rounds=count, iterations=iterations)
+            ours = benchmark.stats.stats.median
+        else:
+            result = benchmark.pedantic(lambda: None)
+        parameters = getattr(request.node, "callspec", None)
+        benchmark.extra_info.update(
+            area=Path(request.node.path).stem.removeprefix("bench_"),
+            job=job,
+            threads=parameters.params.get("threads") if parameters else None,
+            ours=ours,
+            peers={name: seconds(peer) for name, peer in peers.items()},
+            targets=targets or {},
+            context={name: seconds(other) for name, other in (context or {}).items()},
+            note=note,
+        )
+        request.config.stash.setdefault(_RESULTS, []).append(benchmark.extra_info)
+        return result
+
+    return run
+
+
+_RESULTS = pytest.StashKey[list]()
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    for row in config.stash.get(_RESULTS, []):
+        others = ", ".join(
+            f"{name} {seconds / row['ours']:.2f}x"
+            + (f" (target {row['targets'][name]})" if name in row["targets"] else "")
+            for name, seconds in (row["peers"] | row["context"]).items()
+        )
+        threads = f" [{row['threads']}]" if row["threads"] else ""
+        terminalreporter.write_line(f"{row['job']}{threads}: {row['ours'] * 1e3:.4g} ms; {others}")

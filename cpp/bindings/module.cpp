@@ -1,0 +1,15 @@
+#include "bindings/common.hpp"
+
+PYBIND11_MODULE(_core, m) {
+  using namespace huelex::bindings;
+  m.doc() = "The C++ core of huelex. Private: use the huelex package.";
+  register_runtime(m);
+  register_color(m);
+  register_naming(m);
+  auto fitting = m.def_submodule("fitting");
+  register_fitting(fitting);
+  auto nn = m.def_submodule("nn");
+  register_nn(nn);
+  auto detection = m.def_submodule("detection");
+  register_detection(detection);
+}

@@ -1,0 +1,68 @@
+// Pixels pass through the first-level cache in blocks: any format is read into Words or Planes, and
+// everything after that sees only those two. Kernels work on whole vectors, so they write past
+// `count` within a block, but never past it in a caller's buffer.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "huelex/color.hpp"
+#include "runtime/dispatch.hpp"
+
+namespace huelex {
+
+inline constexpr std::size_t kBlock = 256;
+
+// 8-bit sRGB as R | G << 8 | B << 16, with kNoColor set where the pixel has none.
+struct alignas(64) Words {
+  std::uint32_t at[kBlock];
+};
+inline constexpr std::uint32_t kNoColor = 1u << 31;
+
+// sRGB from 0 to 1, or coordinates. A pixel without a colour is NaN in at least one plane.
+struct alignas(64) Planes {
+  float at[3][kBlock];
+};
+
+// `count` pixels of row y from column x.
+struct Run {
+  std::size_t x, y, count;
+};
+
+struct Range {
+  float low, high;
+};
+
+struct PixelKernels {
+  void (*read_bytes)(const Image&, Run, Words&);  // u8 sRGB
+  // Any other sample type, as stored.
+  void (*read_numbers)(const Image&, Run, Planes&, float* alpha);
+  // Scales to 0 to 1, applies `alpha` unless null, and returns the range before clipping.
+  Range (*normalize)(Planes&, const float* alpha, float scale, std::size_t count);
+  void (*to_planes)(const Words&, std::size_t count, Planes&);
+  void (*to_words)(const Planes&, std::size_t count, Words&);
+  void (*write_rgb)(const Words&, std::size_t count, bool bgr, std::uint8_t* out);
+  void (*write_triples)(const Planes&, std::size_t count, float* out);
+  // Adds the three channels of the pixels that have a colour, and their number, to `sums`.
+  void (*add_up)(const Planes&, std::size_t count, double sums[4]);
+};
+HUELEX_DECLARE_KERNELS(PixelKernels, pixel_kernels)
+
+struct SpaceKernels {
+  void (*from_srgb)(Planes&, std::size_t count, Space);
+  // Video R'G'B' with other primaries or a high dynamic range, to sRGB.
+  void (*to_srgb)(Planes&, std::size_t count, Transfer, Primaries);
+};
+HUELEX_DECLARE_KERNELS(SpaceKernels, space_kernels)
+
+struct YuvKernels {
+  // R'G'B' of a YUV image. Where chroma is shared between columns, the run starts on an even one.
+  void (*read_words)(const Image&, Run, Words&);
+  void (*read_planes)(const Image&, Run, Planes&);
+  // Two rows of an even `count` to limited-range BT.709.
+  void (*write_i420)(const Words rows[2], std::size_t count, std::uint8_t* const y[2],
+                     std::uint8_t* u, std::uint8_t* v);
+};
+HUELEX_DECLARE_KERNELS(YuvKernels, yuv_kernels)
+
+}  // namespace huelex

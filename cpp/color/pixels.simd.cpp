@@ -1,0 +1,186 @@
+// RGB arrays of any type and stride, into and out of blocks.
+#include "color/byte_runs.hpp"
+#include "color/kernels.hpp"
+
+namespace huelex::HUELEX_ISA {
+namespace {
+
+constexpr float kNan = __builtin_nanf("");
+
+void read_bytes(const Image& image, Run run, Words& words) {
+  Staging staging;
+  // The top bit of alpha says "at least half opaque"; inverted, it is kNoColor.
+  const std::uint32_t invert = image.alpha.data ? kNoColor : 0;
+  if (const Interleaving layout = find_interleaving(image, 1); layout.found) {
+    const ByteRun pixels = pixel_run(layout, image.width, run, staging);
+    for (std::size_t i = 0; i < run.count; i += kLanes) store(words.at + i, pixels[i] ^ invert);
+    return;
+  }
+  for (int c = 0; c < (image.alpha.data ? 4 : 3); ++c) {
+    const Channel& channel = c < 3 ? image.channels[c] : image.alpha;
+    const ByteRun samples = channel_run(channel, image.width, run, 1, 0, 0, staging);
+    for (std::size_t i = 0; i < run.count; i += kLanes) {
+      const U32 so_far = c ? load<U32>(words.at + i) : U32{} + invert;
+      store(words.at + i, so_far ^ samples[i] << 8 * c);
+    }
+  }
+}
+
+// Also clears the floats from `count` up to `padded`.
+template <class T>
+void copy_as_floats(const std::uint8_t* from, std::ptrdiff_t step, std::ptrdiff_t count,
+                    std::ptrdiff_t padded, float* __restrict to) {
+  constexpr std::ptrdiff_t kSize = sizeof(T);
+  if (step == kSize) {
+    for (std::ptrdiff_t i = 0; i < count * kSize; i += 64) prefetch_ahead(from + i);
+    for (std::ptrdiff_t i = 0; i < count; ++i) to[i] = load<T>(from + i * kSize);
+  } else {
+#pragma GCC unroll 4
+    for (std::ptrdiff_t i = 0; i < count; ++i) to[i] = load<T>(from + i * step);
+  }
+  for (std::ptrdiff_t i = count; i < padded; ++i) to[i] = 0;
+}
+
+// Splits pixels of three or four floats; channel c goes to to[c].
+void split(const std::uint8_t* from, std::size_t channels, std::size_t count, float* const to[4]) {
+  float *const c0 = to[0], *const c1 = to[1], *const c2 = to[2], *const c3 = to[3];
+  for (std::size_t i = 0; i < count; i += kLanes, from += channels * kBytes) {
+    for (std::size_t line = 0; line < 4 * kBytes; line += 64) prefetch_ahead(from + line);
+    const F32 a = load(from), b = load(from + kBytes), c = load(from + 2 * kBytes);
+    if (channels == 3) {
+      store(c0 + i, from_triples<0>(a, b, c));
+      store(c1 + i, from_triples<1>(a, b, c));
+      store(c2 + i, from_triples<2>(a, b, c));
+    } else {
+      const F32 d = load(from + 3 * kBytes);
+      const F32 even[]{unzip<0>(a, b), unzip<0>(c, d)}, odd[]{unzip<1>(a, b), unzip<1>(c, d)};
+      store(c0 + i, unzip<0>(even[0], even[1]));
+      store(c1 + i, unzip<0>(odd[0], odd[1]));
+      store(c2 + i, unzip<1>(even[0], even[1]));
+      store(c3 + i, unzip<1>(odd[0], odd[1]));
+    }
+  }
+}
+
+template <class T>
+void read_samples(const Image& image, Run run, Planes& planes, float* alpha) {
+  const std::size_t padded = (run.count + kLanes - 1) / kLanes * kLanes;
+  float* const targets[4]{planes.at[0], planes.at[1], planes.at[2], alpha};
+  const int used = image.alpha.data ? 4 : 3;
+  const Interleaving layout = find_interleaving(image, sizeof(T));
+  const std::size_t channels = layout.first.pixel_stride == 3 * sizeof(T)   ? 3
+                               : layout.first.pixel_stride == 4 * sizeof(T) ? 4
+                                                                            : 0;
+  unsigned places = 0;
+  for (int c = 0; layout.found && c < used; ++c) places |= 1u << layout.place[c];
+  if (__builtin_popcount(places) != used || layout.span > channels) {
+    for (int c = 0; c < used; ++c) {
+      const Channel& channel = c < 3 ? image.channels[c] : image.alpha;
+      copy_as_floats<T>(address(channel, run.x, run.y), channel.pixel_stride, run.count, padded,
+                        targets[c]);
+    }
+    return;
+  }
+  float* to[4]{alpha, alpha, alpha, alpha};  // which also takes a skipped fourth channel
+  for (int c = 0; c < used; ++c) to[layout.place[c]] = targets[c];
+  const std::uint8_t* from = address(layout.first, run.x, run.y);
+  alignas(64) float floats[4 * kBlock];
+  const bool ends_short = layout.span < channels && run.x + run.count == image.width;
+  if (sizeof(T) != sizeof(float) || padded != run.count || ends_short) {
+    copy_as_floats<T>(from, sizeof(T), (run.count - 1) * channels + layout.span, padded * channels,
+                      floats);
+    from = reinterpret_cast<const std::uint8_t*>(floats);
+  }
+  split(from, channels, run.count, to);
+}
+
+void read_numbers(const Image& image, Run run, Planes& planes, float* alpha) {
+  if (image.sample == Sample::u16) return read_samples<std::uint16_t>(image, run, planes, alpha);
+  if (image.sample == Sample::f32) return read_samples<float>(image, run, planes, alpha);
+  read_samples<double>(image, run, planes, alpha);
+}
+
+Range normalize(Planes& planes, const float* alpha, float scale, std::size_t count) {
+  F32 low[3]{}, high[3]{};
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    for (int c = 0; c < 3; ++c) {
+      F32 v = load(planes.at[c] + i) * scale;
+      if (alpha) v = load(alpha + i) * scale >= 0.5f ? v : splat(kNan);
+      low[c] = min(v, low[c]);
+      high[c] = max(v, high[c]);
+      store(planes.at[c] + i, clamp(v, 0, 1));
+    }
+  }
+  return {-reduce_max(-min(low[0], min(low[1], low[2]))),
+          reduce_max(max(high[0], max(high[1], high[2])))};
+}
+
+void to_planes(const Words& words, std::size_t count, Planes& planes) {
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    const I32 word = load<I32>(words.at + i);
+    const F32 scale = word < 0 ? splat(kNan) : splat(1.0f / 255);
+    for (int c = 0; c < 3; ++c) store(planes.at[c] + i, to_float(word >> 8 * c & 255) * scale);
+  }
+}
+
+void to_words(const Planes& planes, std::size_t count, Words& words) {
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    U32 word{};
+    F32 sum{};
+    for (int c = 0; c < 3; ++c) {
+      const F32 v = load(planes.at[c] + i);
+      sum += v;
+      word |= (U32)round_to_int(v * 255.0f) << 8 * c;
+    }
+    store(words.at + i, sum == sum ? word : U32{} + kNoColor);
+  }
+}
+
+void write_rgb(const Words& words, std::size_t count, bool bgr, std::uint8_t* out) {
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    U32 word = load<U32>(words.at + i);
+    if (bgr) word = (word >> 16 & 255) | (word & 0xff00) | word << 16;
+    const U8 packed = drop_fourth_bytes(word);
+    prefetch_ahead(out + 3 * i);
+    if (3 * (count - i) >= kBytes) {
+      store(out + 3 * i, packed);  // the next store overwrites the last quarter
+    } else {
+      store_bytes(out + 3 * i, packed, 3 * min(count - i, kLanes));
+    }
+  }
+}
+
+void write_triples(const Planes& planes, std::size_t count, float* out) {
+  const auto write = [&](std::size_t i, float* to) {
+    store_triples(to, load(planes.at[0] + i), load(planes.at[1] + i), load(planes.at[2] + i));
+  };
+  std::size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    for (std::size_t line = 0; line < 3 * kLanes; line += 16) prefetch_ahead(out + 3 * i + line);
+    write(i, out + 3 * i);
+  }
+  if (i < count) {
+    float tail[3 * kLanes];
+    write(i, tail);
+    std::memcpy(out + 3 * i, tail, 3 * (count - i) * sizeof(float));
+  }
+}
+
+void add_up(const Planes& planes, std::size_t count, double sums[4]) {
+  F32 totals[4]{};
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    const F32 v[4]{load(planes.at[0] + i), load(planes.at[1] + i), load(planes.at[2] + i),
+                   splat(1)};
+    const F32 all = v[0] + v[1] + v[2];
+    const I32 counts = (all == all) & (iota() < static_cast<int>(count - i));
+    for (int c = 0; c < 4; ++c) totals[c] += (F32)((I32)v[c] & counts);
+  }
+  for (int c = 0; c < 4; ++c) sums[c] += reduce_sum(totals[c]);
+}
+
+}  // namespace
+
+const PixelKernels pixel_kernels_table{read_bytes, read_numbers, normalize,     to_planes,
+                                       to_words,   write_rgb,    write_triples, add_up};
+
+}  // namespace huelex::HUELEX_ISA

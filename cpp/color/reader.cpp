@@ -1,0 +1,89 @@
+#include "color/reader.hpp"
+
+#include <cstdio>
+#include <stdexcept>
+
+namespace huelex {
+namespace {
+
+// Cubic and Lanczos resizing overshoot by less than this.
+constexpr float kOvershoot = 0.75f;
+
+[[noreturn]] void refuse(Range range) {
+  char message[200];
+  const bool too_low = range.low < -kOvershoot;
+  std::snprintf(message, sizeof message, "float pixels must run from 0 to 1, but one is %g; %s",
+                too_low ? range.low : range.high,
+                too_low ? "undo any normalisation, or use layout=\"native\" for Lab and the like"
+                        : "if they are on a 0 to 255 scale, divide by 255 or convert to uint8");
+  throw std::invalid_argument(message);
+}
+
+void read_numbers(const Image& image, Run run, Planes& planes) {
+  const PixelKernels& kernels = pixel_kernels();
+  alignas(64) float alpha[kBlock];
+  kernels.read_numbers(image, run, planes, alpha);
+  if (image.encoding == Encoding::native) return;
+  const float scale = image.sample == Sample::u16 ? 1.0f / 65535 : 1.0f;
+  const Range range =
+      kernels.normalize(planes, image.alpha.data ? alpha : nullptr, scale, run.count);
+  if (range.low < -kOvershoot || range.high > 1 + kOvershoot) refuse(range);
+}
+
+void read_yuv(const Image& image, Run run, Words& words) {
+  if (run.x & image.chroma_shift_x) {
+    Words part;
+    read_yuv(image, {run.x - 1, run.y, 2}, part);
+    const std::uint32_t first = part.at[1];
+    if (run.count > 1) read_yuv(image, {run.x + 1, run.y, run.count - 1}, part);
+    words.at[0] = first;
+    std::copy_n(part.at, run.count - 1, words.at + 1);
+    std::fill(words.at + run.count, std::end(words.at), 0);
+  } else if (is_srgb(image.yuv)) {
+    yuv_kernels().read_words(image, run, words);
+  } else {
+    Planes planes;
+    yuv_kernels().read_planes(image, run, planes);
+    space_kernels().to_srgb(planes, run.count, image.yuv.transfer, image.yuv.primaries);
+    pixel_kernels().to_words(planes, run.count, words);
+  }
+}
+
+}  // namespace
+
+void read_words(const Image& image, Run run, Words& words) {
+  if (image.encoding == Encoding::yuv) return read_yuv(image, run, words);
+  if (image.encoding == Encoding::native) {
+    throw std::invalid_argument("this needs RGB pixels, not native coordinates");
+  }
+  if (image.sample == Sample::u8) return pixel_kernels().read_bytes(image, run, words);
+  Planes planes;
+  read_numbers(image, run, planes);
+  pixel_kernels().to_words(planes, run.count, words);
+}
+
+void read_colors(const Image& image, Space space, Run run, Planes& planes) {
+  if (has_byte_colors(image)) {
+    Words words;
+    read_words(image, run, words);
+    pixel_kernels().to_planes(words, run.count, planes);
+  } else {
+    read_numbers(image, run, planes);
+  }
+  if (image.encoding != Encoding::native) space_kernels().from_srgb(planes, run.count, space);
+}
+
+Image flattened(const Image& image) {
+  const auto even = [&](const Channel& channel) {
+    return channel.row_stride == channel.pixel_stride * static_cast<std::ptrdiff_t>(image.width);
+  };
+  Image view = image;
+  if (!image.chroma_shift_x && !image.chroma_shift_y && std::ranges::all_of(image.channels, even) &&
+      even(image.alpha)) {
+    view.width *= view.height;
+    view.height = 1;
+  }
+  return view;
+}
+
+}  // namespace huelex

@@ -1,0 +1,133 @@
+#include "huelex/lexicon.hpp"
+
+#include <atomic>
+
+#include "color/reader.hpp"
+#include "naming/model.hpp"
+
+namespace huelex {
+namespace {
+
+// Covers the image in parallel with tiles of one or two rows. Calls start() for each chunk of
+// tiles, and on what it returns, tile(view, run, rows, index) for each and then finish().
+template <class Start>
+void for_each_tile(const Labeler& labeler, const Image& image, int threads, const Start& start) {
+  if (image.width == 0 || image.height == 0) return;
+  const Image view = flattened(image);
+  const std::size_t rows = labeler.rows_together(), longest = kLongestRun / rows;
+  const std::size_t per_row = (view.width + longest - 1) / longest;
+  const double tile_ns = 20 + labeler.pixel_ns() * rows * view.width / per_row;
+  parallel_for(per_row * ((view.height + rows - 1) / rows), tile_ns, threads,
+               [&](std::size_t begin, std::size_t end, int) {
+                 auto chunk = start();
+                 for (std::size_t item = begin; item < end; ++item) {
+                   const std::size_t y = item / per_row * rows, x = item % per_row * longest;
+                   chunk.tile(view, Run{x, y, std::min(longest, view.width - x)},
+                              std::min(rows, view.height - y), y * view.width + x);
+                 }
+                 chunk.finish();
+               });
+}
+
+struct Writer {
+  const Labeler& labeler;
+  std::uint8_t* labels;
+
+  void tile(const Image& view, Run run, std::size_t rows, std::size_t index) {
+    labeler.label(view, run, labels + index, rows, view.width);
+  }
+  void finish() {}
+};
+
+// Gathers the labels of short rows, because counting has a cost for each call.
+struct Counter {
+  Counter(const Labeler& labeler, const std::uint8_t* mask, std::size_t terms,
+          std::uint64_t* totals)
+      : labeler(labeler), mask(mask), terms(terms), totals(totals) {}
+
+  void tile(const Image& view, Run run, std::size_t rows, std::size_t index) {
+    if (held + rows * run.count > kLongestRun) flush();
+    labeler.label(view, run, labels + held, rows, run.count);
+    for (std::size_t row = 0; row < rows; ++row, held += run.count) {
+      if (mask) std::copy_n(mask + index + row * view.width, run.count, kept + held);
+    }
+  }
+  void flush() {
+    label_kernels().count(labels, mask ? kept : nullptr, held, terms, counts);
+    held = 0;
+  }
+  void finish() {
+    flush();
+    for (std::size_t t = 0; t < terms; ++t) {
+      if (counts[t]) __atomic_fetch_add(totals + t, counts[t], __ATOMIC_RELAXED);
+    }
+  }
+
+  const Labeler& labeler;
+  const std::uint8_t* mask;
+  std::size_t terms, held = 0;
+  std::uint64_t* totals;
+  std::uint64_t counts[kMostTerms]{};
+  alignas(64) std::uint8_t labels[kLongestRun], kept[kLongestRun];
+};
+
+void score_image(const Lexicon::Model& model, const Image& image, bool sigmoid, float* out,
+                 int threads) {
+  for_each_block(image, 2 * model.direct_ns(), threads,
+                 [&](const Image& view, Run run, std::size_t index, int) {
+                   Planes planes;
+                   read_colors(view, model.space, run, planes);
+                   score_kernels().score(model.ellipsoids(), planes, run.count, sigmoid,
+                                         out + index * model.terms.size());
+                 });
+}
+
+}  // namespace
+
+Lexicon::Lexicon(std::vector<Term> terms, Space space)
+    : model_(std::make_shared<const Model>(std::move(terms), space)) {}
+
+std::span<const Term> Lexicon::terms() const noexcept { return model_->terms; }
+
+Space Lexicon::space() const noexcept { return model_->space; }
+
+std::uint8_t Lexicon::label(std::uint8_t r, std::uint8_t g, std::uint8_t b) const {
+  Words words;
+  std::fill_n(words.at, 16, r | g << 8 | b << 16);
+  std::uint8_t label;
+  model_->label_words(words, 1, &label);
+  return label;
+}
+
+void Lexicon::label(const Image& image, std::uint8_t* labels, int threads) const {
+  const Labeler labeler(*model_, image, image.width * image.height);
+  for_each_tile(labeler, image, threads, [&] { return Writer{labeler, labels}; });
+}
+
+void Lexicon::scores(const Image& image, float* out, int threads) const {
+  score_image(*model_, image, false, out, threads);
+}
+
+void Lexicon::memberships(const Image& image, float* out, int threads) const {
+  score_image(*model_, image, true, out, threads);
+}
+
+void Lexicon::count(const Image& image, const std::uint8_t* mask, std::uint64_t* counts,
+                    int threads) const {
+  const Labeler labeler(*model_, image, image.width * image.height);
+  for_each_tile(labeler, image, threads, [&] { return Counter(labeler, mask, size(), counts); });
+}
+
+void Lexicon::reserve_tables(const Image& like) const {
+  Labeler(*model_, like, Labeler::kTablePixels);
+}
+
+std::size_t Lexicon::table_bytes() const noexcept {
+  std::size_t bytes = model_->rgb_table.mapped_bytes();
+  for (const auto& ranges : model_->yuv_tables) {
+    for (const LazyPages& table : ranges) bytes += table.mapped_bytes();
+  }
+  return bytes;
+}
+
+}  // namespace huelex

@@ -1,0 +1,65 @@
+// What a Lexicon shares between its copies, and the choice of the way to each label.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "huelex/lexicon.hpp"
+#include "naming/kernels.hpp"
+#include "runtime/pages.hpp"
+
+namespace huelex {
+
+class Lexicon::Model {
+ public:
+  Model(std::vector<Term> terms, Space space);
+
+  Ellipsoids ellipsoids() const noexcept { return {ellipsoids_.data(), ellipsoids_.size()}; }
+  // The cost of a pixel without a table.
+  double direct_ns() const noexcept { return 0.8 + 0.18 * terms.size(); }
+  void label_words(const Words& words, std::size_t count, std::uint8_t* labels) const;
+
+  const std::vector<Term> terms;
+  const Space space;
+
+  // The tables cache label_words exactly. Threads fill them without locks: all would write the
+  // same bytes, and a reader that sees none yet works the label out itself.
+  LazyPages rgb_table{kRgbTableBytes};
+  LazyPages yuv_tables[3][2]{{LazyPages{kYuvTableBytes}, LazyPages{kYuvTableBytes}},
+                             {LazyPages{kYuvTableBytes}, LazyPages{kYuvTableBytes}},
+                             {LazyPages{kYuvTableBytes}, LazyPages{kYuvTableBytes}}};
+  mutable std::atomic<std::size_t> pixels_seen{0};
+
+ private:
+  std::vector<Ellipsoid> ellipsoids_;
+};
+
+// Labels images of one format, through tables once they pay.
+class Labeler {
+ public:
+  static constexpr std::size_t kTablePixels = std::size_t{1} << 20;
+
+  // `pixels` is how many the caller is about to label.
+  Labeler(const Lexicon::Model& model, const Image& like, std::size_t pixels);
+
+  double pixel_ns() const noexcept;
+  // How many rows, from a multiple of that number, are best labelled together: 1 or 2.
+  std::size_t rows_together() const noexcept { return rows_together_; }
+
+  // Row r of `rows` goes to labels + r * stride.
+  void label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows = 1,
+             std::size_t stride = 0) const;
+  // For an image with byte colours.
+  void label(const Words& words, std::size_t count, std::uint8_t* labels) const;
+
+ private:
+  void label_row(const Image& image, Run run, std::uint8_t* labels) const;
+  void fill_luma_runs(const Image& image, Run run) const;
+
+  const Lexicon::Model& model_;
+  std::uint8_t* rgb_ = nullptr;
+  LumaRuns* yuv_ = nullptr;
+  std::size_t rows_together_ = 1;
+};
+
+}  // namespace huelex

@@ -1,0 +1,174 @@
+// Lookups in the label tables.
+#include "color/byte_runs.hpp"
+#include "naming/kernels.hpp"
+
+namespace huelex::HUELEX_ISA {
+namespace {
+
+// Indices are made in vectors and used by scalar loads, which beat the gather instructions. They
+// wait in a ring meanwhile, so that neither side stalls on the other.
+template <class Source>
+HUELEX_INLINE bool look_up(const std::uint8_t* table, const Source& word_at, std::size_t count,
+                           std::uint8_t* labels) {
+  constexpr std::size_t kStep = 16, kLead = 64, kRing = 128;
+  alignas(64) std::uint32_t ring[kRing];
+  const auto prepare = [&](std::size_t i) __attribute__((always_inline)) {
+    store(ring + i % kRing, table_index(word_at(i)));
+  };
+  const auto finish = [&](std::size_t i) __attribute__((always_inline)) {
+    const std::uint32_t* indices = ring + i % kRing;
+    asm("" : "+r"(indices));  // or the compiler extracts them from the vector, one by one
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < kStep; k += 2) {
+      const auto pair = load<std::uint64_t>(indices + k);
+      store(labels + i + k, std::uint8_t{table[static_cast<std::uint32_t>(pair)]});
+      store(labels + i + k + 1, std::uint8_t{table[pair >> 32]});
+      asm("" ::: "memory");
+    }
+  };
+  std::size_t i = 0;
+  for (std::size_t k = 0; k < min(kLead, count); k += kLanes) prepare(k);
+  for (; i + kLead + kStep <= count; i += kStep) {
+    for (std::size_t k = 0; k < kStep; k += kLanes) prepare(i + kLead + k);
+    finish(i);
+  }
+  for (std::size_t k = i + kLead; k < count; k += kLanes) prepare(k);
+  for (; i + kStep <= count; i += kStep) finish(i);
+  for (; i < count; ++i) labels[i] = table[ring[i % kRing]];
+
+  U8 least = ~U8{};
+  for (i = 0; i + kBytes <= count; i += kBytes) {
+    const U8 entries = load<U8>(labels + i);
+    least = min(least, entries);
+    store(labels + i, entries - 1);
+  }
+  bool unknown = any(least == 0);
+  for (; i < count; ++i) unknown |= labels[i]-- == 0;
+  return unknown;
+}
+
+int look_up_packed(const std::uint8_t* table, const Image& image, Run run, std::uint8_t* labels) {
+  const Interleaving layout = find_interleaving(image, 1);
+  if (!layout.found || layout.first.pixel_stride < 1 || layout.first.pixel_stride > 4) return -1;
+  Staging unused;
+  const ByteRun pixels = pixel_run(layout, image.width, run, unused);
+  const bool unknown = look_up(table, [&](std::size_t i) { return pixels[i]; }, run.count, labels);
+  if (image.alpha.data) {
+    for (std::size_t i = 0; i < run.count; i += kLanes) {
+      const I32 clear = (I32)pixels[i] >= 0;
+      if (!any(clear)) continue;
+      std::uint8_t bytes[kLanes];
+      store_narrowed(bytes, clear & 255);
+      for (std::size_t k = 0; k < min(kLanes, run.count - i); ++k) labels[i + k] |= bytes[k];
+    }
+  }
+  return unknown;
+}
+
+bool look_up_words(const std::uint8_t* table, const Words& words, std::size_t count,
+                   std::uint8_t* labels) {
+  U32 flags{};
+  const auto word_at = [&](std::size_t i) {
+    const U32 word = load<U32>(words.at + i);
+    flags |= word;
+    return word;
+  };
+  const bool unknown = look_up(table, word_at, count, labels);
+  if (any(flags & kNoColor)) {
+    for (std::size_t i = 0; i < count; ++i) labels[i] |= std::int32_t(words.at[i]) >> 31;
+  }
+  return unknown;
+}
+
+// kBytes samples from a row that has `left` of them; those beyond it repeat the first.
+HUELEX_INLINE U8 load_samples(const std::uint8_t* from, std::ptrdiff_t step, std::size_t left) {
+  const auto part = [&](std::size_t k) { return load<U8>(from + k * kBytes); };
+  if (step == 1 && left >= kBytes) return part(0);
+  if (step == 2 && left > kBytes) return unzip<0>(part(0), part(1));
+  if (step == 4 && left > kBytes) {
+    return unzip<0>(unzip<0>(part(0), part(1)), unzip<0>(part(2), part(3)));
+  }
+  const std::size_t count = min(left, kBytes);
+  U8 samples;
+  if (step == 1 || step == 2 || step == 4) {
+    const std::size_t bytes = (count - 1) * step + 1;
+    const auto some = [&](std::size_t k) {
+      if (k * kBytes >= bytes) return U8{};
+      return load_bytes<U8>(from + k * kBytes, min(kBytes, bytes - k * kBytes));
+    };
+    samples = some(0);
+    if (step >= 2) samples = unzip<0>(samples, some(1));
+    if (step == 4) samples = unzip<0>(samples, unzip<0>(some(2), some(3)));
+  } else {
+    std::uint8_t bytes[kBytes]{};
+    for (std::size_t i = 0; i < count; ++i) bytes[i] = from[static_cast<std::ptrdiff_t>(i) * step];
+    samples = load<U8>(bytes);
+  }
+  return iota<U8>() < static_cast<std::uint8_t>(count) ? samples : U8{} + from[0];
+}
+
+// A step takes kBytes chroma samples. Their entries are transposed into one vector for each field,
+// and then each luma sample is compared with all the run ends at once.
+bool look_up_yuv(const LumaRuns* table, const Image& image, Run run, std::size_t rows,
+                 std::uint8_t* labels, std::size_t labels_stride) {
+  const Channel luma = image.channels[0], blue = image.channels[1], red = image.channels[2];
+  const std::size_t width = image.width, chroma_y = run.y >> image.chroma_shift_y;
+  alignas(64) std::uint16_t keys[kLongestYuvRun / 2];
+  for (std::size_t i = 0; 2 * i < run.count; i += kBytes) {
+    const std::size_t x = run.x / 2 + i, left = (width + 1) / 2 - x;
+    const U8 u = load_samples(address(blue, x, chroma_y), blue.pixel_stride, left);
+    const U8 v = load_samples(address(red, x, chroma_y), red.pixel_stride, left);
+    store(keys + i, zip_in_groups<0>(u, v));
+    store(keys + i + kBytes / 2, zip_in_groups<1>(u, v));
+  }
+  U8 least = ~U8{};
+  for (std::size_t i = 0; i < run.count; i += 2 * kBytes) {
+    const std::uint16_t* key = keys + i / 2;
+    asm("" : "+r"(key)::"memory");
+    U8 fields[16];
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < 16; ++k) {
+      // The order in which unzip_in_groups leaves the luma samples.
+      fields[k] = load_groups([&](std::size_t group) {
+        const std::size_t sample = k / 8 * (kBytes / 2) + 8 * group + k % 8;
+        return table + key[sample % 16 / 8 * (kBytes / 2) + sample / 16 * 8 + sample % 8];
+      });
+    }
+    transpose_in_groups(fields);
+    const auto name = [&](U8 y) __attribute__((always_inline)) {
+      U8 entry = fields[LumaRuns::kRuns];
+#pragma GCC unroll 8
+      for (int k = 1; k < LumaRuns::kRuns; ++k) {
+        entry = (I8)(y ^ 128) > (I8)fields[k - 1] ? fields[LumaRuns::kRuns + k] : entry;
+      }
+      entry &= fields[LumaRuns::kRuns - 1];
+      least = min(least, entry);
+      return entry - 1;
+    };
+    const std::size_t x = run.x + i, count = min(2 * kBytes, run.count - i);
+    for (std::size_t row = 0; row < rows; ++row) {
+      const auto half = [&](std::size_t at) {
+        const std::uint8_t* from = address(luma, at, run.y + row);
+        __builtin_prefetch(address(luma, at, min(run.y + row + rows, image.height - 1)));
+        return load_samples(from, luma.pixel_stride, width - at);
+      };
+      const U8 a = half(x), b = count > kBytes ? half(x + kBytes) : a;
+      const U8 even = name(unzip_in_groups<0>(a, b)), odd = name(unzip_in_groups<1>(a, b));
+      std::uint8_t* to = labels + row * labels_stride + i;
+      if (count == 2 * kBytes) {
+        store(to, zip_in_groups<0>(even, odd));
+        store(to + kBytes, zip_in_groups<1>(even, odd));
+      } else {
+        store_bytes(to, zip_in_groups<0>(even, odd), min(count, kBytes));
+        if (count > kBytes) store_bytes(to + kBytes, zip_in_groups<1>(even, odd), count - kBytes);
+      }
+    }
+  }
+  return any(least == 0);
+}
+
+}  // namespace
+
+const TableKernels table_kernels_table{look_up_packed, look_up_words, look_up_yuv};
+
+}  // namespace huelex::HUELEX_ISA

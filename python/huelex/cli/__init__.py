@@ -1,0 +1,1 @@
+"""The `huelex` command: one module per subcommand."""

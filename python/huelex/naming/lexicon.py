@@ -1,0 +1,202 @@
+"""Naming pixels."""
+
+from collections.abc import Iterable
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from huelex import _core, _hooks
+from huelex.color import Image, Layout, as_mask, as_pixels, as_threads, output_array, parse_color
+from huelex.color.checks import as_array, choice
+from huelex.naming.model import Model
+from huelex.naming.terms import spare_color
+
+UNLABELED = 255
+"""The label of a pixel that is NaN or less than half opaque."""
+
+
+class Lexicon(Model):
+    """Colour terms, each an ellipsoid in an opponent colour space.
+
+    A lexicon is immutable, picklable and safe to share between threads. Every method that takes
+    pixels accepts what `huelex.color.as_pixels` does, with its `layout`, and `threads`, an upper
+    bound that defaults to all cores.
+
+    Parameters
+    ----------
+    terms : 1 to 255 names
+    parameters : array of shape (T, 10)
+        Centre, semi-axes, angles in radians (R = Rz Ry Rx) and steepness of each term.
+    space : "lab", "luv", "lsy", "dkl" or "oklab"
+    colors : T sRGB colours, optional
+        For display. By default, a typical colour of each term.
+    metadata : dict of JSON values, optional
+    """
+
+    __slots__ = ()
+
+    def name(self, color: ArrayLike, *, layout: Layout = "rgb") -> str:
+        """The term for one colour: text such as "#c81e28", or a pixel such as (200, 30, 40)."""
+        if isinstance(color, str):
+            return self._terms[self._native.label_color(*parse_color(color))]
+        if layout == "rgb" and isinstance(color, tuple | list) and len(color) == 3:
+            r, g, b = color
+            if type(r) is type(g) is type(b) is int and 0 <= r | g | b <= 255:
+                return self._terms[self._native.label_color(r, g, b)]
+        pixels = as_pixels(color, layout)
+        if pixels.shape:
+            raise ValueError(f"name takes one colour, not {pixels.shape} of them; use label")
+        label = int(self.label(pixels))
+        if label == UNLABELED:
+            raise ValueError(f"{color!r} has no name: it is NaN or less than half opaque")
+        return self._terms[label]
+
+    def label(
+        self,
+        image: Image,
+        *,
+        layout: Layout = "rgb",
+        out: NDArray[np.uint8] | None = None,
+        threads: int | None = None,
+    ) -> NDArray[np.uint8]:
+        """Name every pixel.
+
+        Parameters
+        ----------
+        image : array of shape (..., 3) or (..., 4), Frame, PIL image or path
+        out : C-contiguous uint8 array of shape (...), optional
+
+        Returns
+        -------
+        uint8 array of shape (...)
+            Indices into `terms`, or `UNLABELED`.
+        """
+        pixels = as_pixels(image, layout)
+        out = output_array(out, pixels.shape, np.uint8, pixels)
+        self._native.label(pixels, out, as_threads(threads))
+        return out
+
+    def memberships(
+        self, image: Image, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> NDArray[np.float32]:
+        """How far each pixel belongs to each term, from 0 to 1: float32 of shape (..., T).
+
+        Memberships need not sum to 1. Those of an unlabelled pixel are NaN.
+        """
+        return self._score(as_pixels(image, layout), True, as_threads(threads))
+
+    def scores(
+        self, image: Image, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> NDArray[np.float32]:
+        """The logits z of the memberships, whose argmax is the label: float32, (..., T)."""
+        return self._score(as_pixels(image, layout), False, as_threads(threads))
+
+    def mask(
+        self, image: Image, *terms: str, layout: Layout = "rgb", threads: int | None = None
+    ) -> NDArray[np.bool_]:
+        """Select the pixels named by any of `terms`: bool of shape (...).
+
+        Raises
+        ------
+        ValueError
+            If a term is not in the lexicon. The message lists those that are.
+        """
+        wanted = sorted({self.index(term) for term in terms})
+        labels = self.label(image, layout=layout, threads=threads)
+        _core.select(labels, wanted, as_threads(threads))
+        return labels.view(np.bool_)
+
+    def shares(
+        self,
+        image: Image,
+        mask: ArrayLike | None = None,
+        *,
+        layout: Layout = "rgb",
+        threads: int | None = None,
+    ) -> dict[str, float]:
+        """The share of each term among the labelled pixels, or among those that `mask` selects.
+
+        The shares sum to 1, or are all zero if there are no such pixels.
+        """
+        pixels = as_pixels(image, layout)
+        kept = None if mask is None else as_mask(mask, pixels.shape)
+        counts = self._native.count(pixels, kept, as_threads(threads))
+        total = sum(counts) or 1
+        return {term: count / total for term, count in zip(self._terms, counts, strict=True)}
+
+    def render(
+        self,
+        labels: ArrayLike,
+        image: "Image | None" = None,
+        *,
+        opacity: float | None = None,
+        only: str | Iterable[str] | None = None,
+        layout: Layout = "rgb",
+        threads: int | None = None,
+    ) -> NDArray[np.uint8]:
+        """Show each label in its term's display colour.
+
+        Parameters
+        ----------
+        labels : integer array of shape (...)
+        image : pixels of the same shape, optional
+            Shown through the names.
+        opacity : float from 0 to 1
+            Of the names over `image`; one half by default.
+        only : terms, optional
+            Show just these. The rest appears as `image` in dim grey, or without one as unlabelled.
+        layout : "rgb" or "bgr"
+            Of `image` and of the result.
+
+        Returns
+        -------
+        uint8 array of shape (..., 3)
+            Unlabelled pixels get `unlabeled_color`.
+        """
+        indices = _as_labels(labels)
+        under = None if image is None else as_pixels(image, layout)
+        if under is not None and under.shape != indices.shape:
+            raise ValueError(f"the labels have shape {indices.shape} but the pixels {under.shape}")
+        if opacity is not None and not 0 <= opacity <= 1:
+            raise ValueError(f"opacity must be from 0 to 1, not {opacity}")
+        palette = np.empty((len(self) + 1, 4), np.uint8)
+        palette[:-1, :3] = self._colors
+        palette[-1, :3] = self.unlabeled_color
+        palette[:, 3] = max(1, round(255 * (0.5 if opacity is None else opacity)))
+        if only := [only] if isinstance(only, str) else list(only or ()):
+            hidden = sorted(set(range(len(palette))) - {self.index(term) for term in only})
+            palette[hidden] = *self.unlabeled_color, 0
+        out = np.empty((*indices.shape, 3), np.uint8)
+        bgr = bool(choice("layout", layout, ("rgb", "bgr")))
+        _core.render(indices, palette, under, bgr, out, as_threads(threads))
+        return out
+
+    @property
+    def unlabeled_color(self) -> tuple[int, int, int]:
+        """The colour that `render` gives unlabelled pixels: magenta, unless a term has that."""
+        return spare_color(self._colors)
+
+    def adapt(
+        self, image: Image, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> "Lexicon":
+        """A new lexicon whose achromatic terms are stretched towards the picture's mean cast."""
+        from huelex.naming.adaptation import adapted_parameters
+
+        pixels = as_pixels(image, layout)
+        parameters = adapted_parameters(self._parameters, self._space, pixels, threads)
+        return self._with(self._terms, parameters, self._colors)
+
+    def teach(self, term: str, images: Any, masks: Any = None, **options: Any) -> "Lexicon":
+        """A new lexicon with one term added or refitted; see `huelex.fitting.teach`."""
+        return cast(Lexicon, _hooks.call("teach", self, term, images, masks, **options))
+
+
+def _as_labels(labels: ArrayLike) -> NDArray[np.uint8]:
+    array = as_array(labels, "labels")
+    if array.dtype != np.uint8 and array.size:
+        if array.dtype.kind not in "iu":
+            raise TypeError(f"labels must be integers, as label gives them, not {array.dtype}")
+        if not 0 <= np.bitwise_or.reduce(array, axis=None) <= UNLABELED:
+            raise ValueError(f"labels run from 0 to 255, not from {array.min()} to {array.max()}")
+    return array.astype(np.uint8, copy=False)

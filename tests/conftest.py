@@ -1,0 +1,45 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+from huelex import _core
+
+settings.register_profile(
+    "huelex",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("huelex")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder of real data, with naming/ and traffic/ in it."""
+    folder = os.environ.get("HUELEX_DATA")
+    if not folder:
+        pytest.skip("set HUELEX_DATA to the folder of real data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(params=_core.supported_isas())
+def isa(request):
+    """Runs the test on each instruction set. Make lexicons and models inside the test."""
+    before = _core.isa()
+    _core.set_isa(request.param)
+    yield request.param
+    _core.set_isa(before)
+
+
+@pytest.fixture(params=[1, 2], ids=lambda count: f"{count}threads")
+def threads(request):
+    return request.param
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
