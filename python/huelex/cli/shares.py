@@ -1,0 +1,80 @@
+"""`huelex shares`."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from huelex.cli.options import lexicon_option, overwrite_option, threads_option
+from huelex.naming import Lexicon
+
+if TYPE_CHECKING:
+    from huelex.media.records import Format
+
+_FILE = click.Path(path_type=Path, readable=False)
+
+
+@click.command("shares")
+@click.argument("paths", nargs=-1, required=True, type=_FILE)
+@click.option(
+    "-o", "--output", type=_FILE, help="A .csv or .jsonl file.  [default: standard output]"
+)
+@click.option(
+    "--format",
+    type=click.Choice(["csv", "jsonl"], case_sensitive=False),
+    help="[default: by the extension, or csv]",
+)
+@click.option("--resume", is_flag=True, help="Continue the rows in OUTPUT.partial.")
+@click.option("--plot", type=_FILE, help="Also draw the shares over time: .png, .svg or .pdf.")
+@click.option("--context", is_flag=True, help="Use the neighbourhood and the scene's light.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@lexicon_option
+@threads_option
+@overwrite_option
+def command(
+    paths: tuple[Path, ...],
+    output: Path | None,
+    format: "Format | None",
+    resume: bool,
+    plot: Path | None,
+    context: bool,
+    scheduler: str | None,
+    lexicon: Lexicon,
+    threads: int | None,
+    overwrite: bool,
+) -> None:
+    """Tabulate each colour's share in pictures, videos and folders.
+
+    There is a row for each picture or frame. A file that cannot be read gets a row that says why;
+    the run goes on, and ends with status 1.
+    """
+    from huelex.media.outputs import refuse_clashes
+    from huelex.media.share_files import write_shares
+    from huelex.media.shares import dask_executor, find_media
+    from huelex.plots.shares import plotting_shares
+
+    files = find_media(paths)
+    refuse_clashes([output, plot], files)
+    with (
+        plotting_shares(plot, lexicon, overwrite) if plot else nullcontext() as chart,
+        dask_executor(scheduler) if scheduler else nullcontext() as executor,
+    ):
+        tally = write_shares(
+            files,
+            lexicon,
+            output,
+            format=format,
+            resume=resume,
+            overwrite=overwrite,
+            executor=executor,
+            context=context,
+            threads=threads,
+            progress=True,
+            watch=(lambda row: chart.add(row.file, row.time, row.shares)) if chart else None,
+        )
+    if tally.failed:
+        raise click.ClickException(
+            f"{tally.failed} of {tally.files} files could not be read in full; "
+            "the error column says why"
+        )
