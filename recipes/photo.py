@@ -1,0 +1,137 @@
+"""Refit the `photo` lexicon, and cross-validate it over the photographs.
+
+python -m recipes.photo [--folds FOLDER] [--dry-run]
+"""
+
+import argparse
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from huelex import Lexicon
+from huelex.fitting.joint import Evidence
+from huelex.fitting.pooling import cell_index, cell_means
+from huelex.naming.shapes import Floats
+from recipes import shipping
+from recipes.anchors import (
+    EVERYDAY,
+    LIGHTNESS,
+    Anchors,
+    fit_anchored,
+    plausible,
+    points_of,
+    start_of,
+    swatches,
+)
+from recipes.naming_data import (
+    BASIC_TERMS,
+    FOLDS,
+    Photograph,
+    chart,
+    load_photographs,
+    one_vote_each,
+    survey,
+)
+
+DESCRIPTION = "The eleven basic English terms, for photographs and video"
+DATA = (shipping.EBAY, shipping.XKCD, shipping.MUNSELL, shipping.ANCHORS)
+
+# A colour's weight is its frequency to this power, so that rare colours are heard too.
+PHOTO_DAMPING, SURVEY_DAMPING = 0.7, 0.8
+SURVEY_WEIGHT = 0.62
+
+
+@cache
+def _histograms(space: str) -> tuple[Floats, csc_array]:
+    """Return the mean colour of each cell, and the share of each photograph that falls in it."""
+    pixels = [photograph.pixels for photograph in load_photographs()]
+    owners = np.repeat(np.arange(len(pixels)), [len(own) for own in pixels])
+    shares = (1 / np.bincount(owners))[owners]
+    colors = np.vstack(pixels)
+    # Cells are finest near the neutral axis, where borders are closest and pixels commonest.
+    cells = points_of(colors)
+    chroma = np.hypot(cells[:, 1], cells[:, 2]).clip(1e-6)
+    cells[:, 0] /= 3
+    cells[:, 1:] *= (8 * np.log1p(chroma / 8) / chroma)[:, None]
+    index = cell_index(np.rint(cells / 1.1).astype(np.int16))
+    return cell_means(index, points_of(colors, space), shares), csc_array((shares, (index, owners)))
+
+
+def damped(votes: Floats, power: float) -> Floats:
+    totals = votes.sum(axis=1, keepdims=True)
+    return np.asarray(votes * np.where(totals > 0, totals, 1) ** (power - 1))
+
+
+def photograph_votes(training: Sequence[Photograph], space: str = "lab") -> tuple[Floats, Floats]:
+    """Return pooled colours and their votes. Terms weigh the same, as do a term's photographs."""
+    photographs = load_photographs()
+    labels = one_vote_each(photograph.label for photograph in photographs)
+    labels[[photograph not in training for photograph in photographs]] = 0
+    points, histograms = _histograms(space)
+    votes = histograms @ (labels / labels.sum(axis=0))
+    return points[votes.any(axis=1)], votes[votes.any(axis=1)]
+
+
+def fit_photo(
+    training: Sequence[Photograph], *, space: str = "lab", use_chart: bool = True
+) -> Lexicon:
+    """Fit to some of `load_photographs()`, the survey and, unless left out, the Munsell chart."""
+    points, votes = photograph_votes(training, space)
+    colors, answers = survey()
+    evidence = [
+        Evidence.of(points, damped(votes, PHOTO_DAMPING), sharpness=0.87, tolerance=0.08),
+        Evidence.of(
+            points_of(colors, space),
+            damped(answers, SURVEY_DAMPING),
+            weight=SURVEY_WEIGHT,
+            sharpness=1.5,
+            tolerance=0.6,
+            calibration=0.45,
+        ),
+    ]
+    anchors = [Anchors(swatches(EVERYDAY)), plausible(LIGHTNESS, BASIC_TERMS)]
+    if use_chart:
+        anchors += [Anchors(chart("berlin_kay"), misses=4), Anchors(chart("sturges_whitfield"))]
+    start = start_of(points, votes, BASIC_TERMS, space)
+    parameters = fit_anchored(start, evidence, anchors, space)
+    return shipping.assemble("photo", DESCRIPTION, shipping.BASIC_COLORS, parameters, DATA, space)
+
+
+def fold_lexicons(fit: Callable[[Sequence[Photograph]], Lexicon] = fit_photo) -> list[Lexicon]:
+    """Return, for each fold, a lexicon fitted without that fold's photographs."""
+    photographs = load_photographs()
+    return [fit([p for p in photographs if p.fold != fold]) for fold in range(FOLDS)]
+
+
+def photograph_scores(lexicons: Sequence[Lexicon], photographs: Iterable[Photograph]) -> Floats:
+    """Return the share of masked pixels named right, by the lexicon of each photograph's fold."""
+    return np.array([lexicons[p.fold].shares(p.image, p.mask)[p.label] for p in photographs])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folds", type=Path, help="also write photo_K.json for each fold here")
+    parser.add_argument("--dry-run", action="store_true", help="leave the shipped file alone")
+    arguments = parser.parse_args()
+
+    photographs = load_photographs()
+    lexicon, held_out = fit_photo(photographs), fold_lexicons()
+    trained = photograph_scores([lexicon] * FOLDS, photographs)
+    scores = photograph_scores(held_out, photographs)
+    error = scores.std() / np.sqrt(len(scores))
+    print(f"Photographs, cross-validated: {scores.mean():.4f} (standard error {error:.3f})")
+    print(f"Training scores: photographs {trained.mean():.4f}, {shipping.human_scores(lexicon)}")
+    print(f"Chart left out: {shipping.human_scores(fit_photo(photographs, use_chart=False))}")
+    if arguments.folds:
+        arguments.folds.mkdir(parents=True, exist_ok=True)
+        for fold, own in enumerate(held_out):
+            own.save(arguments.folds / f"photo_{fold}.json", overwrite=True)
+    if not arguments.dry_run:
+        shipping.ship(lexicon)
+
+
+if __name__ == "__main__":
+    main()
