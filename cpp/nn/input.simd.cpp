@@ -1,0 +1,222 @@
+// From pixels to the planes that a network reads.
+#include "nn/activation.hpp"
+#include "simd/shuffle.hpp"
+
+namespace huelex::HUELEX_ISA {
+namespace {
+
+using nn::Rows;
+
+// Calls step(y, x, count) on every run of at most kLanes values.
+template <class Step>
+HUELEX_INLINE void for_each_run(std::size_t height, std::size_t width, const Step& step) {
+  for (std::size_t y = 0; y < height; ++y) {
+    std::size_t x = 0;
+    for (; x + kLanes <= width; x += kLanes) step(y, x, kLanes);
+    if (x < width) step(y, x, width - x);
+  }
+}
+
+HUELEX_INLINE F32 load_run(const float* from, std::size_t count) {
+  return count == kLanes ? load(from) : load_bytes(from, 4 * count);
+}
+
+HUELEX_INLINE void store_run(float* to, F32 v, std::size_t count) {
+  count == kLanes ? store(to, v) : store_bytes(to, v, 4 * count);
+}
+
+template <class Value>
+HUELEX_INLINE void fill(const Rows rows, const Value& value) {
+  for_each_run(rows.height, rows.width, [=](std::size_t y, std::size_t x, std::size_t count) {
+    store_run(rows.data + y * rows.stride + x, value(y, x, count), count);
+  });
+}
+
+HUELEX_INLINE F32 load_strided(const float* from, std::size_t stride, std::size_t count) {
+  F32 v{};
+  if (count == kLanes) {
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < kLanes; ++i) v[i] = from[i * stride];
+  } else {
+    for (std::size_t i = 0; i < count; ++i) v[i] = from[i * stride];
+  }
+  return v;
+}
+
+std::uint64_t sum_bytes(const std::uint8_t* bytes, std::size_t count) noexcept {
+  std::uint64_t total = 0;
+  while (count >= kBytes) {
+    U16 sums{};
+    for (int i = 0; i < 128 && count >= kBytes; ++i, bytes += kBytes, count -= kBytes) {
+      sums += (load<U16>(bytes) & 255) + (load<U16>(bytes) >> 8);
+    }
+    total += reduce_sum(to_float(((U32)sums & 0xffff) + ((U32)sums >> 16)));
+  }
+  while (count) total += bytes[--count];
+  return total;
+}
+
+void gain(const std::uint8_t* in, std::size_t count, const float* gains,
+          std::uint8_t* out) noexcept {
+  F32 factors[3];
+  for (std::size_t i = 0; i < 3 * kLanes; ++i) factors[i / kLanes][i % kLanes] = gains[i % 3];
+  std::size_t i = 0;
+  while (i + 3 * kLanes <= 3 * count) {
+    for (const F32 factor : factors) {
+      const F32 x = to_float(load_widened(in + i)) * factor;
+      store_narrowed(out + i, round_to_int(min(x, splat(255))));
+      i += kLanes;
+    }
+  }
+  for (; i < 3 * count; ++i) out[i] = __builtin_rintf(min(in[i] * gains[i % 3], 255.0f));
+}
+
+struct Rgb {
+  F32 r, g, b;  // 0 to 255
+  F32 most() const { return max(r, max(g, b)); }
+  F32 range() const { return most() - min(r, min(g, b)); }
+
+  // In turns; 0 for greys.
+  F32 hue() const {
+    const F32 top = most(), inverse = (1.0f / 6) / max(range(), splat(1));
+    const F32 turns = top == r   ? (g - b) * inverse
+                      : top == g ? (b - r) * inverse + 1.0f / 3
+                                 : (r - g) * inverse + 2.0f / 3;
+    return turns < 0.0f ? turns + 1.0f : turns;
+  }
+};
+
+// For -1 to 1 turns.
+HUELEX_INLINE F32 cosine(F32 turns) {
+  const F32 angle = (abs(abs(turns) - 0.5f) - 0.25f) * 6.28318531f;
+  return angle * polynomial(angle * angle, 1, -1 / 6.0f, 1 / 120.0f, -1 / 5040.0f, 1 / 362880.0f,
+                            -1 / 39916800.0f);
+}
+
+// The angle of (x, y), from 0 to 1 turn.
+HUELEX_INLINE F32 angle(F32 x, F32 y) {
+  const F32 ratio = min(abs(x), abs(y)) / max(max(abs(x), abs(y)), splat(1e-20f));
+  const F32 half = ratio / (1.0f + sqrt(fma(ratio, ratio, 1.0f)));  // tan of half the angle
+  F32 turns = half * 0.318309886f *
+              polynomial(half * half, 1, -1 / 3.0f, 1 / 5.0f, -1 / 7.0f, 1 / 9.0f, -1 / 11.0f);
+  turns = abs(y) > abs(x) ? 0.25f - turns : turns;
+  turns = x < 0.0f ? 0.5f - turns : turns;
+  return y < 0.0f ? 1.0f - turns : turns;
+}
+
+void rgb_plane(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane plane,
+               const Rows& rows) noexcept {
+  const BytePicker pick(0x00020100 | BytePicker::kNone << 24, 3, 0);
+  // The picker reads a whole vector, which must not pass the end of the caller's pixels.
+  const std::ptrdiff_t length = 3 * rows.width, last = rows.height - 1;
+  const auto each = [&](auto value) {
+    fill(rows, [=](std::ptrdiff_t y, std::size_t x, std::size_t count) {
+      const std::uint8_t* from = rgb + y * stride + 3 * x;
+      U8 tail;
+      if ((stride == length ? last - y + 1 : 1) * length - 3 * x < kBytes) {
+        tail = load_bytes<U8>(from, 3 * count);
+        from = reinterpret_cast<const std::uint8_t*>(&tail);
+      }
+      const U32 p = pick(from);
+      return value(Rgb{to_float(p & 255), to_float(p >> 8 & 255), to_float(p >> 16 & 255)});
+    });
+  };
+  constexpr float kUnit = 1.0f / 255;
+  switch (plane) {
+    case Plane::red:
+      return each([](Rgb p) { return p.r * kUnit; });
+    case Plane::green:
+      return each([](Rgb p) { return p.g * kUnit; });
+    case Plane::blue:
+      return each([](Rgb p) { return p.b * kUnit; });
+    case Plane::value:
+      return each([](Rgb p) { return p.most() * kUnit; });
+    case Plane::saturation:
+      return each([](Rgb p) { return p.range() / max(p.most(), splat(1)); });
+    case Plane::hue:
+      return each([](Rgb p) { return p.hue(); });
+    case Plane::hue_x:
+      return each([](Rgb p) { return p.range() > 0.0f ? cosine(p.hue()) : F32{}; });
+    case Plane::hue_y:
+      return each([](Rgb p) { return p.range() > 0.0f ? cosine(p.hue() - 0.25f) : F32{}; });
+    default:
+      return each([](Rgb p) {
+        return fma(p.r, 0.299f * kUnit, fma(p.g, 0.587f * kUnit, p.b * (0.114f * kUnit)));
+      });
+  }
+}
+
+void lab_plane(const float* lab, Plane plane, const Rows& rows) noexcept {
+  // Below this chroma the hue is rounding noise, and counts as 0.
+  constexpr float kNeutral = 0.05f;
+  const std::size_t width = rows.width;
+  fill(rows, [=](std::size_t y, std::size_t x, std::size_t count) {
+    const float* pixels = lab + 3 * (y * width + x);
+    if (plane == Plane::lightness) return load_strided(pixels, 3, count) * 0.01f;
+    if (plane == Plane::a || plane == Plane::b) {
+      return (load_strided(pixels + (plane == Plane::a ? 1 : 2), 3, count) + 128.0f) / 255.0f;
+    }
+    const F32 a = load_strided(pixels + 1, 3, count), b = load_strided(pixels + 2, 3, count);
+    const F32 chroma = sqrt(a * a + b * b);
+    if (plane == Plane::chroma) return chroma * 0.01f;
+    if (plane == Plane::lab_hue) return chroma > kNeutral ? angle(a, b) : F32{};
+    return chroma > kNeutral ? (plane == Plane::lab_hue_x ? a : b) / chroma : F32{};
+  });
+}
+
+void term_planes(const float* scores, std::size_t terms, const Rows& rows,
+                 std::size_t plane_stride) noexcept {
+  for_each_run(rows.height, rows.width, [&](std::size_t y, std::size_t x, std::size_t count) {
+    F32 z[255], most = splat(-3e38f), sum{};
+    for (std::size_t t = 0; t < terms; ++t) {
+      z[t] = load_strided(scores + (y * rows.width + x) * terms + t, terms, count);
+      most = max(most, z[t]);
+    }
+    // The floor keeps subnormal numbers, which are slow, out of the layers.
+    for (std::size_t t = 0; t < terms; ++t) sum += z[t] = exp(max(z[t] - most, splat(-30)));
+    const F32 inverse = 1.0f / sum;
+    for (std::size_t t = 0; t < terms; ++t) {
+      store_run(rows.data + t * plane_stride + y * rows.stride + x, z[t] * inverse, count);
+    }
+  });
+}
+
+void moments(const Rows& rows, float pivot, double* sums) noexcept {
+  F32 total{}, squares{};
+  for (std::size_t y = 0; y < rows.height; ++y) {
+    F32 row_total{}, row_squares{};
+    for_each_run(1, rows.width, [&](std::size_t, std::size_t x, std::size_t count) {
+      F32 value = load_run(rows.data + y * rows.stride + x, count) - pivot;
+      if (count < kLanes) value = iota() < static_cast<int>(count) ? value : F32{};
+      row_total += value;
+      row_squares = fma(value, value, row_squares);
+    });
+    total += row_total;
+    squares += row_squares;
+  }
+  sums[0] += reduce_sum(total);
+  sums[1] += reduce_sum(squares);
+}
+
+void rescale(const Rows& rows, float scale, float offset) noexcept {
+  fill(rows, [=](std::size_t y, std::size_t x, std::size_t count) {
+    return fma(load_run(rows.data + y * rows.stride + x, count), scale, offset);
+  });
+}
+
+void quantize(const Rows& rows, float scale, float offset, std::uint8_t* out) noexcept {
+  for_each_run(rows.height, rows.width, [=](std::size_t y, std::size_t x, std::size_t count) {
+    const std::size_t at = y * rows.stride + x;
+    const F32 value = fma(load(rows.data + at), scale, offset);
+    const I32 bytes = round_to_int(clamp(value, 0, nn::kLargestByte));
+    if (count == kLanes) return store_narrowed(out + at, bytes);
+    for (std::size_t i = 0; i < count; ++i) out[at + i] = bytes[i];
+  });
+}
+
+}  // namespace
+
+const nn::InputKernels input_kernels_table{sum_bytes,   gain,    rgb_plane, lab_plane,
+                                           term_planes, moments, rescale,   quantize};
+
+}  // namespace huelex::HUELEX_ISA

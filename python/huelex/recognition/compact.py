@@ -1,0 +1,139 @@
+"""A small modern convolutional network."""
+
+import copy
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huelex.color import Layout, as_threads
+from huelex.recognition.augmentation import augment
+from huelex.recognition.classifier import Classifier
+from huelex.recognition.inputs import Crops, as_crops, check_real, check_whole, resized
+from huelex.recognition.layers import Floats, Input, Layer, Network, convolution, layers_of
+from huelex.recognition.quantization import quantized
+from huelex.recognition.training import Batch, Run, Trainable, descend, softmax
+
+WIDTHS = (16, 32, 48, 64)
+BATCH = 64
+_FEWEST_STEPS = 600  # what a small data set needs, however few epochs cover it
+_SMOOTHING = 0.02
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CompactNet(Classifier):
+    """Four convolutions on a 64 x 64 crop of normalised contrast. The most accurate model.
+
+    Its scores are log-probabilities. See `Classifier` for the common parameters.
+
+    Parameters
+    ----------
+    bits : 32 or 8
+        The precision of inference. Training is always in float32.
+    epochs : int, optional
+        By default 30, and more for data sets so small that this would be under 600 steps.
+    learning_rate, weight_decay : float
+        Of AdamW; the rate is the peak of one cycle.
+    augmentation : float
+        The strength of random shifts, zooms and tints; 0 turns them off.
+    widths : four numbers of filters
+    """
+
+    bits: int = 32
+    epochs: int | None = None
+    learning_rate: float = 0.006
+    weight_decay: float = 0.05
+    augmentation: float = 1.0
+    widths: Sequence[int] = WIDTHS
+
+    kind = "compact"
+    input_size = 64
+
+    def predict_proba(
+        self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> Floats:
+        """The probability of each class, (N, K)."""
+        return np.exp(self.class_scores(crops, layout=layout, threads=threads))
+
+    def _check_settings(self) -> None:
+        if self.bits not in (8, 32):
+            raise ValueError(f"bits must be 32 or 8, not {self.bits!r}")
+        if self.epochs is not None:
+            check_whole("epochs", self.epochs, 1, 10**6)
+        check_real("learning_rate", self.learning_rate, 1e-6, 1)
+        check_real("weight_decay", self.weight_decay, 0, 1)
+        check_real("augmentation", self.augmentation, 0, 5)
+        if np.shape(self.widths) != (4,):
+            raise ValueError(f"widths must be four numbers of filters, not {self.widths!r}")
+        for width in self.widths:
+            check_whole("each width", width, 1, 512)
+
+    def _normalization(self) -> tuple[bool, bool]:
+        return False, True
+
+    def _train(
+        self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
+    ) -> Network:
+        classes = int(targets.max()) + 1
+        layers = compact_layers(source.channels, classes, run.rng, self.widths)
+        steps = math.ceil((self.epochs or 30) * len(images) / BATCH)
+        if self.epochs is None:
+            steps = max(steps, _FEWEST_STEPS)
+        picks = _shuffled_batches(len(images), run.rng)
+
+        def next_batch() -> Batch:
+            chosen = next(picks)
+            wanted = np.full((BATCH, classes), _SMOOTHING / classes, np.float32)
+            wanted[np.arange(BATCH), targets[chosen]] += 1 - _SMOOTHING
+            crops = augment(images[chosen], run, self.augmentation, self.mirror)
+            return crops, lambda logits: (softmax(logits) - wanted) / BATCH
+
+        layers = descend(
+            Trainable(source, layers, run.threads),
+            next_batch,
+            steps,
+            run,
+            rate=self.learning_rate,
+            decay=self.weight_decay,
+            title="CompactNet",
+        )
+        network = Network(source, [*layers, Layer("log_softmax")])
+        return quantized(network, images, run.threads) if self.bits == 8 else network
+
+    def quantize(self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None) -> Self:
+        """A copy that runs in 8 bits, with steps chosen on `crops`; the training crops will do."""
+        network = self._fitted()
+        floats = [replace(layer, step=0.0, zero_point=0) for layer in layers_of(network)]
+        images = resized(as_crops(crops, layout), self.input_size, as_threads(threads))
+        if not len(images):
+            raise ValueError("quantize needs some crops, to measure the range of each layer")
+        model = copy.copy(self).set_params(bits=8)
+        model.network_ = quantized(Network(network.input, floats), images, as_threads(threads))
+        return model
+
+
+def compact_layers(
+    channels: int, outputs: int, rng: np.random.Generator, widths: Sequence[int] = WIDTHS
+) -> list[Layer]:
+    """The layers up to the linear outputs, with random weights."""
+    layers = []
+    for i, width in enumerate(widths):
+        size, stride = (4, 2) if i == 0 else (3, 1)
+        weights = rng.normal(0, (size * size * channels) ** -0.5, (size, size, channels, width))
+        layers.append(convolution(weights, "relu", stride=stride, pad=1, pool=i < len(widths) - 1))
+        channels = width
+    output = convolution(rng.normal(0, 0.5 * channels**-0.5, (1, 1, channels, outputs)))
+    return [*layers, Layer("average"), output]
+
+
+def _shuffled_batches(count: int, rng: np.random.Generator) -> Iterator[NDArray[np.intp]]:
+    """Full batches without end, from one shuffle of the crops after another."""
+    waiting = np.empty(0, np.intp)
+    while True:
+        while len(waiting) < BATCH:
+            waiting = np.concatenate([waiting, rng.permutation(count)])
+        yield waiting[:BATCH]
+        waiting = waiting[BATCH:]

@@ -1,0 +1,53 @@
+"""Reading a saved classifier."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from huelex._files import StrPath
+from huelex.naming import Lexicon
+from huelex.recognition.classifier import Classifier
+from huelex.recognition.compact import CompactNet
+from huelex.recognition.hierarchy import VisualHierarchy
+from huelex.recognition.inputs import as_column
+from huelex.recognition.layers import Network
+from huelex.recognition.scnn import SCNN
+from huelex.recognition.storage import read_archive
+
+MODELS: dict[str, type[Classifier]] = {
+    model.kind: model for model in (CompactNet, VisualHierarchy, SCNN)
+}
+
+
+def load(path: StrPath) -> Classifier:
+    """Load a classifier that `save` wrote. No code in the file is run.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, of a later version, or holds no classifier.
+    """
+    entries = read_archive(path)
+    if "classifier" not in entries:
+        raise ValueError(f"{path} holds no classifier; for a detector, use Detector.load")
+    try:
+        return _restore(entries)
+    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise ValueError(f"{path}: the classifier's description is damaged: {error!r}") from None
+
+
+def _restore(entries: dict[str, Any]) -> Classifier:
+    description = json.loads(entries["classifier"][0])
+    model = MODELS[description["kind"]](**description["parameters"])
+    model.lexicon_ = None
+    if description["lexicon"] is not None:
+        model.lexicon = model.lexicon_ = Lexicon.from_json(json.dumps(description["lexicon"]))
+    network = entries["network"]
+    if not isinstance(network, Network):
+        raise TypeError("the network is missing")
+    model.network_ = network
+    model.classes_ = as_column(description["classes"], network.outputs, "classes")
+    if not np.array_equal(np.unique(model.classes_), model.classes_) or network.outputs < 2:
+        raise ValueError("the classes are not distinct and in order")
+    return model
