@@ -16,9 +16,8 @@ Image subsampled(std::size_t width, std::size_t height, YuvFormat format, Channe
 }  // namespace
 
 Matrix usual_matrix(std::size_t width, std::size_t height) noexcept {
-  // Either way up, and also 720p that is cropped to a cinema shape.
-  const bool high_definition = (width >= 720 && height >= 720) || width >= 1280 || height >= 1280;
-  return high_definition ? Matrix::bt709 : Matrix::bt601;
+  // The width counts too, for 720p that is cropped to a cinema shape.
+  return height >= 720 || width >= 1280 ? Matrix::bt709 : Matrix::bt601;
 }
 
 Image Image::packed(const std::uint8_t* data, std::size_t width, std::size_t height, Order order,

@@ -33,7 +33,10 @@ HUELEX_DECLARE_KERNELS(ScoreKernels, score_kernels)
 // pass on as kUnlabeled. They return whether they met such an entry.
 
 // The RGB table has a byte for each colour, with 4 x 4 x 4 colours to a cache line.
-inline constexpr std::size_t kRgbTableBytes = std::size_t{1} << 24, kCell = 64;
+struct RgbTable {
+  std::uint8_t at[1 << 24];
+};
+inline constexpr std::size_t kCell = 64;
 
 // Between R | G << 8 | B << 16 and its place in the table, either way: the low two bits of G and B
 // change places with the middle bits of R.
@@ -53,7 +56,14 @@ struct alignas(16) LumaRuns {
   std::uint8_t filled;
   std::uint8_t labels[kRuns];
 };
-inline constexpr std::size_t kYuvTableBytes = sizeof(LumaRuns) << 16, kLongestYuvRun = 2048;
+
+struct YuvTable {
+  LumaRuns runs[1 << 16];
+  // Where a border runs along luma, rounding makes more runs than an entry holds. The entry then
+  // says "not known" for the shortest ones, and only for such chroma is the whole ramp kept here.
+  std::uint8_t ramps[1 << 16][256];
+};
+inline constexpr std::size_t kLongestYuvRun = 2048;
 
 struct TableKernels {
   // Any number of interleaved 8-bit pixels. Does nothing and returns -1 for other layouts.
@@ -61,7 +71,7 @@ struct TableKernels {
   bool (*look_up_words)(const std::uint8_t* table, const Words&, std::size_t count,
                         std::uint8_t* labels);
   // Up to kLongestYuvRun pixels from an even column, in `rows` rows that share their chroma.
-  bool (*look_up_yuv)(const LumaRuns* table, const Image&, Run, std::size_t rows,
+  bool (*look_up_yuv)(const YuvTable& table, const Image&, Run, std::size_t rows,
                       std::uint8_t* labels, std::size_t labels_stride);
 };
 HUELEX_DECLARE_KERNELS(TableKernels, table_kernels)

@@ -1,5 +1,6 @@
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <string_view>
 
 #include "color/reader.hpp"
@@ -14,13 +15,46 @@ std::atomic<bool> use_tables = [] {
   return !value || std::string_view(value) != "0";
 }();
 
+// With more terms, most ramps overflow their entry, and the way through RGB is faster.
+constexpr std::size_t kMostTermsForRuns = 64;
+
 std::uint8_t sample(const Channel& channel, std::ptrdiff_t x, std::ptrdiff_t y) {
   return static_cast<const std::uint8_t*>(
       channel.data)[y * channel.row_stride + x * channel.pixel_stride];
 }
 
-bool has_unlabeled(const std::uint8_t* labels, std::size_t count) {
-  return std::memchr(labels, kUnlabeled, count) != nullptr;
+// The first kUnlabeled in [begin, end), or null.
+std::uint8_t* find_unlabeled(std::uint8_t* begin, std::uint8_t* end) {
+  return static_cast<std::uint8_t*>(std::memchr(begin, kUnlabeled, end - begin));
+}
+
+// Packs a ramp of labels. Returns false if it had to give up some short runs as "not known".
+bool pack_runs(const std::array<std::uint8_t, 256>& labels, LumaRuns& packed) {
+  struct Stretch {
+    std::uint8_t last, entry;
+    std::uint16_t known;
+  } runs[256];
+  int count = 0;
+  for (int y = 0, first = 0; y < 256; ++y) {
+    if (y < 255 && labels[y] == labels[y + 1]) continue;
+    runs[count++] = {std::uint8_t(y), std::uint8_t(labels[y] + 1), std::uint16_t(y + 1 - first)};
+    first = y + 1;
+  }
+  const bool whole = count <= LumaRuns::kRuns;
+  for (; count > LumaRuns::kRuns; --count) {
+    const auto loss = [&](int k) { return runs[k].known + runs[k + 1].known; };
+    int least = 0;
+    for (int k = 1; k + 1 < count; ++k) least = loss(k) < loss(least) ? k : least;
+    runs[least] = {runs[least + 1].last, 0, 0};
+    std::copy(runs + least + 2, runs + count, runs + least + 1);
+  }
+  for (int k = 0; k < LumaRuns::kRuns; ++k) {
+    const Stretch& run = runs[std::min(k, count - 1)];
+    if (k + 1 < LumaRuns::kRuns) packed.last[k] = run.last - 128;
+    packed.labels[k] = run.entry;
+  }
+  packed.filled = 255;
+  return whole;
 }
 
 }  // namespace
@@ -36,12 +70,12 @@ Labeler::Labeler(const Lexicon::Model& model, const Image& like, std::size_t pix
       (model.pixels_seen += pixels) < kTablePixels) {
     return;
   }
-  rgb_ = static_cast<std::uint8_t*>(model.rgb_table.get());
-  if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x) {
-    if (!is_srgb(like.yuv)) return;
-    const auto& pages = model.yuv_tables[static_cast<int>(like.yuv.matrix)][like.yuv.full_range];
-    yuv_ = static_cast<LumaRuns*>(pages.get());
+  if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x &&
+      is_srgb(like.yuv) && model.terms.size() <= kMostTermsForRuns) {
+    yuv_ = model.yuv_tables[static_cast<int>(like.yuv.matrix)][like.yuv.full_range].get();
     if (yuv_ && like.chroma_shift_y) rows_together_ = 2;
+  } else {
+    rgb_ = model.rgb_table.get();
   }
 }
 
@@ -49,11 +83,11 @@ double Labeler::pixel_ns() const noexcept { return yuv_ ? 0.1 : rgb_ ? 0.3 : mod
 
 void Labeler::label(const Words& words, std::size_t count, std::uint8_t* labels) const {
   if (!rgb_) return model_.label_words(words, count, labels);
-  if (!table_kernels().look_up_words(rgb_, words, count, labels)) return;
+  if (!table_kernels().look_up_words(rgb_->at, words, count, labels)) return;
   for (std::size_t i = 0; i < count; ++i) {
     if (labels[i] != kUnlabeled || words.at[i] & kNoColor) continue;
     const std::uint32_t index = table_index(words.at[i]), first = index / kCell * kCell;
-    labels[i] = rgb_[index] - 1;
+    labels[i] = rgb_->at[index] - 1;
     if (labels[i] != kUnlabeled) continue;
     Words cell;
     std::uint8_t entries[kCell];
@@ -61,17 +95,17 @@ void Labeler::label(const Words& words, std::size_t count, std::uint8_t* labels)
     model_.label_words(cell, kCell, entries);
     labels[i] = entries[index - first];
     for (std::uint8_t& entry : entries) ++entry;
-    std::memcpy(rgb_ + first, entries, kCell);
+    std::memcpy(rgb_->at + first, entries, kCell);
   }
 }
 
 void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const {
   const int unknown = rgb_ && image.encoding == Encoding::srgb
-                          ? table_kernels().look_up_packed(rgb_, image, run, labels)
+                          ? table_kernels().look_up_packed(rgb_->at, image, run, labels)
                           : -1;
   if (unknown == 0) return;
   for_each_block(run, [&](Run part, std::size_t done) {
-    if (unknown > 0 && !has_unlabeled(labels + done, part.count)) return;
+    if (unknown > 0 && !find_unlabeled(labels + done, labels + done + part.count)) return;
     if (has_byte_colors(image)) {
       Words words;
       read_words(image, part, words);
@@ -84,70 +118,43 @@ void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const
   });
 }
 
-void Labeler::fill_luma_runs(const Image& image, Run run) const {
-  static constexpr auto kRamp = [] {
-    std::array<std::uint8_t, 256> ramp{};
-    for (int i = 0; i < 256; ++i) ramp[i] = i;
-    return ramp;
-  }();
-  for (std::size_t x = run.x / 2; 2 * x < run.x + run.count; ++x) {
-    const std::uint8_t u = sample(image.channels[1], x, run.y >> image.chroma_shift_y);
-    const std::uint8_t v = sample(image.channels[2], x, run.y >> image.chroma_shift_y);
-    LumaRuns& entry = yuv_[u | v << 8];
-    if (entry.filled) continue;
-    std::uint8_t us[128], vs[128], labels[256];
-    std::memset(us, u, sizeof us);
-    std::memset(vs, v, sizeof vs);
-    Words words;
-    read_words(Image::i420(kRamp.data(), us, vs, 256, 1, image.yuv), {0, 0, 256}, words);
-    model_.label_words(words, 256, labels);
-
-    LumaRuns runs{{127, 127, 127, 127, 127, 127, 127}, 255, {std::uint8_t(labels[0] + 1)}};
-    for (int y = 1, k = 0; y < 256; ++y) {
-      if (labels[y] == labels[y - 1]) continue;
-      if (k == LumaRuns::kRuns - 1) {
-        runs.labels[k] = 0;  // too many runs: the rest of this ramp goes by way of RGB
-        break;
-      }
-      runs.last[k] = y - 1 - 128;
-      runs.labels[++k] = labels[y] + 1;
-    }
-    entry = runs;
+std::array<std::uint8_t, 256> Labeler::fill_yuv(YuvFormat format, std::uint8_t u,
+                                                std::uint8_t v) const {
+  std::array<std::uint8_t, 256> lumas, us, vs, labels;
+  std::iota(lumas.begin(), lumas.end(), 0);
+  us.fill(u);
+  vs.fill(v);
+  Words words;
+  read_words(Image::i420(lumas.data(), us.data(), vs.data(), 256, 1, format), {0, 0, 256}, words);
+  model_.label_words(words, 256, labels.data());
+  LumaRuns runs;
+  if (!pack_runs(labels, runs)) {
+    std::ranges::transform(labels, yuv_->ramps[u | v << 8], [](int label) { return label + 1; });
   }
+  yuv_->runs[u | v << 8] = runs;
+  return labels;
 }
 
 void Labeler::label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                     std::size_t stride) const {
-  if (!yuv_ || run.x % 2) {
-    // The YUV table starts on an even column; whatever it cannot take goes by way of RGB.
-    const std::size_t count = yuv_ ? 1 : run.count;
-    for (std::size_t row = 0; row < rows; ++row) {
-      label_row(image, {run.x, run.y + row, count}, labels + row * stride);
-    }
-    run = {run.x + count, run.y, run.count - count};
-    labels += count;
-  }
-  const auto look_up = [&](Run part) {
-    return table_kernels().look_up_yuv(yuv_, image, part, rows, labels + (part.x - run.x), stride);
-  };
-  for (std::size_t done = 0; done < run.count; done += kLongestYuvRun) {
-    const Run stretch{run.x + done, run.y, std::min(kLongestYuvRun, run.count - done)};
-    if (!look_up(stretch)) continue;
-    for_each_block(stretch, [&](Run part, std::size_t) {
-      bool filled = false;
+  if (!yuv_) return label_row(image, run, labels);
+  for (std::size_t done = 0; done < run.count; done += kLongestYuvRun, labels += kLongestYuvRun) {
+    const Run part{run.x + done, run.y, std::min(kLongestYuvRun, run.count - done)};
+    // The first time, fill the empty entries. Gaps after that are entries that another thread is
+    // still writing.
+    for (bool again : {false, true}) {
+      if (!table_kernels().look_up_yuv(*yuv_, image, part, rows, labels, stride)) break;
       for (std::size_t row = 0; row < rows; ++row) {
-        std::uint8_t* const to = labels + row * stride + (part.x - run.x);
-        if (!filled && has_unlabeled(to, part.count)) {
-          fill_luma_runs(image, part);
-          look_up(part);
-          filled = true;
+        std::uint8_t *const first = labels + row * stride, *const end = first + part.count;
+        for (std::uint8_t* gap = first; (gap = find_unlabeled(gap, end)); ++gap) {
+          const std::size_t x = part.x + (gap - first), y = part.y >> image.chroma_shift_y;
+          const std::uint8_t u = sample(image.channels[1], x / 2, y),
+                             v = sample(image.channels[2], x / 2, y);
+          if (!again && yuv_->runs[u | v << 8].filled) continue;
+          *gap = fill_yuv(image.yuv, u, v)[sample(image.channels[0], x, part.y + row)];
         }
       }
-      for (std::size_t row = 0; filled && row < rows; ++row) {
-        std::uint8_t* const to = labels + row * stride + (part.x - run.x);
-        if (has_unlabeled(to, part.count)) label_row(image, {part.x, part.y + row, part.count}, to);
-      }
-    });
+    }
   }
 }
 

@@ -125,7 +125,7 @@ void Lexicon::reserve_tables(const Image& like) const {
 std::size_t Lexicon::table_bytes() const noexcept {
   std::size_t bytes = model_->rgb_table.mapped_bytes();
   for (const auto& ranges : model_->yuv_tables) {
-    for (const LazyPages& table : ranges) bytes += table.mapped_bytes();
+    for (const auto& table : ranges) bytes += table.mapped_bytes();
   }
   return bytes;
 }

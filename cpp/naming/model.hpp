@@ -24,10 +24,8 @@ class Lexicon::Model {
 
   // The tables cache label_words exactly. Threads fill them without locks: all would write the
   // same bytes, and a reader that sees none yet works the label out itself.
-  LazyPages rgb_table{kRgbTableBytes};
-  LazyPages yuv_tables[3][2]{{LazyPages{kYuvTableBytes}, LazyPages{kYuvTableBytes}},
-                             {LazyPages{kYuvTableBytes}, LazyPages{kYuvTableBytes}},
-                             {LazyPages{kYuvTableBytes}, LazyPages{kYuvTableBytes}}};
+  LazyPages<RgbTable> rgb_table;
+  LazyPages<YuvTable> yuv_tables[3][2];  // by matrix and range
   mutable std::atomic<std::size_t> pixels_seen{0};
 
  private:
@@ -46,19 +44,20 @@ class Labeler {
   // How many rows, from a multiple of that number, are best labelled together: 1 or 2.
   std::size_t rows_together() const noexcept { return rows_together_; }
 
-  // Row r of `rows` goes to labels + r * stride.
+  // A run of a YUV image starts on an even column. Row r of `rows` goes to labels + r * stride.
   void label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows = 1,
              std::size_t stride = 0) const;
-  // For an image with byte colours.
+  // For a labeler of 8-bit sRGB.
   void label(const Words& words, std::size_t count, std::uint8_t* labels) const;
 
  private:
   void label_row(const Image& image, Run run, std::uint8_t* labels) const;
-  void fill_luma_runs(const Image& image, Run run) const;
+  // Fills the entry of one chroma pair, and returns the labels along luma.
+  std::array<std::uint8_t, 256> fill_yuv(YuvFormat format, std::uint8_t u, std::uint8_t v) const;
 
   const Lexicon::Model& model_;
-  std::uint8_t* rgb_ = nullptr;
-  LumaRuns* yuv_ = nullptr;
+  RgbTable* rgb_ = nullptr;
+  YuvTable* yuv_ = nullptr;
   std::size_t rows_together_ = 1;
 };
 

@@ -1,5 +1,6 @@
 // Lookups in the label tables.
 #include "color/byte_runs.hpp"
+#include "huelex/lexicon.hpp"
 #include "naming/kernels.hpp"
 
 namespace huelex::HUELEX_ISA {
@@ -107,9 +108,19 @@ HUELEX_INLINE U8 load_samples(const std::uint8_t* from, std::ptrdiff_t step, std
   return iota<U8>() < static_cast<std::uint8_t>(count) ? samples : U8{} + from[0];
 }
 
+// Where zip_in_groups puts the key of a chroma sample.
+constexpr std::size_t key_place(std::size_t sample) {
+  return sample % 16 / 8 * (kBytes / 2) + sample / 16 * 8 + sample % 8;
+}
+
+// Which pair of luma samples unzip_in_groups leaves at place k of a group.
+constexpr std::size_t unzipped(std::size_t group, std::size_t k) {
+  return k / 8 * (kBytes / 2) + 8 * group + k % 8;
+}
+
 // A step takes kBytes chroma samples. Their entries are transposed into one vector for each field,
 // and then each luma sample is compared with all the run ends at once.
-bool look_up_yuv(const LumaRuns* table, const Image& image, Run run, std::size_t rows,
+bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t rows,
                  std::uint8_t* labels, std::size_t labels_stride) {
   const Channel luma = image.channels[0], blue = image.channels[1], red = image.channels[2];
   const std::size_t width = image.width, chroma_y = run.y >> image.chroma_shift_y;
@@ -121,18 +132,15 @@ bool look_up_yuv(const LumaRuns* table, const Image& image, Run run, std::size_t
     store(keys + i, zip_in_groups<0>(u, v));
     store(keys + i + kBytes / 2, zip_in_groups<1>(u, v));
   }
-  U8 least = ~U8{};
+  bool unknown = false;
   for (std::size_t i = 0; i < run.count; i += 2 * kBytes) {
     const std::uint16_t* key = keys + i / 2;
     asm("" : "+r"(key)::"memory");
     U8 fields[16];
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < 16; ++k) {
-      // The order in which unzip_in_groups leaves the luma samples.
-      fields[k] = load_groups([&](std::size_t group) {
-        const std::size_t sample = k / 8 * (kBytes / 2) + 8 * group + k % 8;
-        return table + key[sample % 16 / 8 * (kBytes / 2) + sample / 16 * 8 + sample % 8];
-      });
+      fields[k] = load_groups(
+          [&](std::size_t group) { return table.runs + key[key_place(unzipped(group, k))]; });
     }
     transpose_in_groups(fields);
     const auto name = [&](U8 y) __attribute__((always_inline)) {
@@ -141,9 +149,7 @@ bool look_up_yuv(const LumaRuns* table, const Image& image, Run run, std::size_t
       for (int k = 1; k < LumaRuns::kRuns; ++k) {
         entry = (I8)(y ^ 128) > (I8)fields[k - 1] ? fields[LumaRuns::kRuns + k] : entry;
       }
-      entry &= fields[LumaRuns::kRuns - 1];
-      least = min(least, entry);
-      return entry - 1;
+      return (entry & fields[LumaRuns::kRuns - 1]) - 1;
     };
     const std::size_t x = run.x + i, count = min(2 * kBytes, run.count - i);
     for (std::size_t row = 0; row < rows; ++row) {
@@ -162,9 +168,21 @@ bool look_up_yuv(const LumaRuns* table, const Image& image, Run run, std::size_t
         store_bytes(to, zip_in_groups<0>(even, odd), min(count, kBytes));
         if (count > kBytes) store_bytes(to + kBytes, zip_in_groups<1>(even, odd), count - kBytes);
       }
+      const std::uint64_t gaps[]{find_bytes(even, kUnlabeled), find_bytes(odd, kUnlabeled)};
+      if ((gaps[0] | gaps[1]) == 0) [[likely]]
+        continue;
+      for (std::size_t side = 0; side < 2; ++side) {
+        for (std::uint64_t rest = gaps[side]; rest; rest &= rest - 1) {
+          const std::size_t lane = __builtin_ctzll(rest), sample = unzipped(lane / 16, lane % 16);
+          const std::size_t at = 2 * sample + side;
+          if (at >= count) continue;
+          to[at] = table.ramps[key[key_place(sample)]][*address(luma, x + at, run.y + row)] - 1;
+          unknown |= to[at] == kUnlabeled;
+        }
+      }
     }
   }
-  return any(least == 0);
+  return unknown;
 }
 
 }  // namespace

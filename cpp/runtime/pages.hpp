@@ -5,21 +5,30 @@
 
 namespace huelex {
 
-// Zeroed memory that is mapped on first use and takes room only where it is touched. No lock is
-// involved, so a fork at any moment is safe.
+// Zeroed pages that take room only where they are touched, or null if the system has none.
+void* map_pages(std::size_t bytes) noexcept;
+void unmap_pages(void* data, std::size_t bytes) noexcept;
+
+// A zeroed T that is mapped on first use. No lock is involved, so a fork at any moment is safe.
+template <class T>
 class LazyPages {
  public:
-  explicit LazyPages(std::size_t bytes) noexcept : bytes_(bytes) {}
-  LazyPages(const LazyPages&) = delete;
-  ~LazyPages();
+  ~LazyPages() { unmap_pages(data_.load(), sizeof(T)); }
 
   // Null if the system has no room.
-  void* get() const noexcept;
-  std::size_t mapped_bytes() const noexcept { return data_.load() ? bytes_ : 0; }
+  T* get() const noexcept {
+    T* data = data_.load();
+    if (data) return data;
+    T* const fresh = static_cast<T*>(map_pages(sizeof(T)));
+    if (!fresh || data_.compare_exchange_strong(data, fresh)) return fresh;
+    unmap_pages(fresh, sizeof(T));
+    return data;
+  }
+
+  std::size_t mapped_bytes() const noexcept { return data_.load() ? sizeof(T) : 0; }
 
  private:
-  std::size_t bytes_;
-  mutable std::atomic<void*> data_{nullptr};
+  mutable std::atomic<T*> data_{nullptr};
 };
 
 }  // namespace huelex

@@ -188,6 +188,19 @@ HUELEX_INLINE bool any(V v) {
 #endif
 }
 
+// Bit i is set where byte i equals `value`.
+HUELEX_INLINE std::uint64_t find_bytes(U8 v, std::uint8_t value) {
+#if defined(__AVX512F__)
+  return _mm512_cmpeq_epi8_mask((__m512i)v, _mm512_set1_epi8(value));
+#elif defined(HUELEX_X86)
+  return static_cast<std::uint32_t>(HUELEX_X86(movemask_epi8)((NativeInt)(v == value)));
+#else
+  using U64 = std::uint64_t __attribute__((vector_size(kBytes)));
+  const U64 halves = ((U64)(v == value) & 0x8040201008040201) * 0x0101010101010101 >> 56;
+  return halves[0] | halves[1] << 8;
+#endif
+}
+
 HUELEX_INLINE float reduce_sum(F32 v) {
 #if defined(__AVX512F__)
   return _mm512_reduce_add_ps(v);

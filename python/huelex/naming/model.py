@@ -95,6 +95,11 @@ class Model:
         """A copy of the notes saved with the lexicon, such as its data and their credit."""
         return dict(json.loads(self._metadata))
 
+    @property
+    def table_bytes(self) -> int:
+        """The most memory that the label tables now in use can come to take."""
+        return self._native.table_bytes()
+
     def index(self, term: str) -> int:
         """The label of a term, in any letter case. The ValueError for any other lists the terms."""
         position = self._positions.get(term_key(term))

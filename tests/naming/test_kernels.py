@@ -1,0 +1,158 @@
+"""Scores, labels and tables against the reference and against each other."""
+
+import csv
+
+import numpy as np
+import pytest
+
+import huelex
+from huelex import Frame
+from huelex.color import SPACES
+from huelex.reference import color, naming
+from tests.lexicons import all_colors, fresh, random_lexicon, with_tables
+
+
+@pytest.fixture
+def direct():
+    """Labels without tables."""
+
+    def label(lexicon, image):
+        huelex.use_tables(False)
+        try:
+            return lexicon.label(image)
+        finally:
+            huelex.use_tables(True)
+
+    return label
+
+
+def assert_labels_match(labels, image, lexicon):
+    """Where they differ from the reference's, its two best scores are within 2e-3."""
+    doubtful = image[labels != naming.label(image, lexicon.parameters, lexicon.space)]
+    z = np.sort(naming.scores(color.convert(doubtful, lexicon.space), lexicon.parameters))
+    assert (np.diff(z[:, -2:]) <= 2e-3).all()
+    assert labels.max() < len(lexicon)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 8, 11, 16, 17, 33, 255])
+def test_any_number_of_terms(isa, threads, rng, count):
+    lexicon = random_lexicon(count)
+    image = rng.integers(0, 256, (23, 271, 3), np.uint8)
+    lab = color.convert(image)
+    expected = naming.memberships(lab, lexicon.parameters)
+    away = np.linalg.norm(lab[..., None, :] - lexicon.parameters[:, :3], axis=-1) > 1
+    assert np.abs(lexicon.memberships(image, threads=threads) - expected)[away].max() < 1e-3
+    native = lexicon.memberships(lab, layout="native", threads=threads)
+    assert np.abs(native - expected)[away].max() < 1e-4
+    assert_labels_match(lexicon.label(image, threads=threads), image, lexicon)
+
+
+@pytest.mark.parametrize("space", SPACES)
+def test_each_space(isa, rng, space):
+    lexicon = with_tables(random_lexicon(11, space))
+    image = rng.integers(0, 256, (9001, 3), np.uint8)
+    assert_labels_match(lexicon.label(image), image, lexicon)
+
+
+def test_tails(isa, rng):
+    lexicon = fresh()
+    pixels = rng.integers(0, 256, (600, 3), np.uint8)
+    labels, memberships = lexicon.label(pixels), lexicon.memberships(pixels)
+    expected = naming.memberships(color.convert(pixels), lexicon.parameters)
+    assert np.abs(memberships - expected).max() < 1e-3
+    for way in lexicon, with_tables(fresh()):
+        for count in [*range(150), 255, 257, 599]:
+            room = np.full(count + 128, 77, np.uint8)
+            way.label(pixels[:count], out=room[64:-64])
+            np.testing.assert_array_equal(room, np.pad(labels[:count], 64, constant_values=77))
+            np.testing.assert_array_equal(way.memberships(pixels[:count]), memberships[:count])
+
+
+def test_at_the_centre_h_is_the_shortest_semi_axis(isa):
+    lexicon = huelex.Lexicon(["one"], [[50, 10, -20, 30, 7, 12, 0.3, 0.2, 0.1, 0.5]])
+    assert lexicon.scores([50, 10, -20], layout="native") == pytest.approx([3.5], abs=1e-5)
+
+
+def test_labels_come_from_scores_where_all_memberships_vanish(isa):
+    lexicon = huelex.Lexicon(["far", "near"], [[x, 0, 0, 1, 1, 1, 0, 0, 0, 1] for x in (900, 700)])
+    assert lexicon.memberships((0, 0, 0)).max() < 1e-30
+    assert lexicon.name((0, 0, 0)) == "near"
+
+
+def test_the_authors_memberships(isa, data_dir):
+    with (data_dir / "naming/peers/ellipsoids.csv").open() as file:
+        rows = [row for row in csv.reader(file) if row[0] == "epcs_2016"]
+    lexicon = huelex.Lexicon([row[2] for row in rows], np.array([row[3:] for row in rows], float))
+    table = np.genfromtxt(
+        data_dir / "naming/peers/epcs_2016_memberships.csv", delimiter=",", names=True
+    )
+    points = np.column_stack([table[name] for name in ("L8", "a8", "b8")])
+    expected = np.column_stack([table[term] for term in lexicon.terms])
+    assert np.abs(lexicon.memberships(points, layout="native") - expected).max() < 1e-4
+
+
+@pytest.fixture(scope="module")
+def cube():
+    colors, parameters = all_colors(), huelex.load().parameters
+    return colors, np.concatenate([naming.label(part, parameters) for part in np.split(colors, 16)])
+
+
+def test_table_kernel_and_reference_on_every_colour(isa, threads, cube, direct):
+    colors, expected = cube
+    lexicon = fresh()
+    labels = direct(lexicon, colors)
+    assert lexicon.table_bytes == 0
+    for _filling_then_full in range(2):
+        assert np.array_equal(lexicon.label(colors, threads=threads), labels)
+    assert 0 < lexicon.table_bytes <= 20e6
+    differ = labels != expected
+    assert_labels_match(labels[differ], colors[differ], lexicon)
+
+
+def every_yuv():
+    """4:2:0 planes that hold each of the 2^24 triples once."""
+    chroma = np.arange(1 << 16).repeat(64).reshape(2048, 2048)
+    first = 4 * (np.arange(2048) % 64)
+    y = np.tile(
+        np.stack([first[:, None] + [0, 1], first[:, None] + [2, 3]]).reshape(2, -1), (2048, 1)
+    )
+    return [plane.astype(np.uint8) for plane in (y, chroma % 256, chroma // 256)]
+
+
+@pytest.mark.parametrize(("matrix", "full_range"), [("bt601", True), ("bt709", False)])
+def test_frames_equal_their_rgb_for_every_triple(isa, matrix, full_range):
+    lexicon, frame = fresh(), Frame.from_yuv(*every_yuv(), matrix, full_range)
+    expected = lexicon.label(frame.rgb())
+    for _filling_then_full in range(2):
+        assert np.array_equal(lexicon.label(frame), expected)
+    assert lexicon.table_bytes <= 20e6
+
+
+@pytest.mark.parametrize("count", [11, 255])
+def test_frames_of_every_format_and_size(isa, threads, rng, direct, count):
+    lexicon = with_tables(random_lexicon(count))
+    for height, width in (1, 1), (2, 2), (3, 127), (4, 130), (5, 259), (2, 2050), (67, 4201):
+        y = rng.integers(0, 256, (height, width + 3), np.uint8)[:, :width]
+        u, v = rng.integers(100, 124, (2, height, (width + 1) // 2), np.uint8)
+        frames = [
+            Frame.from_yuv(y, u[::2], v[::2]),
+            Frame.from_yuv(y, u, v, "bt709", True),
+            Frame.from_yuv(y, y[::-1], y[:, ::-1]),
+            Frame.from_yuv(y[:, ::-1], u[::2, ::-1], v[::2, ::-1]),
+            Frame.from_nv12(y, np.dstack([u[::2], v[::2]])),
+            Frame.from_yuv(*(np.uint16(4) * p for p in (y, u, v)), bit_depth=10, transfer="hlg"),
+        ]
+        if width % 2 == 0:
+            frames.append(Frame.from_yuyv(np.dstack([y, np.dstack([u, v]).reshape(y.shape)])))
+        for frame in frames:
+            expected = direct(lexicon, frame.rgb())
+            np.testing.assert_array_equal(lexicon.label(frame, threads=threads), expected)
+            np.testing.assert_array_equal(direct(lexicon, frame), expected)
+            assert lexicon.shares(frame, y > 99) == lexicon.shares(frame.rgb(), y > 99)
+
+
+def test_small_inputs_start_no_table():
+    lexicon = fresh()
+    lexicon.name("#c81e28")
+    lexicon.label(np.zeros((480, 640, 3), np.uint8))
+    assert lexicon.table_bytes == 0
