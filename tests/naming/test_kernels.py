@@ -122,10 +122,10 @@ def every_yuv():
 @pytest.mark.parametrize(("matrix", "full_range"), [("bt601", True), ("bt709", False)])
 def test_frames_equal_their_rgb_for_every_triple(isa, matrix, full_range):
     lexicon, frame = fresh(), Frame.from_yuv(*every_yuv(), matrix, full_range)
-    expected = lexicon.label(frame.rgb())
+    expected = fresh().label(frame.rgb())
     for _filling_then_full in range(2):
         assert np.array_equal(lexicon.label(frame), expected)
-    assert lexicon.table_bytes <= 20e6
+    assert 0 < lexicon.table_bytes <= 20e6
 
 
 @pytest.mark.parametrize("count", [11, 255])
