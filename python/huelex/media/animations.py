@@ -7,19 +7,23 @@ from itertools import count
 from huelex._files import StrPath
 from huelex.color import Frame
 from huelex.media.clips import Clip, DamagedVideoError
-from huelex.media.pictures import decode, is_animation, open_picture, read_image
+from huelex.media.pictures import decode, open_picture, read_pixels
 
 # Browsers show a frame for this long when it asks for 10 ms or less.
 _DEFAULT_MS = 100
+# In other formats, further pictures are pages, previews or depth maps.
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
 
 
-def open_animation(path: StrPath) -> Clip:
+def open_animation(path: StrPath, kind: str) -> Clip:
     """Open an animated GIF, PNG, WebP or AVIF, or any picture as a clip of one frame."""
-    with open_picture(path) as picture:
-        if not is_animation(picture):
-            return Clip(_still(path), count=1, still=True)
-        picture.load()
-        return Clip(_frames(path), rate=Fraction(1000, _milliseconds(picture.info.get("duration"))))
+    if kind in _ANIMATED:
+        with open_picture(path) as picture:
+            if getattr(picture, "is_animated", False):
+                picture.load()
+                rate = Fraction(1000, _milliseconds(picture.info.get("duration")))
+                return Clip(_frames(path), rate=rate)
+    return Clip(_still(path), count=1, still=True)
 
 
 def _milliseconds(duration: float | None) -> int:
@@ -27,7 +31,7 @@ def _milliseconds(duration: float | None) -> int:
 
 
 def _still(path: StrPath) -> Generator[Frame, None, None]:
-    yield Frame.from_rgb(read_image(path))
+    yield Frame.from_rgb(read_pixels(path))
 
 
 def _frames(path: StrPath) -> Generator[Frame, None, None]:

@@ -107,7 +107,7 @@ def read_video(
     if kind is not None and not motion_jpeg:
         from huelex.media.animations import open_animation
 
-        return open_animation(path)
+        return open_animation(path, kind)
 
     from huelex.media.video import open_video
 

@@ -71,6 +71,10 @@ def is_cut(path: StrPath) -> bool:
             length = int.from_bytes(file.read(4))
             file.seek(max(0, size - 3 - length))
             return int.from_bytes(file.read(3)) != length - 11
+        if head.startswith(b"OggS"):  # The last page is flagged as the end of its stream.
+            file.seek(max(0, size - 2**16))
+            page = file.read().rpartition(b"OggS\0")[2]
+            return len(page) < 22 or not page[0] & 4
         for packet, offset in ((188, 0), (192, 4)):  # Transport streams have packets of one size.
             if head[offset::packet][:4] == b"GGGG":
                 return size % packet != 0

@@ -19,6 +19,9 @@ from huelex.media.clips import Clip
 from huelex.media.containers import local_url
 from huelex.media.sound import Sound
 
+# Without B-frames, every player keeps the last frames of a variable-rate file.
+H264_OPTIONS = {"preset": "superfast", "crf": "20", "bf": "0"}
+
 _QUEUED_FRAMES = 3
 _BT709, _LIMITED, _FULL, _SRGB_CURVE = 1, 1, 2, 13
 
@@ -100,11 +103,9 @@ class VideoWriter(_Writer):
         """Add an sRGB picture. An odd size gains a row or a column."""
         frame = av.VideoFrame.from_numpy_buffer(to_i420(rgb, threads=1), "yuv420p")
         if self._stream is None:
-            # Without B-frames, every player keeps the last frames of a variable-rate file.
-            options = {"preset": "superfast", "crf": "20", "bf": "0"}
             if max(frame.width, frame.height) > 16384:
                 raise ValueError(f"H.264 cannot hold {frame.width} x {frame.height} pixels")
-            context = self._add_stream("libx264", frame, options).codec_context
+            context = self._add_stream("libx264", frame, dict(H264_OPTIONS)).codec_context
             context.colorspace, context.color_range = _BT709, _LIMITED
             context.color_primaries, context.color_trc = _BT709, _SRGB_CURVE
             if (origin := self._clip.origin).sound is not None:

@@ -35,13 +35,12 @@ _VIDEO = re.compile(rb"....ftyp(?:isom|mp4|qt  )|\x1a\x45\xdf\xa3|RIFF....AVI ",
 
 def open_file(path: StrPath) -> BinaryIO:
     """Open a regular file for reading. A pipe or a device could block for ever, and is refused."""
-    file = Path(path)
-    status = file.stat()
+    status = os.stat(path)  # noqa: PTH116  Making a Path costs a tenth of a thumbnail's decoding.
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         raise ValueError(f"{path} is not a regular file")
     if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise ValueError(f"{path} is empty")
-    return file.open("rb")
+    return open(path, "rb")  # noqa: PTH123
 
 
 def read_head(path: StrPath) -> bytes:

@@ -63,15 +63,15 @@ class Newest:
     """Reads a clip on a thread and yields only its newest frame, with the time when it came.
 
     With `paced`, each frame comes when its `time` is due, as from a camera. `dropped` counts the
-    frames that a newer one replaced. Use it in a `with` block.
+    frames that a newer one replaced. Use it in a `with` block; setting `stop` ends it early.
     """
 
-    def __init__(self, clip: Clip, *, paced: bool) -> None:
+    def __init__(self, clip: Clip, *, paced: bool, stop: threading.Event | None = None) -> None:
         self.dropped = 0
         self._changed = threading.Condition()
         self._latest: tuple[Frame, float] | None = None
         self._end: Exception | None = None
-        self._closing = threading.Event()
+        self._closing = stop or threading.Event()
         self._thread = threading.Thread(target=self._read, args=(clip, paced), daemon=True)
 
     def __enter__(self) -> Self:
@@ -87,12 +87,14 @@ class Newest:
 
     def __next__(self) -> tuple[Frame, float]:
         with self._changed:
-            while self._latest is None:
+            while not self._closing.is_set():
+                if (latest := self._latest) is not None:
+                    self._latest = None
+                    return latest
                 if self._end is not None:
                     raise self._end
                 self._changed.wait(_POLL_SECONDS)
-            latest, self._latest = self._latest, None
-            return latest
+        raise StopIteration
 
     def _read(self, clip: Clip, paced: bool) -> None:
         end: Exception = StopIteration()

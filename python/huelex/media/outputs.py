@@ -49,13 +49,18 @@ class Output(Generic[T]):
     @contextmanager
     def open(self, clip: Clip, overwrite: bool) -> Iterator[Write[T]]:
         """Start writing. The file takes its name only when the block ends without an error."""
-        with (
-            nullcontext(Path())
-            if self.path is None
-            else atomic_output(self.path, overwrite) as file,
-            self.start(file, clip) as write,
-        ):
-            yield write
+        if self.path is None:
+            with self.start(Path(), clip) as write:
+                yield write
+            return
+        with atomic_output(self.path, overwrite) as file:
+            try:
+                with self.start(file, clip) as write:
+                    yield write
+            except OSError as error:
+                if file.name not in str(error.filename):
+                    raise
+                raise OSError(error.errno, error.strerror, str(self.path)) from error
 
 
 def refuse_clashes(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath] = ()) -> None:

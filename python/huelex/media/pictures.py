@@ -14,9 +14,10 @@ from PIL import ExifTags, Image, ImageFile
 
 from huelex._extras import require
 from huelex._files import StrPath
+from huelex.color import to_rgb
 from huelex.media.files import HEAD_BYTES, RAW_SUFFIXES, open_file, picture_format
 from huelex.media.hdr import PRIMARIES, TRANSFERS, to_sdr
-from huelex.media.profiles import to_srgb
+from huelex.media.profiles import is_srgb, to_srgb
 from huelex.media.tags import code_points, profile_of
 
 MAX_PICTURE_PIXELS = 2**28
@@ -68,8 +69,26 @@ def read_image(path: StrPath | Image.Image) -> NDArray[np.uint8]:
     """
     if isinstance(path, Image.Image):
         return decode(path, turn=False)
+    pixels = read_pixels(path)
+    return pixels if pixels.flags.c_contiguous else to_rgb(pixels, threads=1)
+
+
+def read_pixels(path: StrPath) -> NDArray[np.uint8]:
+    """Do as `read_image` does, but save a copy where the result can be a strided view."""
     with open_picture(path) as picture:
-        return decode(picture)
+        if not (
+            picture.format in ("JPEG", "MPO")
+            and picture.mode == "RGB"
+            and _orientation(picture) not in _TURNS
+            and is_srgb(profile_of(picture, None))
+        ):
+            return decode(picture)
+        # Pillow keeps RGB in four bytes a pixel, and decodes into any memory that it is lent.
+        memory = np.empty((picture.height, picture.width, 4), np.uint8)
+        lent = Image.frombuffer("RGBX", picture.size, memory, "raw", "RGBX", 0, 1).im
+        picture.im = lent
+        picture.load()
+        return memory[..., :3] if picture.im is lent else decode(picture)
 
 
 def read_mask(path: StrPath) -> NDArray[np.bool_]:
@@ -116,12 +135,6 @@ def open_picture(path: StrPath) -> Iterator[ImageFile.ImageFile]:
             raise ValueError(f"cannot read {path}: {error}") from error
 
 
-def is_animation(picture: Image.Image) -> bool:
-    """Tell an animation from a still picture. Pages, previews and depth maps are not frames."""
-    animated: bool = getattr(picture, "is_animated", False)
-    return animated and picture.format in ("GIF", "PNG", "WEBP", "AVIF")
-
-
 def _open(file: BinaryIO, kind: str) -> ImageFile.ImageFile:
     # Image.open would apply Pillow's process-wide size limit, which refuses a 200-megapixel
     # photograph and is the application's to set. The plugin's own opener applies none.
@@ -153,7 +166,7 @@ def decode(picture: Image.Image, *, turn: bool = True) -> NDArray[np.uint8]:
     if isinstance(picture, ImageFile.ImageFile):
         points, keyed = code_points(picture), _keyed_alpha(picture)
     _load(picture)
-    orientation = _orientation(picture) if turn else None
+    orientation = _orientation(picture) if turn else 1
     profile = profile_of(picture, points)
     image = _upright(_to_8_bits(picture), orientation)
 
@@ -183,16 +196,17 @@ def decode(picture: Image.Image, *, turn: bool = True) -> NDArray[np.uint8]:
     return pixels
 
 
-def _orientation(picture: Image.Image) -> object:
+def _orientation(picture: Image.Image) -> int:
+    if picture.format == "JPEG" and "exif" not in picture.info and "xmp" not in picture.info:
+        return 1
     try:
-        return picture.getexif().get(ExifTags.Base.Orientation)
+        return int(picture.getexif().get(ExifTags.Base.Orientation, 1))
     except _DECODING_ERRORS:  # Viewers show a picture with unreadable EXIF data as it is stored.
-        return None
+        return 1
 
 
-def _upright(image: Image.Image, orientation: object) -> Image.Image:
-    turn = _TURNS.get(orientation) if isinstance(orientation, int) else None
-    return image if turn is None else image.transpose(turn)
+def _upright(image: Image.Image, orientation: int) -> Image.Image:
+    return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
 
 
 def _keyed_alpha(picture: ImageFile.ImageFile) -> Image.Image | None:

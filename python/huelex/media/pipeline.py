@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from huelex._files import StrPath
 from huelex.color import Frame
-from huelex.media.clips import Clip, Matrix, read_video
+from huelex.media.clips import Clip, DamagedVideoError, Matrix, read_video
 from huelex.media.live import Newest, Window, camera_index, read_camera
 from huelex.media.outputs import Output, Pixels, picture_output, refuse_clashes
 
@@ -128,14 +128,16 @@ def run(
         with ExitStack() as files:
             writers = [files.enter_context(record.open(clip, overwrite)) for record in records]
             save = files.enter_context(picture.open(clip, overwrite)) if picture else None
-            newest = files.enter_context(Newest(clip, paced=camera is None)) if live else None
+            interrupted = files.enter_context(_ctrl_c_as_request(live))
+            newest = None
+            if live:
+                newest = files.enter_context(Newest(clip, paced=camera is None, stop=interrupted))
             frames = newest or files.enter_context(_read_ahead(clip))
             # tqdm draws only on a terminal when `disable` is None.
             hidden = None if progress and not clip.still else True
             bar = files.enter_context(
                 tqdm(total=clip.count, unit="frame", leave=False, disable=hidden)
             )
-            interrupted = files.enter_context(_ctrl_c_as_request(live))
 
             for frame, arrived in _until_failure(frames, failures):
                 result = analyse(frame)
@@ -148,11 +150,11 @@ def run(
                     report.stopped = window is not None and not window.show(drawn)
                 report.add(time.perf_counter() - arrived)
                 bar.update()
-                report.stopped |= interrupted.is_set()
                 if report.stopped:
                     break
-            if failures and not report.frames:
-                raise failures[0]
+            report.stopped |= interrupted.is_set()
+            if not report.frames:
+                raise failures[0] if failures else KeyboardInterrupt
             clip.origin.complete = not (failures or report.stopped)
             report.dropped = newest.dropped if newest else None
 
@@ -160,8 +162,10 @@ def run(
         if window and clip.still and not report.stopped:
             window.wait()
     if failures:
-        kept = f"; they are kept in {' and '.join(map(str, paths))}" if paths else ""
-        raise type(failures[0])(f"{failures[0]}{kept}") from failures[0]
+        [failure] = failures
+        kept = f"; the good frames are kept in {' and '.join(map(str, paths))}" if paths else ""
+        kind = next(k for k in (DamagedVideoError, OSError, ValueError) if isinstance(failure, k))
+        raise kind(f"{failure}{kept}") from failure
     return report
 
 

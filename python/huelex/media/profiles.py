@@ -27,6 +27,14 @@ def to_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:
     return _in_mode(picture, "RGB")
 
 
+def is_srgb(profile: bytes | None) -> bool:
+    """Tell whether an RGB picture with this profile needs no conversion."""
+    if not profile:
+        return True
+    with _building:
+        return _transform(profile) is None
+
+
 def _in_mode(picture: Image.Image, mode: str) -> Image.Image:
     return picture if picture.mode == mode else picture.convert(mode)
 

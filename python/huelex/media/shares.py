@@ -161,7 +161,7 @@ def _measure_group(
 def _measure(
     folder: str, file: str, lexicon: Lexicon, context: bool, threads: int | None
 ) -> Iterator[ShareRow]:
-    path = Path(folder, file)
+    path = os.path.join(folder, file)  # noqa: PTH118  Path is slow beside a small picture.
     try:
         with read_video(path, threads=threads) as clip:
             for index, frame in enumerate(clip):
@@ -172,4 +172,4 @@ def _measure(
                     yield ShareRow(file, index, frame.time, shares)
     except (ValueError, OSError, ImportError, MemoryError) as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        yield ShareRow(file, None, None, None, cause.replace(str(path), file))
+        yield ShareRow(file, None, None, None, cause.replace(path, file))

@@ -3,11 +3,13 @@
 from collections.abc import Generator, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Any, cast
 
 import av
 from av import VideoFrame
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from huelex import _core
@@ -16,6 +18,10 @@ from huelex.color import Frame
 from huelex.media.clips import Clip, DamagedVideoError, Matrix, Origin
 from huelex.media.containers import MAX_VIDEO_PIXELS, ends_in_zeros, is_cut, open_container
 from huelex.media.planes import Turn, Unpacker
+
+_LONGEST_FRAME_HEADER = 80
+# FFmpeg's own decoders ignore a WebM file's transparency, and would show what it hides.
+_WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 def open_video(
@@ -32,14 +38,10 @@ def open_video(
     except ValueError:
         container.close()
         raise
-    stream.codec_context.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
-    stream.codec_context.thread_type = "AUTO"
-    stream.codec_context.thread_count = threads or 0
-
     rate = stream.average_rate or stream.guessed_rate or Fraction(25)
-    if container.format.name == "avi":  # Its average counts the empty slots between frames.
+    if container.format.name in ("avi", "dv"):  # Their averages count ticks, not frames.
         rate = stream.guessed_rate or rate
-    decoder = _Decoder(path, container, stream, float(1 / rate))
+    decoder = _Decoder(path, container, stream, _codec(stream, threads), float(1 / rate))
     return Clip(
         decoder.frames(matrix, full_range),
         rate=rate,
@@ -70,14 +72,33 @@ def _main_stream(path: StrPath, container: InputContainer) -> VideoStream:
     return stream
 
 
+def _codec(stream: VideoStream, threads: int | None) -> VideoCodecContext:
+    codec = stream.codec_context
+    tags = {name.lower(): value for name, value in stream.metadata.items()}
+    if tags.get("alpha_mode") == "1" and codec.name in _WITH_ALPHA:
+        codec = cast(VideoCodecContext, av.CodecContext.create(_WITH_ALPHA[codec.name], "r"))
+        for tag in ("colorspace", "color_range", "color_trc", "color_primaries"):
+            setattr(codec, tag, getattr(stream.codec_context, tag))
+    codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+    codec.thread_type, codec.thread_count = "AUTO", threads or 0
+    return codec
+
+
 class _Decoder:
     """One pass over a stream. Frames that depend on damaged data are left out."""
 
     def __init__(
-        self, path: StrPath, container: InputContainer, stream: VideoStream, step: float
+        self,
+        path: StrPath,
+        container: InputContainer,
+        stream: VideoStream,
+        codec: VideoCodecContext,
+        step: float,
     ) -> None:
         self.origin = Origin(Path(path).absolute() if container.streams.audio else None)
         self._path, self._container, self._stream, self._step = path, container, stream, step
+        self._codec = codec
+        self._transport = container.format.name == "mpegts"
         self._count = 0
         self._time = 0.0
         self._damage: float | None = None  # The time of the last frame before the first damage.
@@ -126,15 +147,13 @@ class _Decoder:
             yield frame
 
     def _decoded(self) -> Iterator[VideoFrame]:
-        stream = self._stream
-        # A transport stream flags a packet at each join of two whole recordings.
-        trust_flags = self._container.format.name != "mpegts"
         started = False  # A recording may start between key frames, which is no damage.
         skip_packets = skip_frames = False
         for packet in self._packets():
             if packet is not None:
                 started |= packet.is_keyframe
-                if packet.is_corrupt and trust_flags:
+                # A transport stream flags a packet at each join of two whole recordings.
+                if packet.is_corrupt and not self._transport:
                     self._note_damage()
                     skip_packets = True
                 elif packet.is_keyframe:
@@ -142,7 +161,7 @@ class _Decoder:
                 if skip_packets:
                     continue
             try:
-                frames = stream.codec_context.decode(packet)
+                frames = self._codec.decode(packet)
             except MemoryError:
                 raise
             except av.FFmpegError:
@@ -162,18 +181,31 @@ class _Decoder:
     def _packets(self) -> Iterator["av.Packet[VideoStream] | None"]:
         """Yield the stream's packets, then None, which drains the decoder."""
         last = {}
+        held: av.Packet[Any] | None = None
         try:
             for packet in self._container.demux():
                 if packet.size:
                     last[packet.stream_index] = packet
                     if packet.stream is self._stream:
-                        yield packet  # type: ignore[misc]
+                        if held is not None:
+                            yield held
+                        held = packet
         except MemoryError:
             raise
         except av.FFmpegError:
             self._note_damage()
-        if self._container.format.name != "mpegts" and any(p.is_corrupt for p in last.values()):
+        # A transport stream does not say how long a frame is, so a cut one goes unflagged.
+        if held is not None and not (self._transport and is_cut(self._path)):
+            yield held
+        if not self._transport and any(packet.is_corrupt for packet in last.values()):
             self._note_damage()
+        frames_only = self._container.format.name in ("yuv4mpegpipe", "dv")
+        if (
+            frames_only
+            and held
+            and (held.pos or 0) + held.size + _LONGEST_FRAME_HEADER < (self._container.size or 0)
+        ):
+            self._note_damage()  # Part of a frame is left over.
         self._reached = max(
             (float(((p.pts or 0) + (p.duration or 0)) * p.time_base) for p in last.values()),
             default=0.0,
@@ -198,10 +230,10 @@ class _Decoder:
                 f"{self._path} is cut short: it ends at {self._time:.2f} s{whole}, "
                 f"after {self._count} frames"
             )
+        if not self._count:
+            raise ValueError(f"{self._path} has no frame that can be decoded")
         if self._damage is not None:
             raise DamagedVideoError(
                 f"{self._path} is damaged after {self._damage:.2f} s: {self._count} frames could "
                 f"be read, the last at {self._time:.2f} s"
             )
-        if not self._count:
-            raise ValueError(f"{self._path} has no frame that can be decoded")
