@@ -19,8 +19,9 @@ from huelex.media.clips import Clip
 from huelex.media.containers import local_url
 from huelex.media.sound import Sound
 
+# The encoder sets the pace of a run; a slower preset saves a quarter of the size and no error.
 # Without B-frames, every player keeps the last frames of a variable-rate file.
-H264_OPTIONS = {"preset": "superfast", "crf": "20", "bf": "0"}
+H264_OPTIONS = {"preset": "ultrafast", "crf": "20", "bf": "0"}
 
 _QUEUED_FRAMES = 3
 _BT709, _LIMITED, _FULL, _SRGB_CURVE = 1, 1, 2, 13

@@ -14,7 +14,7 @@ from huelex import _core
 from huelex._extras import require
 from huelex._files import StrPath
 from huelex.media.clips import read_video
-from huelex.media.files import VIDEO_SUFFIXES, walk
+from huelex.media.files import VIDEO_SUFFIXES, picture_format, read_head, walk
 from huelex.naming import Lexicon
 
 # One task is long enough to hide the cost of handing it over, and short enough for Ctrl-C.
@@ -98,7 +98,9 @@ def measure_files(
         groups = _groups(files)
         while True:
             for group in islice(groups, ahead - len(pending)):
-                if own and _is_video(group[0]):  # Streamed from here, to keep memory flat.
+                if (
+                    own and len(group) == 1 and _is_video(group[0])
+                ):  # Streamed from here, to keep memory flat.
                     pending.append(group[0])
                 else:
                     pending.append(executor.submit(_measure_group, folder, group, sent, context))
@@ -126,6 +128,13 @@ def _result(task: Future[list[ShareRow]]) -> list[ShareRow]:
 
 
 def _is_video(file: str) -> bool:
+    try:
+        return picture_format(read_head(file)) in (None, "GIF") or _has_video_suffix(file)
+    except (OSError, ValueError):
+        return False
+
+
+def _has_video_suffix(file: str) -> bool:
     return Path(file).suffix.lower() in VIDEO_SUFFIXES
 
 
@@ -134,7 +143,7 @@ def _groups(files: Iterable[str]) -> Iterator[list[str]]:
     total = 0
     for file in files:
         try:
-            size = _TASK_BYTES + 1 if _is_video(file) else Path(file).stat().st_size
+            size = _TASK_BYTES + 1 if _has_video_suffix(file) else Path(file).stat().st_size
         except (OSError, ValueError):
             size = 0
         if group and (total + size > _TASK_BYTES or len(group) == _TASK_FILES):
