@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from huelex._files import StrPath
 from huelex.color import Frame
-from huelex.media.files import picture_format, read_head
+from huelex.media.files import picture_format, read_head, suffix_of
 
 Matrix = Literal["bt601", "bt709", "bt2020"]
 
@@ -103,7 +103,7 @@ def read_video(
         raise ValueError(f"threads must be at least 1, not {threads}")
     kind = picture_format(read_head(path))
     # Motion JPEG is one JPEG file after another: only its name tells it from a picture.
-    motion_jpeg = kind == "JPEG" and Path(path).suffix.lower() in (".mjpeg", ".mjpg")
+    motion_jpeg = kind == "JPEG" and suffix_of(path) in (".mjpeg", ".mjpg")
     if kind is not None and not motion_jpeg:
         from huelex.media.animations import open_animation
 

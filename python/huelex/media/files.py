@@ -1,5 +1,8 @@
 """Finding pictures and videos, and telling them apart by their content."""
 
+# Making a Path for each file shows beside the decoding of a small picture.
+# ruff: noqa: PTH116, PTH122, PTH123
+
 import os
 import re
 import stat
@@ -35,12 +38,12 @@ _VIDEO = re.compile(rb"....ftyp(?:isom|mp4|qt  )|\x1a\x45\xdf\xa3|RIFF....AVI ",
 
 def open_file(path: StrPath) -> BinaryIO:
     """Open a regular file for reading. A pipe or a device could block for ever, and is refused."""
-    status = os.stat(path)  # noqa: PTH116  Making a Path costs a tenth of a thumbnail's decoding.
+    status = os.stat(path)
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         raise ValueError(f"{path} is not a regular file")
     if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise ValueError(f"{path} is empty")
-    return open(path, "rb")  # noqa: PTH123
+    return open(path, "rb")
 
 
 def read_head(path: StrPath) -> bytes:
@@ -55,21 +58,26 @@ def picture_format(head: bytes) -> str | None:
     return match.lastgroup if match else None
 
 
+def suffix_of(path: StrPath) -> str:
+    """Return a file's extension in lower case, with its dot."""
+    return os.path.splitext(path)[1].lower()
+
+
 def find_pictures(folder: StrPath) -> list[Path]:
     """List the pictures in `folder` and its subfolders, sorted by path.
 
     A picture is a file with a picture's extension, in any letter case, or with a picture's
     content. Names that start with a dot are skipped.
     """
-    return list(walk(folder, videos=False))
+    return [Path(path) for path in walk(folder, videos=False)]
 
 
-def walk(folder: StrPath, *, videos: bool) -> Iterator[Path]:
+def walk(folder: StrPath, *, videos: bool) -> Iterator[str]:
     """Yield the pictures under `folder`, and the videos if asked, sorted by path.
 
     A subfolder that cannot be listed is yielded itself, so that whoever opens it reports it.
     """
-    return _walk(_entries(folder), videos, (Path(folder).resolve(),))
+    return _walk(_entries(Path(folder)), videos, (Path(folder).resolve(),))
 
 
 def _entries(folder: StrPath) -> list[os.DirEntry[str]]:
@@ -79,9 +87,9 @@ def _entries(folder: StrPath) -> list[os.DirEntry[str]]:
 
 def _walk(
     entries: list[os.DirEntry[str]], videos: bool, parents: tuple[Path, ...]
-) -> Iterator[Path]:
+) -> Iterator[str]:
     for entry in entries:
-        path = Path(entry.path)
+        path = entry.path.removeprefix(f".{os.sep}")
         try:
             inside = _entries(path) if entry.is_dir() else None
         except OSError:
@@ -90,12 +98,12 @@ def _walk(
         if inside is None:
             if _is_wanted(path, videos):
                 yield path
-        elif (target := path.resolve()) not in parents:  # A link may lead back up the tree.
+        elif (target := Path(path).resolve()) not in parents:  # A link may lead back up the tree.
             yield from _walk(inside, videos, (*parents, target))
 
 
-def _is_wanted(path: Path, videos: bool) -> bool:
-    suffix = path.suffix.lower()
+def _is_wanted(path: str, videos: bool) -> bool:
+    suffix = suffix_of(path)
     if suffix in PICTURE_SUFFIXES or (videos and suffix in VIDEO_SUFFIXES):
         return True
     if suffix in VIDEO_SUFFIXES or suffix in RAW_SUFFIXES:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from huelex._files import StrPath
 from huelex.color import Frame, to_rgb
 from huelex.media.clips import Matrix
+from huelex.media.files import suffix_of
 from huelex.media.legend import draw_legend
 from huelex.media.outputs import Pixels, label_output
 from huelex.media.pipeline import Report, run
@@ -95,7 +95,7 @@ def label_media(
     The other arguments are those of `huelex.media.pipeline.run`.
     """
     label_paths = [] if labels is None else [labels]
-    if output is not None and Path(output).suffix.lower() == ".npy":
+    if output is not None and suffix_of(output) == ".npy":
         label_paths.append(output)
         output = None
     if output is None and not label_paths and not show:

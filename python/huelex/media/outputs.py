@@ -1,6 +1,7 @@
 """The files that a run over a clip can write: pictures, video, labels and lines of text."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -15,6 +16,7 @@ from PIL import Image
 from huelex._files import StrPath, atomic_output
 from huelex.color import Frame
 from huelex.media.clips import Clip
+from huelex.media.files import suffix_of
 from huelex.naming import UNLABELED, Lexicon
 
 T = TypeVar("T")
@@ -68,10 +70,18 @@ def refuse_clashes(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath] 
     paths = [Path(path) for path in outputs if path is not None]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("two outputs have the same name")
-    if existing := [path for path in paths if path.exists()]:
+    if existing := set(map(_identity, paths)) - {None}:
         for source in inputs:
-            if Path(source).exists() and any(path.samefile(source) for path in existing):
+            if _identity(source) in existing:
                 raise ValueError(f"{source} is an input, and an input is never overwritten")
+
+
+def _identity(path: StrPath) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def picture_output(path: StrPath, threads: int | None = None) -> Output[Pixels]:
@@ -128,7 +138,7 @@ def text_output(path: StrPath | None, text: Callable[[Frame, T], str]) -> Output
 
 
 def _suffix(path: StrPath, known: Sequence[str]) -> str:
-    suffix = Path(path).suffix.lower()
+    suffix = suffix_of(path)
     if suffix not in known:
         raise ValueError(f"cannot write {path}: its name must end in one of {' '.join(known)}")
     return suffix

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -15,7 +14,7 @@ from PIL import ExifTags, Image, ImageFile
 from huelex._extras import require
 from huelex._files import StrPath
 from huelex.color import to_rgb
-from huelex.media.files import HEAD_BYTES, RAW_SUFFIXES, open_file, picture_format
+from huelex.media.files import HEAD_BYTES, RAW_SUFFIXES, open_file, picture_format, suffix_of
 from huelex.media.hdr import PRIMARIES, TRANSFERS, to_sdr
 from huelex.media.profiles import is_srgb, to_srgb
 from huelex.media.tags import code_points, profile_of
@@ -121,7 +120,7 @@ def open_picture(path: StrPath) -> Iterator[ImageFile.ImageFile]:
             raise ValueError(
                 f"{path} is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP or PNM picture"
             )
-        if kind == "TIFF" and Path(path).suffix.lower() in RAW_SUFFIXES:
+        if kind == "TIFF" and suffix_of(path) in RAW_SUFFIXES:
             raise ValueError(f"{path} is a camera raw file: develop it to JPEG or TIFF first")
         try:
             picture = _open(file, kind)

@@ -4,10 +4,10 @@ import csv
 import io
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from huelex._files import StrPath
+from huelex.media.files import suffix_of
 from huelex.media.tables import as_text
 
 Format = Literal["csv", "jsonl"]
@@ -20,7 +20,7 @@ def format_for(path: StrPath | None, format: Format | None) -> Format:
     """Return `format`, or else the one that the extension asks for. Standard output takes CSV."""
     if format is not None or path is None:
         return format or "csv"
-    if (suffix := Path(path).suffix.lower()) not in _FORMATS:
+    if (suffix := suffix_of(path)) not in _FORMATS:
         raise ValueError(f"cannot write {path}: its name must end in .csv or .jsonl")
     return _FORMATS[suffix]
 

@@ -1,5 +1,8 @@
 """The share of each colour term in many pictures and videos."""
 
+# Making a Path for each file shows beside the decoding of a small picture.
+# ruff: noqa: PTH116, PTH118
+
 import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -14,7 +17,7 @@ from huelex import _core
 from huelex._extras import require
 from huelex._files import StrPath
 from huelex.media.clips import read_video
-from huelex.media.files import VIDEO_SUFFIXES, picture_format, read_head, walk
+from huelex.media.files import VIDEO_SUFFIXES, picture_format, read_head, suffix_of, walk
 from huelex.naming import Lexicon
 
 # One task is long enough to hide the cost of handing it over, and short enough for Ctrl-C.
@@ -41,7 +44,7 @@ def find_media(paths: StrPath | Iterable[StrPath]) -> list[str]:
     found: dict[str, None] = {}
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         try:
-            found.update(dict.fromkeys(map(str, walk(path, videos=True))))
+            found.update(dict.fromkeys(walk(path, videos=True)))
         except OSError:  # A file, or something whose row will say what is wrong with it.
             found[str(Path(path))] = None
     return list(found)
@@ -129,13 +132,9 @@ def _result(task: Future[list[ShareRow]]) -> list[ShareRow]:
 
 def _is_video(file: str) -> bool:
     try:
-        return picture_format(read_head(file)) in (None, "GIF") or _has_video_suffix(file)
+        return picture_format(read_head(file)) in (None, "GIF") or suffix_of(file) in VIDEO_SUFFIXES
     except (OSError, ValueError):
         return False
-
-
-def _has_video_suffix(file: str) -> bool:
-    return Path(file).suffix.lower() in VIDEO_SUFFIXES
 
 
 def _groups(files: Iterable[str]) -> Iterator[list[str]]:
@@ -143,7 +142,7 @@ def _groups(files: Iterable[str]) -> Iterator[list[str]]:
     total = 0
     for file in files:
         try:
-            size = _TASK_BYTES + 1 if _has_video_suffix(file) else Path(file).stat().st_size
+            size = _TASK_BYTES + 1 if suffix_of(file) in VIDEO_SUFFIXES else os.stat(file).st_size
         except (OSError, ValueError):
             size = 0
         if group and (total + size > _TASK_BYTES or len(group) == _TASK_FILES):
@@ -170,7 +169,7 @@ def _measure_group(
 def _measure(
     folder: str, file: str, lexicon: Lexicon, context: bool, threads: int | None
 ) -> Iterator[ShareRow]:
-    path = os.path.join(folder, file)  # noqa: PTH118  Path is slow beside a small picture.
+    path = os.path.join(folder, file)
     try:
         with read_video(path, threads=threads) as clip:
             for index, frame in enumerate(clip):
