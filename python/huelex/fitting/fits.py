@@ -6,14 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from huelex.color import SPACES, Image, Layout, as_pixels, as_threads, convert, to_rgb
+from huelex.color import SPACES, Image, Layout, convert, to_rgb
 from huelex.color.checks import choice
-from huelex.fitting.geometry import unit_length
 from huelex.fitting.joint import fit_joint
-from huelex.fitting.paper import fit_term
+from huelex.fitting.paper import fit_border, fit_term
 from huelex.fitting.scores import checked_votes
 from huelex.naming import Lexicon
-from huelex.naming.shapes import Floats
+from huelex.naming.shapes import Floats, unit_length
 from huelex.naming.terms import index_terms
 
 Method = Literal["joint", "paper"]
@@ -21,6 +20,8 @@ METHODS = ("joint", "paper")
 
 # No colour lies this far out in any space, and the float32 kernels need a limit.
 _FARTHEST = 1e4
+# A vote this much smaller than the largest counts for nothing, and its square would underflow.
+_FAINTEST = 1e-30
 
 
 def fit(
@@ -56,22 +57,9 @@ def fit(
     ValueError
         If the shapes disagree, a weight is negative or not finite, or a term has no colour.
     """
-    if isinstance(terms, str):
-        raise TypeError(f"terms must be a list of names, not the one string {terms!r}")
-    names = tuple(terms)
-    index_terms(names)
     chosen = METHODS[choice("method", method, METHODS)]
     space = SPACES[choice("space", space, SPACES)]
-    as_threads(threads)
-
-    pixels = as_pixels(colors, layout)
-    votes = checked_votes(weights, pixels.shape, len(names))
-    points = coordinates(colors, space, layout, threads)
-    used = np.isfinite(points).all(axis=1) & votes.any(axis=1)
-    points, votes = points[used], votes[used]
-    if empty := [name for name, column in zip(names, votes.T, strict=True) if not column.any()]:
-        raise ValueError(f"no colour is named {', '.join(empty)}; every term needs an example")
-    votes /= votes.max()
+    names, points, votes, used = _checked(colors, weights, terms, space, layout, threads)
 
     if chosen == "joint":
         parameters = fit_joint(points, votes, unit=unit_length(space), seed=seed, threads=threads)
@@ -83,18 +71,59 @@ def fit(
     lexicon = Lexicon(names, parameters, space, metadata=notes)
     if layout.lower() == "native":
         return lexicon
-    rgb = to_rgb(pixels, threads=threads)[used]
+    rgb = to_rgb(colors, layout=layout, threads=threads)[used]
     labels = lexicon.label(rgb, threads=threads)
     shown = [display_color(rgb, votes[:, t], labels == t) for t in range(len(names))]
     return Lexicon(names, parameters, space, shown, notes)
 
 
-def coordinates(image: Image, space: str, layout: Layout, threads: int | None) -> Floats:
-    """Return pixels as float64 coordinates in `space`; NaN where a pixel has no colour."""
-    points = convert(image, space, layout=layout, threads=threads).astype(np.float64)
+def fit_borders(
+    colors: Image,
+    sides: ArrayLike,
+    terms: Iterable[str],
+    *,
+    layout: Layout = "rgb",
+    space: str = "lab",
+    threads: int | None = None,
+) -> Lexicon:
+    """Fit each term's surface through the colours at which people put its borders.
+
+    `sides` (N, T) is true where a colour lies on a border of that term. Each term needs nine.
+    """
+    space = SPACES[choice("space", space, SPACES)]
+    names, points, votes, _ = _checked(colors, sides, terms, space, layout, threads)
+    parameters = []
+    for name, column in zip(names, votes.T, strict=True):
+        if len(np.unique(points[column > 0], axis=0)) < 9:
+            raise ValueError(f"{name} needs at least 9 different colours on its borders")
+        parameters.append(fit_border(points[column > 0], space, threads))
+    return Lexicon(names, parameters, space, metadata={"method": "borders"})
+
+
+def _checked(
+    colors: Image,
+    weights: ArrayLike,
+    terms: Iterable[str],
+    space: str,
+    layout: Layout,
+    threads: int | None,
+) -> tuple[tuple[str, ...], Floats, Floats, NDArray[np.intp]]:
+    """Return the terms, the coordinates and votes of the rows that count, and which those are."""
+    if isinstance(terms, str):
+        raise TypeError(f"terms must be a list of names, not the one string {terms!r}")
+    names = tuple(terms)
+    index_terms(names)
+    points = convert(colors, space, layout=layout, threads=threads).astype(np.float64)
     if (np.abs(points) > _FARTHEST).any():
         raise ValueError(f"native coordinates must lie between {-_FARTHEST:g} and {_FARTHEST:g}")
-    return points
+    votes = checked_votes(weights, points.shape[:-1], len(names))
+    votes = votes / (votes.max(initial=0) or 1)
+    votes[votes < _FAINTEST] = 0
+    used = np.flatnonzero(np.isfinite(points).all(axis=1) & votes.any(axis=1))
+    points, votes = points[used], votes[used]
+    if empty := [name for name, column in zip(names, votes.T, strict=True) if not column.any()]:
+        raise ValueError(f"no colour is named {', '.join(empty)}; every term needs an example")
+    return names, points, votes, used
 
 
 def display_color(

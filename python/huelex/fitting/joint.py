@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 
 from huelex import _core
 from huelex.color import as_threads
+from huelex.fitting.blas import serial_blas
 from huelex.fitting.pooling import pool
 from huelex.naming.shapes import Floats, to_parameters, to_shape
 
@@ -69,6 +70,7 @@ def joint_loss(
     return total, gradient
 
 
+@serial_blas()
 def moment_start(points: Floats, votes: Floats, unit: float = 1.0) -> Floats:
     """Start each term, (T, 10), as the ellipsoid two standard deviations around its votes."""
     rows = []
@@ -83,6 +85,7 @@ def moment_start(points: Floats, votes: Floats, unit: float = 1.0) -> Floats:
     return np.array(rows)
 
 
+@serial_blas()
 def refine(
     parameters: Floats,
     evidence: Sequence[Evidence],
@@ -148,6 +151,7 @@ def refine(
     return refined
 
 
+@serial_blas()
 def fit_joint(
     points: Floats, votes: Floats, *, unit: float = 1.0, seed: int = 0, threads: int | None = None
 ) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@njit  # type: ignore[untyped-decorator,unused-ignore]
 def _score(shape: Floats, point: Floats, slope: Floats) -> float:
     """Return z, and write its derivative by each of the shape's numbers to `slope`."""
     v = point - shape[:3]
@@ -32,7 +32,7 @@ def _score(shape: Floats, point: Floats, slope: Floats) -> float:
     return float(g * (d / m - d))
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@njit  # type: ignore[untyped-decorator,unused-ignore]
 def joint_loss(
     shapes: Floats,
     points: Floats,
@@ -63,7 +63,7 @@ def joint_loss(
     return loss, gradient
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@njit  # type: ignore[untyped-decorator,unused-ignore]
 def absolute_loss(
     shapes: Floats, points: Floats, shares: Floats, masses: Floats
 ) -> tuple[float, Floats]:
