@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from huelex import Lexicon
 from huelex.color import convert, parse_color
-from huelex.fitting.geometry import rgb_grid, unit_length
 from huelex.fitting.joint import Evidence, moment_start, refine
-from huelex.naming.shapes import Floats
+from huelex.naming.shapes import Floats, grey_line, rgb_grid, unit_length
 from recipes.naming_data import BASIC_TERMS, Bytes, Named, one_vote_each
 
 # Primaries and everyday colours such as navy, dark green, sky blue and gold: model-labelled.
@@ -51,7 +50,7 @@ class Anchors:
 
     named: Named
     misses: int = 0
-    weight: float = 1e-4
+    weight: float = 1.5e-4
 
 
 def plausible(limits: Mapping[str, tuple[float, float]], terms: Sequence[str]) -> Anchors:
@@ -75,9 +74,7 @@ def start_of(points: Floats, votes: Floats, terms: Sequence[str], space: str = "
     The score changes abruptly around a centre, which must not lie among another term's colours.
     """
     start = moment_start(points, votes**2 / votes.sum(axis=1, keepdims=True), unit_length(space))
-    middle = points_of(np.array([[119, 119, 119]], np.uint8), space)[0]
-    greys = points_of(np.array([[255, 255, 255]], np.uint8), space)[0] - middle
-    along = np.abs(greys).argmax()
+    middle, along = grey_line(space)
     for term, lightness, reach in (("black", -10, 40), ("white", 115, 45)):
         if term in terms:
             row = start[terms.index(term)]

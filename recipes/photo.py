@@ -27,6 +27,7 @@ from recipes.anchors import (
     swatches,
 )
 from recipes.naming_data import (
+    ACHROMATIC_TERMS,
     BASIC_TERMS,
     FOLDS,
     Photograph,
@@ -40,8 +41,18 @@ DESCRIPTION = "The eleven basic English terms, for photographs and video"
 DATA = (shipping.EBAY, shipping.XKCD, shipping.MUNSELL, shipping.ANCHORS)
 
 # A colour's weight is its frequency to this power, so that rare colours are heard too.
-PHOTO_DAMPING, SURVEY_DAMPING = 0.7, 0.8
-SURVEY_WEIGHT = 0.62
+PHOTO_DAMPING, SURVEY_DAMPING = 0.74, 0.73
+SURVEY_WEIGHT = 0.43
+# Photographs of black, grey and white things count a little less: shade and glare look like them.
+ACHROMATIC_WEIGHT = 0.82
+# Where a membership near 1 is most expected, and the survey has few bins or none: model-labelled.
+PLAIN = {
+    "black": "000000 111111 1b1b1b",
+    "grey": "5e5e5e 6a6a6a 777777 848484 919191",
+    "white": "ffffff",
+    "red": "ff0000",
+    "blue": "0000ff",
+}
 
 
 @cache
@@ -81,15 +92,27 @@ def fit_photo(
     """Fit to some of `load_photographs()`, the survey and, unless left out, the Munsell chart."""
     points, votes = photograph_votes(training, space)
     colors, answers = survey()
+    votes[:, [BASIC_TERMS.index(term) for term in ACHROMATIC_TERMS]] *= ACHROMATIC_WEIGHT
+    plain = swatches(PLAIN)
     evidence = [
-        Evidence.of(points, damped(votes, PHOTO_DAMPING), sharpness=0.87, tolerance=0.08),
+        Evidence.of(
+            points, damped(votes, PHOTO_DAMPING), sharpness=0.85, tolerance=0.1, calibration=0.8
+        ),
         Evidence.of(
             points_of(colors, space),
             damped(answers, SURVEY_DAMPING),
             weight=SURVEY_WEIGHT,
-            sharpness=1.5,
-            tolerance=0.6,
-            calibration=0.45,
+            sharpness=1.8,
+            tolerance=0.48,
+            calibration=1.6,
+        ),
+        Evidence.of(
+            points_of(plain.colors, space),
+            plain.votes,
+            weight=0.5,
+            sharpness=1e-3,
+            tolerance=1,
+            calibration=1,
         ),
     ]
     anchors = [Anchors(swatches(EVERYDAY)), plausible(LIGHTNESS, BASIC_TERMS)]
