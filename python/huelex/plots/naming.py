@@ -1,0 +1,238 @@
+"""Figures of a lexicon, after Figures 2, 3 and 5 of the paper."""
+
+import logging
+from functools import cache
+from math import ceil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import ConvexHull
+
+from huelex._extras import require
+from huelex._files import StrPath, atomic_output, check_output
+from huelex.color import Image, as_pixels, convert, format_color, to_rgb
+from huelex.naming import Lexicon
+from huelex.naming.shapes import Floats, grey_line, rgb_grid, rotation
+from huelex.plots.munsell import munsell_chart
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FIGURES = ("ellipsoids", "above", "chart", "memberships")
+
+_AXES = {
+    "lab": ("L*", "a*", "b*"),
+    "luv": ("L*", "u*", "v*"),
+    "lsy": ("l", "s", "Y"),
+    "dkl": ("luminance", "L - M", "S - (L + M)"),
+    "oklab": ("L", "a", "b"),
+}
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
+_LONGEST_SIDE = 600
+_PAPER = "#eef0f4"
+
+_log = logging.getLogger(__name__)
+
+
+def plot_ellipsoids(lexicon: Lexicon) -> "Figure":
+    """Draw the ellipsoids in 3-D, with lightness upwards, cut to a box around the sRGB gamut."""
+    figure = _figure(9, 7)
+    axes: Any = figure.add_subplot(projection="3d", facecolor="none")
+    order, low, high = _view(lexicon)
+    for row, color in zip(lexicon.parameters, lexicon.colors / 255, strict=True):
+        points = _surface(row, 49)[..., order]
+        points[((points < low) | (points > high)).any(axis=-1)] = np.nan
+        if np.isfinite(points).any():
+            axes.plot_wireframe(
+                *np.moveaxis(points, -1, 0), color=color, linewidth=0.7, rcount=25, ccount=25
+            )
+    for axis, name, start, end in zip("xyz", order, low, high, strict=True):
+        axes.set(**{f"{axis}label": _AXES[lexicon.space][name], f"{axis}lim": (start, end)})
+        getattr(axes, f"{axis}axis").set_pane_color("#d8dbe2")
+    _legend(figure, lexicon)
+    return figure
+
+
+def plot_above(lexicon: Lexicon) -> "Figure":
+    """Draw the ellipsoids from above, and the outline of the sRGB gamut as a dashed line."""
+    figure = _figure(9, 7)
+    axes = figure.add_subplot(facecolor=_PAPER)
+    order, low, high = _view(lexicon)
+    turn = np.linspace(0, 2 * np.pi, 361)
+    circle = np.stack([np.cos(turn), np.sin(turn)])
+    shadows = [
+        np.linalg.svd((rotation(row[6:9]) * row[3:6])[order[:2]])[:2] for row in lexicon.parameters
+    ]
+    # The largest first, so that none hides a smaller one.
+    for t in np.argsort([-radii.prod() for _, radii in shadows]):
+        directions, radii = shadows[t]
+        outline = lexicon.parameters[t, order[:2], None] + (directions * radii) @ circle
+        color = tuple(lexicon.colors[t] / 255)
+        axes.fill(*outline, facecolor=(*color, 0.45), edgecolor=color, linewidth=1.5)
+    gamut = convert(rgb_grid(17), lexicon.space)[:, order[:2]]
+    corners = ConvexHull(gamut).vertices
+    axes.plot(*gamut[[*corners, corners[0]]].T, "k--", linewidth=0.8)
+    names = [_AXES[lexicon.space][axis] for axis in order]
+    axes.set(xlabel=names[0], ylabel=names[1], xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    if lexicon.space not in ("lsy", "dkl"):
+        axes.set_aspect("equal")
+    _legend(figure, lexicon)
+    return figure
+
+
+def plot_chart(lexicon: Lexicon, chart: "Image | None" = None) -> "Figure":
+    """Draw a chart of colours above its names. The default is `munsell_chart()`."""
+    pixels = _thumbnail(munsell_chart() if chart is None else chart)
+    height, width = pixels.shape[:2]
+    figure = _figure(11, min(10, 1.2 + 17 * height / width))
+    named = np.dstack([lexicon.render(lexicon.label(pixels)), pixels[..., 3]])
+    titles = "Munsell chart, approximated in sRGB" if chart is None else "Colours", "Names"
+    for axes, picture, title in zip(figure.subplots(2), (pixels, named), titles, strict=True):
+        axes.imshow(picture, interpolation="nearest")
+        axes.set(title=title, xticks=[], yticks=[], facecolor=_PAPER)
+    _legend(figure, lexicon)
+    return figure
+
+
+def plot_memberships(lexicon: Lexicon, image: "Image | None" = None) -> "Figure":
+    """Draw a picture, its names, and one map of B for each term. The default is the chart."""
+    pixels = _thumbnail(munsell_chart() if image is None else image)
+    height, width = pixels.shape[:2]
+    panels = len(lexicon) + 2
+    aspect = min(max(height / width, 0.2), 2)
+    columns = ceil((panels * aspect * 1.4) ** 0.5)
+    rows, inches = ceil(panels / columns), min(4, max(2, 12 / columns))
+    figure = _figure(columns * inches + 1, rows * (inches * aspect + 0.35))
+    grid = [figure.add_subplot(rows, columns, panel + 1) for panel in range(panels)]
+
+    named = np.dstack([lexicon.render(lexicon.label(pixels)), pixels[..., 3]])
+    maps = np.moveaxis(lexicon.memberships(pixels), -1, 0)
+    labels, lettering = _lettering(lexicon)
+    titles = "colours", "names", *labels
+    for axes, picture, title in zip(grid, (pixels, named, *maps), titles, strict=True):
+        drawn = axes.imshow(picture, cmap="viridis", vmin=0, vmax=1, interpolation="nearest")
+        axes.set(xticks=[], yticks=[], facecolor=_PAPER)
+        axes.set_title(title, **lettering)
+    figure.colorbar(drawn, ax=grid, label="membership", fraction=0.03, shrink=0.8)
+    return figure
+
+
+def save_figures(
+    lexicon: Lexicon,
+    output: StrPath,
+    figures: tuple[str, ...] = FIGURES,
+    *,
+    image: "Image | None" = None,
+    chart: "Image | None" = None,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write `figures` as PNG files to the folder `output`, and return their paths.
+
+    If `output` ends in .png, .svg or .pdf, it is the file for a single figure.
+    """
+    makers = {
+        "ellipsoids": lambda: plot_ellipsoids(lexicon),
+        "above": lambda: plot_above(lexicon),
+        "chart": lambda: plot_chart(lexicon, chart),
+        "memberships": lambda: plot_memberships(lexicon, chart if image is None else image),
+    }
+    if unknown := set(figures) - set(makers):
+        raise ValueError(f"there is no figure {min(unknown)!r}; they are {', '.join(FIGURES)}")
+    output = Path(output)
+    if output.suffix.lower() in _SUFFIXES:
+        if len(figures) != 1:
+            raise ValueError(f"{output} holds one figure: name one of {', '.join(FIGURES)}")
+        drawn = {output: makers[figures[0]]()}
+    else:
+        drawn = {output / f"{name}.png": makers[name]() for name in figures}
+        output.mkdir(parents=True, exist_ok=True)
+    for path in drawn:
+        check_output(path, overwrite)
+    for path, figure in drawn.items():
+        with atomic_output(path, overwrite) as temporary:
+            figure.savefig(temporary, dpi=110)
+    return list(drawn)
+
+
+def _figure(width: float, height: float) -> "Figure":
+    module = require("matplotlib.figure", "plot")
+    figure: Figure = module.Figure(figsize=(width, height), layout="constrained")
+    return figure
+
+
+def _lettering(lexicon: Lexicon) -> tuple[list[str], dict[str, Any]]:
+    """Return what to write for each term, and the properties of that text.
+
+    A term that no installed font can write is shown as its display colour's code.
+    """
+    families, missing = _fonts_for(frozenset("".join(lexicon.terms)))
+    labels = [
+        format_color(color) if missing & set(term) else term
+        for term, color in zip(lexicon.terms, lexicon.colors, strict=True)
+    ]
+    return labels, {"fontfamily": families, "parse_math": False}
+
+
+@cache
+def _fonts_for(letters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
+    """Return font families that have `letters`, and the letters that none has."""
+    fonts = require("matplotlib.font_manager", "plot")
+    families = ["DejaVu Sans"]
+    for entry in sorted(fonts.fontManager.ttflist, key=lambda entry: entry.name != "DejaVu Sans"):
+        if not letters:
+            break
+        # "Last Resort" has a placeholder for every letter.
+        if entry.style == "normal" and entry.weight == 400 and "Last" not in entry.name:
+            font = fonts.get_font(entry.fname)
+            if found := {letter for letter in letters if font.get_char_index(ord(letter))}:
+                families.append(entry.name)
+                letters -= found
+    if letters:
+        _log.warning(
+            "No installed font has %r, so colour codes stand for such terms.", min(letters)
+        )
+    return list(dict.fromkeys(families)), letters
+
+
+def _legend(figure: "Figure", lexicon: Lexicon) -> None:
+    patch = require("matplotlib.patches", "plot").Patch
+    handles = [patch(facecolor=color, edgecolor="#555555") for color in lexicon.colors / 255]
+    labels, lettering = _lettering(lexicon)
+    legend = figure.legend(
+        handles,
+        labels,
+        loc="outside right center",
+        ncols=ceil(len(lexicon) / (3.6 * figure.get_figheight())),
+        frameon=False,
+    )
+    for text in legend.get_texts():
+        text.set(**lettering)
+
+
+def _view(lexicon: Lexicon) -> tuple[list[int], Floats, Floats]:
+    """Return the axes with lightness last, and the corners of a box around the gamut."""
+    up = grey_line(lexicon.space)[1]
+    order = [(up + 1) % 3, (up + 2) % 3, up]
+    gamut = convert(rgb_grid(9), lexicon.space)[:, order].astype(np.float64)
+    margin = 0.1 * np.ptp(gamut, axis=0)
+    return order, gamut.min(axis=0) - margin, gamut.max(axis=0) + margin
+
+
+def _surface(parameters: Floats, steps: int) -> Floats:
+    """Return a mesh on an ellipsoid, with its poles on the longest axis."""
+    down, around = np.meshgrid(np.linspace(0, np.pi, 2 * steps), np.linspace(0, 2 * np.pi, steps))
+    sphere = np.dstack([np.cos(down), np.sin(down) * np.cos(around), np.sin(down) * np.sin(around)])
+    sphere = np.roll(sphere, parameters[3:6].argmax(), axis=-1)
+    return np.asarray(parameters[:3] + (sphere * parameters[3:6]) @ rotation(parameters[6:9]).T)
+
+
+def _thumbnail(image: Image) -> NDArray[np.uint8]:
+    """Return RGBA pixels, thinned to no more than a panel can show."""
+    pixels = as_pixels(image)
+    if len(pixels.shape) != 2 or 0 in pixels.shape:
+        raise ValueError(f"a picture has shape (H, W, 3), but these pixels are {pixels.shape}")
+    step = ceil(max(pixels.shape) / _LONGEST_SIDE)
+    opaque = np.isfinite(convert(pixels)[::step, ::step, 0])
+    return np.dstack([to_rgb(pixels)[::step, ::step], opaque * np.uint8(255)])
