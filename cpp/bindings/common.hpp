@@ -54,14 +54,18 @@ struct Pixels {
   // The one picture. Throws unless the shape is (H, W).
   const Image& picture() const;
 
-  // Calls body(image, number of its first pixel, threads) for images that cover the pixels in
-  // order. Many small ones are spread over the threads, so the calls may overlap.
-  void for_each(int threads, const std::function<void(const Image&, std::size_t, int)>& body) const;
+  // These call body(image, number of its first pixel, threads) for images that cover the pixels.
+  // Many small ones are spread over the threads, so the calls may overlap.
+  using Body = std::function<void(const Image&, std::size_t, int)>;
+  void for_each_picture(double call_ns, int threads, const Body& body) const;
+  // Joins pictures where it can.
+  void for_each(int threads, const Body& body) const;
 };
 
 void register_runtime(py::module_& m);
 void register_color(py::module_& m);
 void register_naming(py::module_& m);
+void register_scene(py::module_& m);
 void register_fitting(py::module_& m);
 void register_nn(py::module_& m);
 void register_detection(py::module_& m);

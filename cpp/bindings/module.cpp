@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, m) {
   register_runtime(m);
   register_color(m);
   register_naming(m);
+  register_scene(m);
   auto fitting = m.def_submodule("fitting");
   register_fitting(fitting);
   auto nn = m.def_submodule("nn");

@@ -87,6 +87,13 @@ void register_naming(py::module_& m) {
         select(values, wanted, threads);
       },
       "labels"_a.noconvert(), "wanted"_a, "threads"_a);
+  m.def("count_labels",
+        [](const Bytes& labels, const std::optional<Bytes>& mask, std::uint8_t terms) {
+          require(!mask || mask->size() == labels.size(), "mask needs one value per label");
+          std::vector<std::uint64_t> counts(terms);
+          huelex::count(view(labels), mask ? mask->data() : nullptr, counts);
+          return counts;
+        });
   m.def("render", render_labels, "labels"_a, "palette"_a, "under"_a, "bgr"_a, "out"_a.noconvert(),
         "threads"_a);
 }

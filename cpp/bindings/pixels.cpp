@@ -32,8 +32,16 @@ const Image& Pixels::picture() const {
   return first;
 }
 
-void Pixels::for_each(int threads,
-                      const std::function<void(const Image&, std::size_t, int)>& body) const {
+void Pixels::for_each_picture(double call_ns, int threads, const Body& body) const {
+  if (size() == 0) return;
+  const std::size_t each = first.width * first.height;
+  parallel_for(image_count(), call_ns + 0.5 * each, threads,
+               [&](std::size_t begin, std::size_t end, int) {
+                 for (std::size_t i = begin; i < end; ++i) body(image(i), i * each, threads);
+               });
+}
+
+void Pixels::for_each(int threads, const Body& body) const {
   if (size() == 0) return;
   // Images that follow each other evenly are one tall image.
   Image tall = first;
@@ -42,12 +50,7 @@ void Pixels::for_each(int threads,
     const auto span = static_cast<std::ptrdiff_t>(tall.height) * tall.channels[0].row_stride;
     if (shape[axis - 1] > 1 && outer_strides[axis - 1] != span) break;
   }
-  if (axis == 0) return body(tall, 0, threads);
-  const std::size_t each = first.width * first.height;
-  parallel_for(image_count(), 100 + 0.5 * each, threads,
-               [&](std::size_t begin, std::size_t end, int) {
-                 for (std::size_t i = begin; i < end; ++i) body(image(i), i * each, threads);
-               });
+  axis == 0 ? body(tall, 0, threads) : for_each_picture(100, threads, body);
 }
 
 }  // namespace huelex::bindings

@@ -1,6 +1,7 @@
 #include "color/reader.hpp"
 
 #include <cstdio>
+#include <cstring>
 #include <stdexcept>
 
 namespace huelex {
@@ -49,7 +50,40 @@ void read_yuv(const Image& image, Run run, Words& words) {
   }
 }
 
+// Copies the samples side by side, and reads them as a small image of the same kind.
+template <class T>
+void read_scattered(const Image& image, const Points& points, Words& words) {
+  T samples[4][kBlock];
+  Image row = image;
+  row.width = points.count;
+  row.chroma_shift_x = row.chroma_shift_y = 0;
+  for (int c = 0; c < (image.alpha.data ? 4 : 3); ++c) {
+    const Channel from = c < 3 ? image.channels[c] : image.alpha;
+    const int shift_x = c ? image.chroma_shift_x : 0, shift_y = c ? image.chroma_shift_y : 0;
+    for (std::size_t i = 0; i < points.count; ++i) {
+      const auto offset =
+          (points.y[i] >> shift_y) * from.row_stride + (points.x[i] >> shift_x) * from.pixel_stride;
+      std::memcpy(&samples[c][i], static_cast<const char*>(from.data) + offset, sizeof(T));
+    }
+    (c < 3 ? row.channels[c] : row.alpha) = {samples[c], 0, sizeof(T)};
+  }
+  read_words(row, {0, 0, points.count}, words);
+}
+
 }  // namespace
+
+void read_points(const Image& image, const Points& points, Words& words) {
+  if (points.count == 0) return;
+  if (image.sample == Sample::u8) return read_scattered<std::uint8_t>(image, points, words);
+  if (image.sample == Sample::u16) return read_scattered<std::uint16_t>(image, points, words);
+  if (image.sample == Sample::f32) return read_scattered<float>(image, points, words);
+  read_scattered<double>(image, points, words);
+}
+
+void to_coordinates(const Words& words, std::size_t count, Space space, Planes& planes) {
+  pixel_kernels().to_planes(words, count, planes);
+  space_kernels().from_srgb(planes, count, space);
+}
 
 void read_words(const Image& image, Run run, Words& words) {
   if (image.encoding == Encoding::yuv) return read_yuv(image, run, words);
@@ -66,10 +100,9 @@ void read_colors(const Image& image, Space space, Run run, Planes& planes) {
   if (has_byte_colors(image)) {
     Words words;
     read_words(image, run, words);
-    pixel_kernels().to_planes(words, run.count, planes);
-  } else {
-    read_numbers(image, run, planes);
+    return to_coordinates(words, run.count, space, planes);
   }
+  read_numbers(image, run, planes);
   if (image.encoding != Encoding::native) space_kernels().from_srgb(planes, run.count, space);
 }
 

@@ -12,6 +12,20 @@ namespace huelex {
 void read_words(const Image& image, Run run, Words& words);
 void read_colors(const Image& image, Space space, Run run, Planes& planes);
 
+// Up to a block of scattered pixels.
+struct Points {
+  std::size_t count = 0;
+  std::int64_t x[kBlock], y[kBlock];
+
+  void add(std::int64_t column, std::int64_t row) {
+    x[count] = column;
+    y[count++] = row;
+  }
+};
+void read_points(const Image& image, const Points& points, Words& words);
+
+void to_coordinates(const Words& words, std::size_t count, Space space, Planes& planes);
+
 // Whether read_words loses nothing: true for 8-bit sRGB, and for YUV, whose colours are defined as
 // those of its 8-bit sRGB.
 inline bool has_byte_colors(const Image& image) {

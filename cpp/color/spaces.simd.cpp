@@ -160,8 +160,10 @@ HUELEX_INLINE F32 pq_to_linear(F32 signal) {
   return pow(ratio, 1 / 0.1593017578125f) * (10000 / kReferenceWhite);
 }
 
+// The upper half, an exponential, is a polynomial here.
 HUELEX_INLINE F32 hlg_to_scene(F32 signal) {
-  const F32 bright = (exp((signal - 0.55991073f) * (1 / 0.17883277f)) + 0.28466892f) * (1 / 12.0f);
+  const F32 bright = polynomial(signal - 0.75f, 0.264968902f, 1.34909823f, 3.76960606f, 7.00765842f,
+                                9.9067892f, 11.8266299f, 9.77543292f);
   return signal > 0.5f ? bright : signal * signal * (1 / 3.0f);
 }
 

@@ -16,8 +16,12 @@ HUELEX_INLINE F32 srgb_to_linear(F32 x) {
   return x > 0.04045f ? curve : x * (1 / 12.92f);
 }
 
+// For 0 to 1, good to a fifth of an 8-bit level: a polynomial in the fourth root.
 HUELEX_INLINE F32 linear_to_srgb(F32 x) {
-  return x > 0.0031308f ? fma(pow(x, 1 / 2.4f), 1.055f, -0.055f) : x * 12.92f;
+  const F32 root = rsqrt_estimate(rsqrt_estimate(x));
+  const F32 curve =
+      polynomial(root, -0.0629395739f, 0.181491834f, 1.16670427f, -0.389547924f, 0.104442885f);
+  return x > 0.0031308f ? min(curve, splat(1)) : x * 12.92f;
 }
 
 }  // namespace huelex::HUELEX_ISA

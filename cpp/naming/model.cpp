@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "color/reader.hpp"
+
 namespace huelex {
 namespace {
 
@@ -79,8 +81,7 @@ Lexicon::Model::Model(std::vector<Term> all_terms, Space space)
 void Lexicon::Model::label_words(const Words& words, std::size_t count,
                                  std::uint8_t* labels) const {
   Planes planes;
-  pixel_kernels().to_planes(words, count, planes);
-  space_kernels().from_srgb(planes, count, space);
+  to_coordinates(words, count, space, planes);
   score_kernels().label(ellipsoids(), planes, count, labels);
 }
 

@@ -11,21 +11,25 @@ namespace {
 template <class Source>
 HUELEX_INLINE bool look_up(const std::uint8_t* table, const Source& word_at, std::size_t count,
                            std::uint8_t* labels) {
-  constexpr std::size_t kStep = 16, kLead = 64, kRing = 128;
+  constexpr std::size_t kStep = 16, kLead = 256, kRing = 512;
+  using Group = std::uint8_t __attribute__((vector_size(kStep)));
   alignas(64) std::uint32_t ring[kRing];
+  Group least = ~Group{};
   const auto prepare = [&](std::size_t i) __attribute__((always_inline)) {
     store(ring + i % kRing, table_index(word_at(i)));
   };
   const auto finish = [&](std::size_t i) __attribute__((always_inline)) {
     const std::uint32_t* indices = ring + i % kRing;
-    asm("" : "+r"(indices));  // or the compiler extracts them from the vector, one by one
+    asm("" : "+r"(indices)::"memory");  // or the compiler takes them out of the vector one by one
+    Group entries{};
 #pragma GCC unroll 8
     for (std::size_t k = 0; k < kStep; k += 2) {
       const auto pair = load<std::uint64_t>(indices + k);
-      store(labels + i + k, std::uint8_t{table[static_cast<std::uint32_t>(pair)]});
-      store(labels + i + k + 1, std::uint8_t{table[pair >> 32]});
-      asm("" ::: "memory");
+      entries[k] = table[static_cast<std::uint32_t>(pair)];
+      entries[k + 1] = table[pair >> 32];
     }
+    least = min(least, entries);
+    store(labels + i, entries - 1);
   };
   std::size_t i = 0;
   for (std::size_t k = 0; k < min(kLead, count); k += kLanes) prepare(k);
@@ -35,16 +39,13 @@ HUELEX_INLINE bool look_up(const std::uint8_t* table, const Source& word_at, std
   }
   for (std::size_t k = i + kLead; k < count; k += kLanes) prepare(k);
   for (; i + kStep <= count; i += kStep) finish(i);
-  for (; i < count; ++i) labels[i] = table[ring[i % kRing]];
-
-  U8 least = ~U8{};
-  for (i = 0; i + kBytes <= count; i += kBytes) {
-    const U8 entries = load<U8>(labels + i);
-    least = min(least, entries);
-    store(labels + i, entries - 1);
+  const auto zeros = least == 0;
+  bool unknown =
+      load<std::uint64_t>(&zeros) | load<std::uint64_t>(reinterpret_cast<const char*>(&zeros) + 8);
+  for (; i < count; ++i) {
+    labels[i] = table[ring[i % kRing]] - 1;
+    unknown |= labels[i] == kUnlabeled;
   }
-  bool unknown = any(least == 0);
-  for (; i < count; ++i) unknown |= labels[i]-- == 0;
   return unknown;
 }
 
@@ -118,12 +119,31 @@ constexpr std::size_t unzipped(std::size_t group, std::size_t k) {
   return k / 8 * (kBytes / 2) + 8 * group + k % 8;
 }
 
+// Looks the pixels that their entry gave up on in the whole ramps.
+bool fill_gaps(const YuvTable& table, const Image& image, Run run, std::uint8_t* labels) {
+  const std::size_t chroma_y = run.y >> image.chroma_shift_y;
+  bool unknown = false;
+  for (std::size_t i = 0; i < run.count; i += kBytes) {
+    const U8 part = load_bytes<U8>(labels + i, min(kBytes, run.count - i));
+    for (std::uint64_t gaps = find_bytes(part, kUnlabeled); gaps; gaps &= gaps - 1) {
+      const std::size_t at = i + __builtin_ctzll(gaps), x = run.x + at;
+      const int key = *address(image.channels[1], x / 2, chroma_y) |
+                      *address(image.channels[2], x / 2, chroma_y) << 8;
+      labels[at] = table.ramps[key][*address(image.channels[0], x, run.y)] - 1;
+      unknown |= labels[at] == kUnlabeled;
+    }
+  }
+  return unknown;
+}
+
 // A step takes kBytes chroma samples. Their entries are transposed into one vector for each field,
-// and then each luma sample is compared with all the run ends at once.
+// and then each luma sample finds its run by bisection.
 bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t rows,
                  std::uint8_t* labels, std::size_t labels_stride) {
   const Channel luma = image.channels[0], blue = image.channels[1], red = image.channels[2];
   const std::size_t width = image.width, chroma_y = run.y >> image.chroma_shift_y;
+  // Prefetches go one step down the picture.
+  const std::size_t down = run.y + 2 * rows <= image.height ? 1 : 0;
   alignas(64) std::uint16_t keys[kLongestYuvRun / 2];
   for (std::size_t i = 0; 2 * i < run.count; i += kBytes) {
     const std::size_t x = run.x / 2 + i, left = (width + 1) / 2 - x;
@@ -132,8 +152,11 @@ bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t
     store(keys + i, zip_in_groups<0>(u, v));
     store(keys + i + kBytes / 2, zip_in_groups<1>(u, v));
   }
-  bool unknown = false;
+  U8 most{};
   for (std::size_t i = 0; i < run.count; i += 2 * kBytes) {
+    const std::size_t x = run.x + i, count = min(2 * kBytes, run.count - i);
+    __builtin_prefetch(address(blue, x / 2, chroma_y + down));
+    __builtin_prefetch(address(red, x / 2, chroma_y + down));
     const std::uint16_t* key = keys + i / 2;
     asm("" : "+r"(key)::"memory");
     U8 fields[16];
@@ -143,24 +166,24 @@ bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t
           [&](std::size_t group) { return table.runs + key[key_place(unzipped(group, k))]; });
     }
     transpose_in_groups(fields);
-    const auto name = [&](U8 y) __attribute__((always_inline)) {
-      U8 entry = fields[LumaRuns::kRuns];
-#pragma GCC unroll 8
-      for (int k = 1; k < LumaRuns::kRuns; ++k) {
-        entry = (I8)(y ^ 128) > (I8)fields[k - 1] ? fields[LumaRuns::kRuns + k] : entry;
-      }
-      return (entry & fields[LumaRuns::kRuns - 1]) - 1;
+    const auto name = [&](U8 sample) __attribute__((always_inline)) {
+      const I8 y = (I8)(sample ^ 128);
+      const U8 *const last = fields, *const entry = fields + LumaRuns::kRuns;
+      const auto pair = [&](int k) { return y > (I8)last[k] ? entry[k + 1] : entry[k]; };
+      const auto four = [&](int k) { return y > (I8)last[k + 1] ? pair(k + 2) : pair(k); };
+      const U8 label = ((y > (I8)last[3] ? four(4) : four(0)) & last[7]) - 1;
+      most = max(most, label);
+      return label;
     };
-    const std::size_t x = run.x + i, count = min(2 * kBytes, run.count - i);
     for (std::size_t row = 0; row < rows; ++row) {
-      const auto half = [&](std::size_t at) {
-        const std::uint8_t* from = address(luma, at, run.y + row);
-        __builtin_prefetch(address(luma, at, min(run.y + row + rows, image.height - 1)));
-        return load_samples(from, luma.pixel_stride, width - at);
+      std::uint8_t* to = labels + row * labels_stride + i;
+      const auto half = [&](std::size_t at) __attribute__((always_inline)) {
+        __builtin_prefetch(address(luma, at, run.y + row + down * rows));
+        __builtin_prefetch(to + (at - x) + down * rows * labels_stride, 1);
+        return load_samples(address(luma, at, run.y + row), luma.pixel_stride, width - at);
       };
       const U8 a = half(x), b = count > kBytes ? half(x + kBytes) : a;
       const U8 even = name(unzip_in_groups<0>(a, b)), odd = name(unzip_in_groups<1>(a, b));
-      std::uint8_t* to = labels + row * labels_stride + i;
       if (count == 2 * kBytes) {
         store(to, zip_in_groups<0>(even, odd));
         store(to + kBytes, zip_in_groups<1>(even, odd));
@@ -168,19 +191,12 @@ bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t
         store_bytes(to, zip_in_groups<0>(even, odd), min(count, kBytes));
         if (count > kBytes) store_bytes(to + kBytes, zip_in_groups<1>(even, odd), count - kBytes);
       }
-      const std::uint64_t gaps[]{find_bytes(even, kUnlabeled), find_bytes(odd, kUnlabeled)};
-      if ((gaps[0] | gaps[1]) == 0) [[likely]]
-        continue;
-      for (std::size_t side = 0; side < 2; ++side) {
-        for (std::uint64_t rest = gaps[side]; rest; rest &= rest - 1) {
-          const std::size_t lane = __builtin_ctzll(rest), sample = unzipped(lane / 16, lane % 16);
-          const std::size_t at = 2 * sample + side;
-          if (at >= count) continue;
-          to[at] = table.ramps[key[key_place(sample)]][*address(luma, x + at, run.y + row)] - 1;
-          unknown |= to[at] == kUnlabeled;
-        }
-      }
     }
+  }
+  bool unknown = false;
+  for (std::size_t row = 0; row < rows && any(most == kUnlabeled); ++row) {
+    unknown |=
+        fill_gaps(table, image, {run.x, run.y + row, run.count}, labels + row * labels_stride);
   }
   return unknown;
 }

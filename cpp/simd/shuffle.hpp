@@ -162,6 +162,17 @@ HUELEX_INLINE U8 lookup_in_groups(U8 table, U8 index) {
 #endif
 }
 
+// Lane i of the result is lane index[i] of `table`.
+HUELEX_INLINE U32 permute(U32 table, I32 index) {
+#if defined(__AVX512F__)
+  return (U32)_mm512_permutexvar_epi32((__m512i)index, (__m512i)table);
+#elif defined(__AVX2__)
+  return (U32)_mm256_permutevar8x32_epi32((__m256i)table, (__m256i)index);
+#else
+  return (U32)lookup_in_groups((U8)table, (U8)(index * 0x04040404 + 0x03020100));
+#endif
+}
+
 // The low three bytes of each lane, packed at the front.
 HUELEX_INLINE U8 drop_fourth_bytes(U32 words) {
 #if defined(__AVX2__) && !defined(__AVX512F__)

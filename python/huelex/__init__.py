@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from huelex import _hooks
 from huelex._runtime import info, use_tables
 from huelex.color import Frame, rgb_to_lab
-from huelex.naming import UNLABELED, Lexicon, load, shipped_lexicons
+from huelex.naming import UNLABELED, Lexicon, Region, Stream, load, shipped_lexicons
 
 if TYPE_CHECKING:
     from huelex.fitting import fit
@@ -20,6 +20,8 @@ __all__ = [
     "UNLABELED",
     "Frame",
     "Lexicon",
+    "Region",
+    "Stream",
     "fit",
     "info",
     "load",

@@ -12,6 +12,10 @@ namespace huelex {
 // Replaces each label by 1 if it is among `wanted`, and otherwise by 0.
 void select(std::span<std::uint8_t> labels, std::span<const std::uint8_t> wanted, int threads = 0);
 
+// Adds to counts[t] the number of labels t. `mask` is null, or zero for labels to leave out.
+void count(std::span<const std::uint8_t> labels, const std::uint8_t* mask,
+           std::span<std::uint64_t> counts);
+
 struct Paint {
   std::uint8_t r, g, b;
   // Over a picture: 255 hides it. Zero is special, and shows it in dim grey.

@@ -61,9 +61,12 @@ def as_mask(mask: object, shape: tuple[int, ...]) -> NDArray[np.uint8]:
 
 
 def output_array(
-    out: NDArray[_Scalar] | None, shape: tuple[int, ...], dtype: type[_Scalar], source: Pixels
+    out: NDArray[_Scalar] | None,
+    shape: tuple[int, ...],
+    dtype: type[_Scalar],
+    *sources: Pixels | NDArray[Any] | None,
 ) -> NDArray[_Scalar]:
-    """A new array, or `out` once it is known to be fit for a result made from `source`."""
+    """A new array, or `out` once it is known to be fit for a result made from `sources`."""
     if out is None:
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
@@ -74,7 +77,7 @@ def output_array(
         problem = "it is read-only"
     elif not (out.flags.c_contiguous and out.flags.aligned):
         problem = "it is a strided or unaligned view; assign the result to that view instead"
-    elif _overlaps(out, source):
+    elif any(_overlaps(out, source) for source in sources):
         problem = "it shares memory with the input"
     else:
         return out
@@ -84,8 +87,8 @@ def output_array(
     )
 
 
-def _overlaps(out: NDArray[Any], source: Pixels) -> bool:
-    owner = source.owner
+def _overlaps(out: NDArray[Any], source: Pixels | NDArray[Any] | None) -> bool:
+    owner = source.owner if isinstance(source, Pixels) else source
     if isinstance(owner, tuple):
         return any(np.may_share_memory(out, plane) for plane in owner)
-    return np.may_share_memory(out, owner)
+    return owner is not None and np.may_share_memory(out, owner)

@@ -10,6 +10,7 @@ from huelex import _core, _hooks
 from huelex.color import Image, Layout, as_mask, as_pixels, as_threads, output_array, parse_color
 from huelex.color.checks import as_array, choice
 from huelex.naming.model import Model
+from huelex.naming.regions import Region, describe
 from huelex.naming.terms import spare_color
 
 UNLABELED = 255
@@ -56,6 +57,7 @@ class Lexicon(Model):
         self,
         image: Image,
         *,
+        context: bool = False,
         layout: Layout = "rgb",
         out: NDArray[np.uint8] | None = None,
         threads: int | None = None,
@@ -65,6 +67,9 @@ class Lexicon(Model):
         Parameters
         ----------
         image : array of shape (..., 3) or (..., 4), Frame, PIL image or path
+        context : bool
+            Correct for the scene's light, and let highlights and shadows take the name of the
+            surface that they lie on. This needs sRGB pictures, of shape (..., H, W, 3 or 4).
         out : C-contiguous uint8 array of shape (...), optional
 
         Returns
@@ -74,7 +79,10 @@ class Lexicon(Model):
         """
         pixels = as_pixels(image, layout)
         out = output_array(out, pixels.shape, np.uint8, pixels)
-        self._native.label(pixels, out, as_threads(threads))
+        if context:
+            _core.label_in_context(self._native, pixels, out, as_threads(threads))
+        else:
+            self._native.label(pixels, out, as_threads(threads))
         return out
 
     def memberships(
@@ -93,7 +101,12 @@ class Lexicon(Model):
         return self._score(as_pixels(image, layout), False, as_threads(threads))
 
     def mask(
-        self, image: Image, *terms: str, layout: Layout = "rgb", threads: int | None = None
+        self,
+        image: Image,
+        *terms: str,
+        context: bool = False,
+        layout: Layout = "rgb",
+        threads: int | None = None,
     ) -> NDArray[np.bool_]:
         """Select the pixels named by any of `terms`: bool of shape (...).
 
@@ -103,7 +116,7 @@ class Lexicon(Model):
             If a term is not in the lexicon. The message lists those that are.
         """
         wanted = sorted({self.index(term) for term in terms})
-        labels = self.label(image, layout=layout, threads=threads)
+        labels = self.label(image, context=context, layout=layout, threads=threads)
         _core.select(labels, wanted, as_threads(threads))
         return labels.view(np.bool_)
 
@@ -112,6 +125,7 @@ class Lexicon(Model):
         image: Image,
         mask: ArrayLike | None = None,
         *,
+        context: bool = False,
         layout: Layout = "rgb",
         threads: int | None = None,
     ) -> dict[str, float]:
@@ -121,9 +135,39 @@ class Lexicon(Model):
         """
         pixels = as_pixels(image, layout)
         kept = None if mask is None else as_mask(mask, pixels.shape)
-        counts = self._native.count(pixels, kept, as_threads(threads))
+        if context:
+            labels = self.label(pixels, context=True, threads=threads)
+            counts = _core.count_labels(labels, kept, len(self))
+        else:
+            counts = self._native.count(pixels, kept, as_threads(threads))
         total = sum(counts) or 1
         return {term: count / total for term, count in zip(self._terms, counts, strict=True)}
+
+    def describe(
+        self,
+        image: Image,
+        boxes: ArrayLike | None = None,
+        masks: Iterable[ArrayLike] | None = None,
+        *,
+        layout: Layout = "rgb",
+        threads: int | None = None,
+    ) -> list[Region]:
+        """The colour of each object, seen past its highlights, shadows and background.
+
+        Parameters
+        ----------
+        image : one sRGB picture
+        boxes : array of shape (N, 4)
+            x0, y0, x1, y1 in pixels, without the far edge. They are clipped to the picture.
+        masks : arrays of shape (H, W)
+            In place of `boxes`. With neither, the one region is the picture's main subject.
+
+        Returns
+        -------
+        list of Region(term, confidence, runner_up, shares)
+        """
+        pixels = as_pixels(image, layout)
+        return describe(self._native, self._terms, pixels, boxes, masks, as_threads(threads))
 
     def render(
         self,
@@ -133,6 +177,7 @@ class Lexicon(Model):
         opacity: float | None = None,
         only: str | Iterable[str] | None = None,
         layout: Layout = "rgb",
+        out: NDArray[np.uint8] | None = None,
         threads: int | None = None,
     ) -> NDArray[np.uint8]:
         """Show each label in its term's display colour.
@@ -148,6 +193,7 @@ class Lexicon(Model):
             Show just these. The rest appears as `image` in dim grey, or without one as unlabelled.
         layout : "rgb" or "bgr"
             Of `image` and of the result.
+        out : C-contiguous uint8 array of shape (..., 3), optional
 
         Returns
         -------
@@ -167,7 +213,7 @@ class Lexicon(Model):
         if only := [only] if isinstance(only, str) else list(only or ()):
             hidden = sorted(set(range(len(palette))) - {self.index(term) for term in only})
             palette[hidden] = *self.unlabeled_color, 0
-        out = np.empty((*indices.shape, 3), np.uint8)
+        out = output_array(out, (*indices.shape, 3), np.uint8, indices, under)
         bgr = bool(choice("layout", layout, ("rgb", "bgr")))
         _core.render(indices, palette, under, bgr, out, as_threads(threads))
         return out

@@ -1,0 +1,96 @@
+// Context, streams and regions.
+#include <numeric>
+
+#include "bindings/common.hpp"
+#include "huelex/context.hpp"
+#include "huelex/regions.hpp"
+
+namespace huelex::bindings {
+namespace {
+
+using Bytes = Array<std::uint8_t>;
+
+void label_pictures(const Lexicon& lexicon, const Pixels& pixels, Bytes& out, int threads) {
+  require(pixels.shape.size() >= 2, "context needs pictures, of shape (..., H, W, 3 or 4)");
+  const auto labels = mutable_view(out);
+  require(labels.size() == pixels.size(), "out needs one label per pixel");
+  const py::gil_scoped_release unlocked;
+  pixels.for_each_picture(200e3, threads, [&](const Image& image, std::size_t first, int team) {
+    label_in_context(lexicon, image, estimate_light(image), &labels[first], team);
+  });
+}
+
+// Runs describe on `places`, and returns a (term, confidence, runner-up, shares) tuple for each.
+// Making the dictionaries here takes a third of the time that Python needs.
+template <class Place>
+py::list describe_all(const Lexicon& lexicon, const py::tuple& names, const Pixels& pixels,
+                      std::span<const Place> places, int threads) {
+  require(names.size() == lexicon.size(), "each term needs a name");
+  const Image& image = pixels.picture();
+  std::vector<Region> regions(places.size());
+  std::vector<float> shares(places.size() * lexicon.size());
+  {
+    const py::gil_scoped_release unlocked;
+    describe(lexicon, image, places, regions.data(), shares.data(), threads);
+  }
+  const auto name = [&](std::uint8_t t) {
+    return t == kUnlabeled ? py::none() : py::object(names[t]);
+  };
+  py::dict zeros;
+  for (const py::handle term : names) zeros[term] = py::float_(0.0);
+  py::list described(regions.size());
+  for (std::size_t i = 0; i < regions.size(); ++i) {
+    auto own = py::reinterpret_steal<py::dict>(PyDict_Copy(zeros.ptr()));
+    if (!own) throw py::error_already_set();
+    const float* const row = &shares[i * lexicon.size()];
+    const double total = std::accumulate(row, row + lexicon.size(), 0.0);
+    for (std::size_t t = 0; t < lexicon.size(); ++t) {
+      if (row[t] > 0) own[names[t]] = row[t] / total;
+    }
+    described[i] = py::make_tuple(name(regions[i].term), regions[i].confidence,
+                                  name(regions[i].runner_up), own);
+  }
+  return described;
+}
+
+}  // namespace
+
+void register_scene(py::module_& m) {
+  m.def("label_in_context", label_pictures, "lexicon"_a, "pixels"_a, "out"_a.noconvert(),
+        "threads"_a);
+
+  m.def("estimate_light", [](const Pixels& pixels) { return estimate_light(pixels.picture()); });
+
+  m.def("describe_boxes", [](const Lexicon& lexicon, const py::tuple& names, const Pixels& pixels,
+                             const Array<float>& boxes, int threads) {
+    const std::span<const Box> places(reinterpret_cast<const Box*>(boxes.data()), boxes.size() / 4);
+    return describe_all(lexicon, names, pixels, places, threads);
+  });
+
+  m.def("describe_masks", [](const Lexicon& lexicon, const py::tuple& names, const Pixels& pixels,
+                             const std::vector<Bytes>& masks, int threads) {
+    std::vector<const std::uint8_t*> places;
+    for (const Bytes& mask : masks) {
+      require(view(mask).size() == pixels.size(), "a mask needs one value per pixel");
+      places.push_back(mask.data());
+    }
+    return describe_all<const std::uint8_t*>(lexicon, names, pixels, places, threads);
+  });
+
+  // huelex.Stream lets one thread in at a time.
+  py::class_<Stream>(m, "Stream")
+      .def(py::init<Lexicon, bool>())
+      .def(
+          "label",
+          [](Stream& self, const Pixels& pixels, Bytes& out, int threads) {
+            const Image& frame = pixels.picture();
+            const auto labels = mutable_view(out);
+            require(labels.size() == pixels.size(), "out needs one label per pixel");
+            const py::gil_scoped_release unlocked;
+            self.label(frame, labels.data(), threads);
+          },
+          "pixels"_a, "out"_a.noconvert(), "threads"_a)
+      .def("reset", &Stream::reset);
+}
+
+}  // namespace huelex::bindings

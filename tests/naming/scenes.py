@@ -1,0 +1,43 @@
+"""Synthetic pictures with known names."""
+
+import numpy as np
+
+from huelex.reference import scene
+
+CLEAR = {
+    "black": (12, 12, 12),
+    "blue": (30, 70, 205),
+    "brown": (115, 68, 32),
+    "grey": (128, 128, 128),
+    "green": (30, 165, 55),
+    "orange": (245, 130, 25),
+    "pink": (250, 155, 195),
+    "purple": (120, 40, 160),
+    "red": (205, 25, 35),
+    "white": (248, 248, 248),
+    "yellow": (245, 225, 35),
+}
+
+
+def enlarged(patches, size):
+    return np.ascontiguousarray(patches.repeat(size, axis=0).repeat(size, axis=1))
+
+
+def chart(rng, rows, columns, size=8):
+    """Patches of the clear colours in random order."""
+    colors = np.array(list(CLEAR.values()), np.uint8)
+    return enlarged(colors[rng.integers(0, len(colors), (rows, columns))], size)
+
+
+def under(image, kelvin):
+    """The picture lit by a black body, exposed so that nothing clips."""
+    light = scene.black_body(kelvin)
+    return scene.apply_light(image, np.log(light / light.max()) - 1e-9)
+
+
+def shaded(color, height=120, width=160):
+    """A glossy surface: darker towards one side, with a highlight."""
+    y, x = np.mgrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
+    gloss = 0.6 * np.exp(-((x - 0.2) ** 2 + y**2) / 0.02)[..., None]
+    body = np.array(color) * (0.85 + 0.15 * x[..., None])
+    return np.rint(body + gloss * (255 - body)).astype(np.uint8)
