@@ -66,7 +66,7 @@ void vote(Ellipsoids terms, const Ballot& ballot, float* votes, float* counts) {
   // side: more, and windows would turn grey cars black.
   const float by_chroma = 0.01f + 0.27f / (chroma + 5);
   const float by_lightness =
-      max(lightness - 56, -9.0f) / 22 * __builtin_expf(-chroma / 22) / (spread + 3);
+      max(lightness - 56, -6.0f) / 22 * __builtin_expf(-chroma / 22) / (spread + 3);
 
   float places[kBlock];
   if (ballot.ring) weigh_places(ballot, places);
@@ -88,7 +88,7 @@ void vote(Ellipsoids terms, const Ballot& ballot, float* votes, float* counts) {
       }
       for (std::size_t t = 0; t < terms.count; ++t) {
         named[t] += z[t] == top ? splat(1) : F32{};
-        z[t] = exp(max((z[t] - top) * 2.0f, splat(-25)));
+        z[t] = exp(max((z[t] - top) * 4.0f, splat(-25)));
         total += z[t];
       }
       weight = s.counts ? weight / total : F32{};

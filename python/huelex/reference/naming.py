@@ -73,7 +73,7 @@ def scores(points: NDArray[Any], parameters: Floats) -> Floats:
 
 def memberships(points: NDArray[Any], parameters: Floats) -> Floats:
     """The sigmoid of z."""
-    return 1 / (1 + np.exp(np.minimum(-scores(points, parameters), 700)))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-scores(points, parameters), 700))))
 
 
 def label(image: NDArray[Any], parameters: Floats, space: str = "lab") -> NDArray[np.uint8]:

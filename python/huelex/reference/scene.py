@@ -152,7 +152,7 @@ def label_in_context(image: Bytes, parameters: Floats, space: str = "lab") -> By
 
 @njit
 def steady(frames: Bytes, labels: Bytes) -> Bytes:
-    """Labels (frames, pixels) of one shot, held against flicker. `frames` is (frames, pixels, 3)."""
+    """Labels (frames, pixels) of one shot, held steady. `frames` is (frames, pixels, 3)."""
     held = labels.copy()
     for i in range(labels.shape[1]):
         doubts = 0
@@ -170,11 +170,11 @@ def _vote(samples: Bytes, weights: Floats, parameters: Floats, space: str) -> Fl
     chroma = np.hypot(a, b)
     by_chroma = 0.01 + 0.27 / (chroma.mean() + 5)
     by_lightness = (
-        max(lightness.mean() - 56, -9) / 22 * np.exp(-chroma.mean() / 22) / (lightness.std() + 3)
+        max(lightness.mean() - 56, -6) / 22 * np.exp(-chroma.mean() / 22) / (lightness.std() + 3)
     )
     liking = by_chroma * (chroma - chroma.mean()) + by_lightness * (lightness - lightness.mean())
     z = naming.scores(convert(samples, space), parameters)
-    votes = (weights * np.exp(np.clip(liking, -1.5, 1.2))) @ _softmax(z, 2)
+    votes = (weights * np.exp(np.clip(liking, -1.5, 1.2))) @ _softmax(z, 4)
     return np.asarray(votes / votes.sum())
 
 
