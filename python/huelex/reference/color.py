@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from huelex.reference.jit import njit
 
 Floats = NDArray[np.float64]
 Triple = tuple[float, float, float]

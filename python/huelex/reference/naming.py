@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from huelex.reference.color import Floats, convert
+from huelex.reference.jit import njit
 
 
 @njit

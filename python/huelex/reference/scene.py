@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from huelex.reference import naming
 from huelex.reference.color import XYZ, Floats, convert
+from huelex.reference.jit import njit
 
 Bytes = NDArray[np.uint8]
 OFFSET = 0.055 * 255
