@@ -1,0 +1,69 @@
+// Geometry of boxes, and the choice among those that overlap.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <tuple>
+#include <vector>
+
+#include "huelex/image.hpp"
+
+namespace huelex::detection {
+
+// A network's outputs for one label: a logit, then the shift of the box's centre in widths and
+// heights and the logarithms of its growth, each times kCorrectionScale.
+inline constexpr std::size_t kOutputsPerLabel = 5;
+inline constexpr float kCorrectionScale = 4;
+
+struct Candidate {
+  Box window;  // what the network was asked about
+  Box box;     // its answer
+  float logit;
+  std::uint32_t label;
+};
+
+// A total order, so that results do not depend on which thread found what.
+inline bool better(const Candidate& a, const Candidate& b) {
+  return std::tie(b.logit, a.label, a.window.y0, a.window.x0, a.window.y1, a.window.x1) <
+         std::tie(a.logit, b.label, b.window.y0, b.window.x0, b.window.y1, b.window.x1);
+}
+
+inline float width(Box b) { return b.x1 - b.x0; }
+inline float height(Box b) { return b.y1 - b.y0; }
+inline float area(Box b) { return std::max(width(b), 0.0f) * std::max(height(b), 0.0f); }
+inline float center_x(Box b) { return (b.x0 + b.x1) / 2; }
+inline float center_y(Box b) { return (b.y0 + b.y1) / 2; }
+
+inline Box around(float x, float y, float width, float height) {
+  return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
+}
+
+inline Box shifted(Box b, float x, float y) { return {b.x0 + x, b.y0 + y, b.x1 + x, b.y1 + y}; }
+
+// From `a` at 0 to `b` at 1.
+inline Box between(Box a, Box b, float t) {
+  return {a.x0 + t * (b.x0 - a.x0), a.y0 + t * (b.y0 - a.y0), a.x1 + t * (b.x1 - a.x1),
+          a.y1 + t * (b.y1 - a.y1)};
+}
+
+inline Box intersection(Box a, Box b) {
+  return {std::max(a.x0, b.x0), std::max(a.y0, b.y0), std::min(a.x1, b.x1), std::min(a.y1, b.y1)};
+}
+
+// Intersection over union.
+inline float overlap(Box a, Box b) {
+  const float shared = area(intersection(a, b));
+  return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
+}
+
+inline float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
+
+// What one label's `outputs` say about `window`. The box is held inside `bounds`; if next to
+// nothing is left of it, or an output is NaN, the logit is minus infinity.
+Candidate answer(Box window, std::uint32_t label, const float* outputs, Box bounds);
+
+// Greedy non-maximum suppression within each label: leaves at most `most`, best first.
+void suppress(std::vector<Candidate>& candidates, float most_overlap, std::size_t most);
+
+}  // namespace huelex::detection

@@ -1,0 +1,53 @@
+// Keeping detections steady from frame to frame.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "huelex/detector.hpp"
+
+namespace huelex {
+
+struct Track {
+  Detection detection;  // smoothed over the frames so far
+  std::uint64_t id;     // counts from 1, and stays with the object
+};
+
+// Follows objects by the overlap of their boxes. An object is reported from its third frame, or at
+// once in the first frame, and for a moment after it was last seen. Only the constructor allocates.
+class Tracker {
+ public:
+  // Objects appear at a smoothed score of `threshold`, and stay while it is above weakest().
+  explicit Tracker(float threshold = 0.5f, std::size_t capacity = 256);
+
+  // Detect with this threshold, so that a weak frame does not lose an object.
+  float weakest() const noexcept { return 0.4f * threshold_; }
+
+  // Takes one frame's detections, best first. `time` is in seconds; a step back, or one of over a
+  // second, starts afresh. The result lives until the next call.
+  std::span<const Track> update(std::span<const Detection> detections, double time);
+
+ private:
+  struct Object {
+    Track track;
+    Box seen;  // the latest detection, moved on by the speed
+    float speed_x, speed_y;
+    double last_seen;
+    int sightings;
+    bool matched;
+    std::array<float, kMostTerms + 1> votes;  // for each colour term
+  };
+
+  void follow(Object& object, const Detection& detection, double time) const;
+
+  float threshold_;
+  std::size_t capacity_;
+  std::vector<Object> objects_;
+  std::vector<Track> shown_;
+  std::optional<double> time_;
+  std::uint64_t last_id_ = 0;
+};
+
+}  // namespace huelex
