@@ -2,6 +2,7 @@
 
 from huelex.recognition.classifier import Classifier
 from huelex.recognition.compact import CompactNet
+from huelex.recognition.detection import Detector
 from huelex.recognition.hierarchy import VisualHierarchy
 from huelex.recognition.loading import load
 from huelex.recognition.scnn import SCNN
@@ -11,6 +12,7 @@ __all__ = [
     "SCNN",
     "Classifier",
     "CompactNet",
+    "Detector",
     "Evaluation",
     "VisualHierarchy",
     "cross_validate",

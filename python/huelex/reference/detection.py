@@ -1,0 +1,109 @@
+"""The detector: every window scored on its own, then confirmation and suppression."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huelex.reference import nn
+from huelex.reference.color import Floats
+
+Bytes = NDArray[np.uint8]
+Model = tuple[Any, Sequence[Any]]  # a network's Input and layers
+WINDOW, STEP, MARGIN, OBJECT = 25, 4, 4, 18
+
+
+class Candidate(NamedTuple):
+    logit: float
+    label: int
+    box: Floats
+
+
+def _bytes(values: Floats) -> Bytes:
+    return np.rint(values).astype(np.uint8)
+
+
+def _outputs(window: Bytes, model: Model) -> Floats:
+    """Five values for each label."""
+    return nn.run(nn.encode(window, model[0]), model[1]).reshape(-1, 5)
+
+
+def lift(image: Bytes) -> Bytes:
+    return _bytes(np.sqrt(255.0 * image))
+
+
+def pyramid(lifted: Bytes, min_size: float) -> list[Bytes]:
+    """Three levels to an octave. The first shows an object of `min_size` at 16 pixels."""
+    levels: list[Bytes] = []
+    while (size := min_size * 2 ** (len(levels) / 3)) <= min(lifted.shape[:2]):
+        height, width = (math.floor(side * 16 / size + 0.5) for side in lifted.shape[:2])
+        shrunk = len(levels) >= 3 and levels[-3].shape[1] <= lifted.shape[1]
+        levels.append(_bytes(nn.resize(levels[-3] if shrunk else lifted, width, height)))
+    return levels
+
+
+def overlap(a: Floats, b: Floats) -> float:
+    shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
+    return float(shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared))
+
+
+def _answer(center: Floats, sides: Floats, label: int, outputs: Floats, image: Bytes) -> Candidate:
+    changes = np.clip(outputs[1:] / 4, -1, 1)
+    center, sides = center + changes[:2] * sides, sides * np.exp(changes[2:])
+    box = np.clip([*(center - sides / 2), *(center + sides / 2)], 0, 2 * image.shape[1::-1])
+    return Candidate(outputs[0] if min(box[2:] - box[:2]) >= 2 else -math.inf, label, box)
+
+
+def _best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: -candidate.logit)
+
+
+def suppress(candidates: Sequence[Candidate], most_overlap: float) -> list[Candidate]:
+    kept: list[Candidate] = []
+    for c in _best_first(candidates):
+        if all(k.label != c.label or overlap(k.box, c.box) <= most_overlap for k in kept):
+            kept.append(c)
+    return kept
+
+
+def _windows(lifted: Bytes, model: Model, min_size: float) -> Iterator[Candidate]:
+    for level in pyramid(lifted, min_size):
+        scale = np.divide(lifted.shape[1::-1], level.shape[1::-1])
+        padded = np.pad(level, ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)), "edge")
+        for y, x in itertools.product(*(range(0, n - WINDOW + 1, STEP) for n in padded.shape[:2])):
+            center = (np.array([x, y]) + WINDOW / 2 - MARGIN) * scale
+            for label, outputs in enumerate(
+                _outputs(padded[y : y + WINDOW, x : x + WINDOW], model)
+            ):
+                yield _answer(center, OBJECT * scale, label, outputs, lifted)
+
+
+def search(
+    lifted: Bytes, model: Model, min_size: float, least_logit: float = -3, most: int = 128
+) -> list[Candidate]:
+    windows = [c for c in _windows(lifted, model, min_size) if c.logit >= least_logit]
+    return suppress(_best_first(windows)[: 8 * most], 0.5)[:most]
+
+
+def _look(lifted: Bytes, model: Model, candidate: Candidate) -> Candidate:
+    _, label, box = candidate
+    center, sides, size = (box[2:] + box[:2]) / 2, box[2:] - box[:2], model[0].size
+    view = nn.resize(lifted, size, size, [*(center - 0.7 * sides), *(center + 0.7 * sides)])
+    return _answer(center, sides, label, _outputs(_bytes(view), model)[label], lifted)
+
+
+def detect(image: Bytes, searching: Model, confirming: Model, min_size: float) -> list[Candidate]:
+    """Each object, best first. Its score is the sigmoid of its logit."""
+    lifted = lift(image)
+    found = search(lifted, searching, min_size)
+    for _ in range(2):
+        found = [c for c in (_look(lifted, confirming, c) for c in found) if c.logit >= -4]
+    winners = []
+    for winner in suppress(found, 0.35):
+        voters = [c for c in found if c.label == winner.label and overlap(c.box, winner.box) >= 0.5]
+        weights = [1 / (1 + math.exp(-c.logit)) for c in voters]
+        winners.append(winner._replace(box=np.average([c.box for c in voters], 0, weights)))
+    return winners
