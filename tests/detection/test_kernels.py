@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from huelex import _core
+from huelex.color import as_pixels
+from huelex.recognition import Detector
+from huelex.recognition.detection.training import CANDIDATE
+from huelex.recognition.layers import layers_of
+from huelex.reference import detection as reference
+from tests.detection import toys
+
+SMALL = toys.picture(
+    [("ball", "yellow", (2, 4, 34, 36)), ("crate", "red", (50, 20, 101, 54))], (101, 57)
+)
+
+
+@pytest.fixture(scope="module")
+def models(detector):
+    return [(network.input, layers_of(network)) for network in detector.networks]
+
+
+@pytest.fixture(scope="module")
+def expected(models):
+    return [c for c in reference.detect(SMALL, *models, 16) if c.logit >= 0]
+
+
+def searched(network, picture, min_size, threads=1):
+    search = _core.detection.Search(network)
+    search.look(as_pixels(picture), min_size, threads, True)
+    return search
+
+
+def test_lifting_matches_the_reference(isa):
+    values = np.arange(256 * 3 * 7, dtype=np.uint16).astype(np.uint8).reshape(256, 7, 3)
+    assert np.array_equal(_core.detection.lifted(as_pixels(values), 1), reference.lift(values))
+
+
+@pytest.mark.parametrize("min_size", [8, 16, 23.5])
+def test_pyramid_matches_the_reference(isa, rng, min_size):
+    picture = rng.integers(0, 256, (83, 131, 3), np.uint8)
+    levels = searched(Detector.load(toys.SAVED).networks[0], picture, min_size).levels()
+    wanted = reference.pyramid(reference.lift(picture), min_size)
+    assert [level.shape for level in levels] == [level.shape for level in wanted]
+    for level, other in zip(levels, wanted, strict=True):
+        assert np.abs(level.astype(int) - other).max() <= 1
+
+
+@pytest.mark.parametrize("source", ["road", toys.SAVED])
+def test_each_dense_value_is_the_score_of_its_window(isa, rng, source):
+    network = Detector.load(source).networks[0]
+    picture = rng.integers(0, 256, (62, 91, 3), np.uint8)
+    windows = np.lib.stride_tricks.sliding_window_view(picture, (25, 25, 3))[::4, ::4, 0]
+    scores = network.score([as_pixels(windows.reshape(-1, 25, 25, 3))], 1)
+    maps = network.dense(4).scan(as_pixels(picture))
+    assert maps.shape[:2] == windows.shape[:2]
+    np.testing.assert_allclose(maps.reshape(scores.shape), scores, atol=1e-5)
+
+
+def test_tiles_cover_a_level_as_one_scan_does(detector, rng, threads):
+    network = detector.networks[0]
+    picture = rng.integers(0, 256, (230, 300, 3), np.uint8)
+    search = searched(network, picture, 16, threads)
+    found = np.frombuffer(search.run(-1e9, 4096, threads), CANDIDATE)
+    found = found[found["window"][:, 2] - found["window"][:, 0] == 18]
+    padded = np.pad(search.levels()[0], ((4, 4), (4, 4), (0, 0)), "edge")
+    maps = network.dense(4).scan(as_pixels(padded))
+    x, y = ((found["window"][:, :2] + 0.5) / 4).T.astype(int)
+    assert (x.min(), y.min(), y.max() + 1, x.max() + 1) == (0, 0, *maps.shape[:2])
+    assert np.array_equal(found["logit"], maps[y, x, 5 * found["label"]])
+
+
+def test_detections_match_the_reference(isa, expected):
+    found = Detector.load(toys.SAVED).detect(SMALL, min_size=16)
+    order = np.argsort(found.labels)
+    wanted = sorted(expected, key=lambda c: c.label)
+    assert [c.label for c in wanted] == [0, 1]
+    np.testing.assert_allclose(found.boxes[order], [c.box for c in wanted], atol=0.5)
+    scores = [1 / (1 + np.exp(-c.logit)) for c in wanted]
+    np.testing.assert_allclose(found.scores[order], scores, atol=0.02)
