@@ -1,0 +1,85 @@
+// Nothing is allocated for a frame after set-up. The linker sends the library's calls here.
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "checks.hpp"
+#include "huelex/context.hpp"
+#include "huelex/tracker.hpp"
+
+static std::atomic<long> allocations;
+
+#define COUNTED(Result, name, parameters, arguments) \
+  extern "C" Result __real_##name parameters;        \
+  extern "C" Result __wrap_##name parameters { return ++allocations, __real_##name arguments; }
+
+COUNTED(void*, malloc, (size_t n), (n))
+COUNTED(void*, calloc, (size_t n, size_t size), (n, size))
+COUNTED(void*, realloc, (void* old, size_t n), (old, n))
+COUNTED(void*, aligned_alloc, (size_t alignment, size_t n), (alignment, n))
+COUNTED(int, posix_memalign, (void** out, size_t alignment, size_t n), (out, alignment, n))
+COUNTED(void*, mmap, (void* at, size_t n, int a, int b, int c, long d), (at, n, a, b, c, d))
+
+static void* allocate(std::size_t size, std::size_t alignment = 16) {
+  void* memory = nullptr;
+  if (posix_memalign(&memory, alignment < 16 ? 16 : alignment, size)) throw std::bad_alloc();
+  return memory;
+}
+
+using Alignment = std::align_val_t;
+#define REPLACED(NEW, DELETE)                                                             \
+  void* operator NEW(std::size_t n) { return allocate(n); }                               \
+  void* operator NEW(std::size_t n, const std::nothrow_t&) noexcept { return malloc(n); } \
+  void* operator NEW(std::size_t n, Alignment a) { return allocate(n, std::size_t(a)); }  \
+  void operator DELETE(void* p) noexcept { free(p); }                                     \
+  void operator DELETE(void* p, std::size_t) noexcept { free(p); }                        \
+  void operator DELETE(void* p, Alignment) noexcept { free(p); }                          \
+  void operator DELETE(void* p, std::size_t, Alignment) noexcept { free(p); }
+
+REPLACED(new, delete)
+REPLACED(new[], delete[])
+
+namespace checks {
+
+CHECK(detecting_and_tracking_allocate_nothing) {
+  const Bytes scene = answers.bytes("scene_nv12"), noise = answers.bytes("noise_nv12");
+  for (const int threads : {1, 2}) {
+    const long at_first = allocations;
+    Scanner scanner{Detector(answers.detector)};
+    Tracker tracker;
+    DetectOptions options;
+    options.threshold = 0, options.min_size = 10 + 10 * threads;
+    scanner.reserve(answers.width, answers.height, options, threads);
+    const long after_setup = allocations;
+    EXPECT(after_setup > at_first);
+
+    Detection room[32];
+    std::size_t tracks = 0;
+    for (int i = 0; i < 4; ++i) {
+      const Image frame = answers.nv12(i == 2 ? noise : scene);
+      const auto found = scanner.detect(frame, answers.lexicon(), room, options, threads);
+      tracks += tracker.update(found, i / 25.0).size();
+    }
+    EXPECT(tracks > 0 && allocations == after_setup);
+  }
+}
+
+CHECK(naming_allocates_nothing) {
+  const Bytes scene = answers.bytes("scene_nv12"), noise = answers.bytes("noise_nv12");
+  const Lexicon& lexicon = answers.lexicon();
+  Bytes labels(answers.width * answers.height);
+  std::vector<std::uint64_t> counts(lexicon.size());
+  lexicon.reserve_tables(answers.nv12(scene));
+  Stream stream(lexicon);
+  stream.label(answers.nv12(scene), labels.data());
+
+  const long after_setup = allocations;
+  for (const Bytes* planes : {&noise, &scene}) {
+    lexicon.label(answers.nv12(*planes), labels.data());
+    lexicon.count(answers.nv12(*planes), nullptr, counts.data());
+    stream.label(answers.nv12(*planes), labels.data());
+  }
+  EXPECT(allocations == after_setup);
+}
+
+}  // namespace checks

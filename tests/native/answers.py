@@ -1,0 +1,107 @@
+"""Writes inputs and the reference's answers for the native checks.
+
+python -m tests.native.answers FOLDER
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import huelex
+from huelex.color import SPACES
+from huelex.recognition import SCNN, Detector, VisualHierarchy
+from huelex.recognition.compact import compact_layers
+from huelex.recognition.export import export
+from huelex.recognition.layers import Input, Network, layers_of
+from huelex.recognition.storage import write_archive
+from huelex.reference import color, detection, naming, nn, scene
+from tests.detection import toys
+
+WIDTH, HEIGHT = 134, 76
+OBJECTS = [("ball", "red", (8, 10, 44, 46)), ("crate", "blue", (64, 26, 124, 66))]
+
+
+def nv12(y, u, v):
+    return np.rint(np.concatenate([y.ravel(), np.dstack([u, v]).ravel()]))
+
+
+def naming_answers(noise, picture, lexicon, rng):
+    parameters = lexicon.parameters
+    planes = [rng.integers(0, 256, (HEIGHT // n, WIDTH // n)) for n in (1, 2, 2)]
+    boxes = [box for _, _, box in OBJECTS] + [(0, 0, WIDTH, HEIGHT), (50, 3, 57, 70)]
+    votes = [scene.box_votes(picture, box, parameters) for box in boxes]
+    return {
+        **{space: color.convert(noise, space) for space in SPACES},
+        "memberships": naming.memberships(color.convert(noise), parameters),
+        "labels": naming.label(noise, parameters),
+        "noise_nv12": nv12(*planes),
+        "noise_nv12_rgb": color.yuv_to_rgb(*planes, "bt709"),
+        "light": scene.estimate_light(picture),
+        "context": scene.label_in_context(picture, parameters),
+        "boxes": np.array(boxes),
+        "regions": np.array([(v.argmax(), v.max()) for v in votes]),
+    }
+
+
+def network_answers(picture, detector, rng):
+    crops = np.array([toys.scene(seed).image[32:96, 16:80] for seed in range(8)])
+    source = Input(64, ["red", "green", "blue"], contrast=True)
+    # Each with its tolerance: a unit that competes or works in 8 bits may round the other way.
+    networks = {
+        "compact": (Network(source, compact_layers(3, 3, rng)), 1e-4),
+        "scnn": (SCNN(color="lab", epochs=3).fit(crops, [0, 1] * 4).network_, 1e-3),
+        "hierarchy": (VisualHierarchy(color="hsv").fit(crops, [0, 1] * 4).network_, 0.02),
+        "search": (detector.networks[0], 0.05),
+        "confirm": (detector.networks[1], 0.05),
+    }
+    answers = {"networks": list(networks)}
+    for name, (network, tolerance) in networks.items():
+        crop = picture[: network.input.size, : network.input.size]
+        answers[name], answers[f"{name} tolerance"] = network, np.array([tolerance])
+        answers[f"{name} outputs"] = nn.run(nn.encode(crop, network.input), layers_of(network))
+    return answers
+
+
+def detection_answers(picture, detector):
+    """A row for each object, scaled as in recognition.cpp."""
+    models = [(network.input, layers_of(network)) for network in detector.networks]
+    rows = []
+    for logit, label, box in detection.detect(picture, *models, detector.min_size):
+        if logit >= 0:
+            votes = scene.box_votes(picture, np.rint(box).astype(int), detector.lexicon.parameters)
+            rows.append([*box, 20 / (1 + np.exp(-logit)), 9 * label, 9 * votes.argmax()])
+    assert len(rows) == len(OBJECTS)
+    return np.array(rows)
+
+
+def main(folder):
+    rng = np.random.default_rng(0)
+    lexicon, detector = huelex.load(), Detector.load(toys.SAVED)
+    noise = rng.integers(0, 256, (HEIGHT, WIDTH, 3), np.uint8)
+    picture = toys.picture(OBJECTS, (WIDTH, HEIGHT))
+    answers = {
+        "size": np.array([WIDTH, HEIGHT]),
+        "lexicon": lexicon._native,
+        "noise": noise,
+        "scene": picture,
+        "scene_nv12": nv12(*color.rgb_to_i420(picture)),
+        "resized": nn.resize(noise, 37, 90, (-3.5, 2.25, 101, 60)),
+        "detections": detection_answers(picture, detector),
+        **naming_answers(noise, picture, lexicon, rng),
+        **network_answers(picture, detector, rng),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    entries = {
+        name: value.astype(float).ravel() if isinstance(value, np.ndarray) else value
+        for name, value in answers.items()
+    }
+    write_archive(folder / "answers.huelex", entries, overwrite=True)
+    # These three also serve the example.
+    export(detector, folder / "detector.huelex", overwrite=True)
+    export(lexicon, folder / "lexicon.huelex", overwrite=True)
+    answers["scene_nv12"].astype(np.uint8).tofile(folder / "scene.nv12")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
