@@ -18,8 +18,7 @@ constexpr std::string_view kPlanes[]{"intensity", "red",  "green",      "blue", 
                                      "lab_hue_y", "terms"};
 constexpr std::string_view kKinds[]{"convolution",  "gaussian_pool", "average",
                                     "append_color", "strongest",     "log_softmax"};
-constexpr std::string_view kActivations[]{"none",    "relu", "softsign", "tanh",
-                                          "sigmoid", "root", "compete"};
+constexpr std::string_view kActivations[]{"none", "relu", "softsign", "tanh", "sigmoid", "compete"};
 
 template <class Enum>
 Enum named(std::span<const std::string_view> names, const std::string& name) {
@@ -70,14 +69,13 @@ py::dict to_dict(const Layer& layer) {
 }
 
 Input make_input(int size, const std::vector<std::string>& planes, bool exposure, bool contrast,
-                 std::optional<Lexicon> lexicon) {
-  Input input{size, {}, exposure, contrast, std::move(lexicon)};
+                 bool root, std::optional<Lexicon> lexicon) {
+  Input input{size, {}, exposure, contrast, root, std::move(lexicon)};
   for (const std::string& plane : planes) input.planes.push_back(named<Plane>(kPlanes, plane));
   return input;
 }
 
-Array<float> score(const Network& network, const py::list& batches, int threads) {
-  const std::vector<Image> crops = crops_of(batches);
+Array<float> score_crops(const Network& network, std::span<const Image> crops, int threads) {
   Array<float> out({crops.size(), network.outputs()});
   float* const scores = out.mutable_data();
   {
@@ -85,6 +83,24 @@ Array<float> score(const Network& network, const py::list& batches, int threads)
     network.score(crops, scores, threads);
   }
   return out;
+}
+
+Array<float> score(const Network& network, const py::list& batches, int threads) {
+  return score_crops(network, crops_of(batches), threads);
+}
+
+// The usual input, a contiguous uint8 array (N, H, W, 3), without the general checks, which take
+// as long as a small network. Anything else gives None.
+py::object score_packed(const Network& network, const py::handle& object, int threads) {
+  if (!Array<std::uint8_t>::check_(object)) return py::none();
+  const auto array = py::reinterpret_borrow<Array<std::uint8_t>>(object);
+  if (array.ndim() != 4 || array.shape(3) != 3 || array.size() == 0) return py::none();
+  std::vector<Image> crops;
+  crops.reserve(array.shape(0));
+  for (py::ssize_t i = 0; i < array.shape(0); ++i) {
+    crops.push_back(Image::packed(array.data(i), array.shape(2), array.shape(1)));
+  }
+  return score_crops(network, crops, threads);
 }
 
 Array<float> scan(const Network& network, const Pixels& pixels) {
@@ -188,10 +204,11 @@ std::vector<Image> crops_of(const py::list& batches) {
 void register_nn(py::module_& m) {
   py::class_<Input>(m, "Input")
       .def(py::init(&make_input), "size"_a, "planes"_a, "exposure"_a = false, "contrast"_a = false,
-           "lexicon"_a = py::none())
+           "root"_a = false, "lexicon"_a = py::none())
       .def_readonly("size", &Input::size)
       .def_property_readonly("channels", nn::count_planes)
       .def_readonly("exposure", &Input::exposure)
+      .def_readonly("root", &Input::root)
       .def_readonly("contrast", &Input::contrast)
       .def_property_readonly("planes", [](const Input& input) {
         std::vector<std::string_view> names;
@@ -214,6 +231,7 @@ void register_nn(py::module_& m) {
              return layers;
            })
       .def("score", score)
+      .def("score_packed", score_packed)
       .def("dense", &Network::dense)
       .def("scan", scan)
       .def(py::pickle([](const Network& network) { return pack({{{"network", network}}}); },

@@ -19,8 +19,6 @@ HUELEX_INLINE F32 activate(F32 x, Activation activation) {
       return 1.0f - 2.0f / (1.0f + exp(x + x));
     case Activation::sigmoid:
       return sigmoid(x);
-    case Activation::root:
-      return sqrt(relu(x));
     default:
       return x;
   }

@@ -77,7 +77,8 @@ struct Writer {
 
   void put(const Network& network) {
     const Input& input = network.input();
-    all(input.size, input.planes, input.exposure, input.contrast, input.lexicon.has_value());
+    all(input.size, input.planes, input.exposure, input.contrast, input.root,
+        input.lexicon.has_value());
     if (input.lexicon) put(*input.lexicon);
     put(network.layers());
   }
@@ -121,7 +122,7 @@ struct Reader {
 
   Network network() {
     Input input;
-    all(input.size, input.planes, input.exposure, input.contrast);
+    all(input.size, input.planes, input.exposure, input.contrast, input.root);
     if (next<bool>()) input.lexicon = lexicon();
     return Network(std::move(input), next<std::vector<Layer>>());
   }

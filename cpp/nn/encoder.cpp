@@ -102,6 +102,7 @@ RgbRows Encoder::expose(RgbRows rgb, std::size_t width, std::size_t height) {
 void Encoder::fill_planes(RgbRows rgb, const Tensor& t, float* planes) {
   const InputKernels& kernels = input_kernels();
   const bool gapless = rgb.stride == static_cast<std::ptrdiff_t>(3 * t.width);
+  reserve(t.width, 0);
   const std::size_t band = std::max<std::size_t>(1, kBandPixels / t.width);
   for (std::size_t y = 0; y < t.height; y += band) {
     const std::size_t height = std::min(band, t.height - y);
@@ -111,6 +112,7 @@ void Encoder::fill_planes(RgbRows rgb, const Tensor& t, float* planes) {
     bool has_lab = false;
     for (std::size_t i = 0; i < input_.planes.size(); ++i) {
       const Plane plane = input_.planes[i];
+      const bool root = input_.root && is_brightness(plane);
       const Rows rows = rows_of(t, planes + i * t.channel, y, height, gapless);
       if (plane == Plane::terms) {
         input_.lexicon->scores(image(), colors_.data(), 1);
@@ -118,9 +120,9 @@ void Encoder::fill_planes(RgbRows rgb, const Tensor& t, float* planes) {
       } else if (needs_lab(plane)) {
         if (!has_lab) convert(image(), Space::lab, colors_.data(), 1);
         has_lab = true;
-        kernels.lab_plane(colors_.data(), plane, rows);
+        kernels.lab_plane(colors_.data(), plane, root, rows);
       } else {
-        kernels.rgb_plane(rgb.row(y), rgb.stride, plane, rows);
+        kernels.rgb_plane(rgb.row(y), rgb.stride, plane, root, rows);
       }
     }
   }
@@ -129,14 +131,19 @@ void Encoder::fill_planes(RgbRows rgb, const Tensor& t, float* planes) {
 void Encoder::encode(const Image& image, const Layer& reader, const Tensor& t, float* planes,
                      std::uint8_t* bytes) {
   const InputKernels& kernels = input_kernels();
-  reserve(t.width, t.height);
   RgbRows rgb = rgb_rows(image, 0, 0, t.width, t.height, rgb_);
   if (rgb.stride == 0 && t.height > 1) {  // Image::packed would read this stride as "no gaps"
     rgb_.resize(3 * t.width * t.height);
     to_rgb(image, rgb_.data(), 1);
     rgb = {rgb_.data(), static_cast<std::ptrdiff_t>(3 * t.width)};
   }
-  fill_planes(input_.exposure ? expose(rgb, t.width, t.height) : rgb, t, planes);
+  if (input_.exposure) rgb = expose(rgb, t.width, t.height);
+  if (t.pixel == 3) {
+    Rows rows = rows_of(t, planes, 0, t.height, rgb.stride == static_cast<std::ptrdiff_t>(t.row));
+    rows.width *= 3;
+    return kernels.widen(rgb.data, rgb.stride, rows);
+  }
+  fill_planes(rgb, t, planes);
 
   const auto plane = [&](std::size_t i) {
     return rows_of(t, planes + i * t.channel, 0, t.height, false);

@@ -23,7 +23,7 @@ class Encoder {
   // `box` of `image` at the input's size. The view is good until the next call.
   Image window(const Image& image, Box box);
 
-  // Fills the inside of the planar tensor, which has the image's size, and a replicated border.
+  // Fills the inside of the tensor, which has the image's size, and a replicated border.
   // For an 8-bit `reader` the result goes to `bytes`, and `planes` is scratch.
   void encode(const Image& image, const Layer& reader, const Tensor& tensor, float* planes,
               std::uint8_t* bytes = nullptr);

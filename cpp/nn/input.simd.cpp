@@ -32,17 +32,6 @@ HUELEX_INLINE void fill(const Rows rows, const Value& value) {
   });
 }
 
-HUELEX_INLINE F32 load_strided(const float* from, std::size_t stride, std::size_t count) {
-  F32 v{};
-  if (count == kLanes) {
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < kLanes; ++i) v[i] = from[i * stride];
-  } else {
-    for (std::size_t i = 0; i < count; ++i) v[i] = from[i * stride];
-  }
-  return v;
-}
-
 std::uint64_t sum_bytes(const std::uint8_t* bytes, std::size_t count) noexcept {
   std::uint64_t total = 0;
   while (count >= kBytes) {
@@ -69,6 +58,17 @@ void gain(const std::uint8_t* in, std::size_t count, const float* gains,
     }
   }
   for (; i < 3 * count; ++i) out[i] = __builtin_rintf(min(in[i] * gains[i % 3], 255.0f));
+}
+
+constexpr float kUnit = 1.0f / 255;
+
+void widen(const std::uint8_t* bytes, std::ptrdiff_t stride, const Rows& rows) noexcept {
+  fill(rows, [=](std::ptrdiff_t y, std::size_t x, std::size_t count) {
+    const std::uint8_t* from = bytes + y * stride + x;
+    if (count == kLanes) return to_float(load_widened(from)) * kUnit;
+    const U8 tail = load_bytes<U8>(from, count);
+    return to_float(load_widened(reinterpret_cast<const std::uint8_t*>(&tail))) * kUnit;
+  });
 }
 
 struct Rgb {
@@ -104,7 +104,7 @@ HUELEX_INLINE F32 angle(F32 x, F32 y) {
   return y < 0.0f ? 1.0f - turns : turns;
 }
 
-void rgb_plane(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane plane,
+void rgb_plane(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane plane, bool root,
                const Rows& rows) noexcept {
   const BytePicker pick(0x00020100 | BytePicker::kNone << 24, 3, 0);
   // The picker reads a whole vector, which must not pass the end of the caller's pixels.
@@ -118,10 +118,10 @@ void rgb_plane(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane plane,
         from = reinterpret_cast<const std::uint8_t*>(&tail);
       }
       const U32 p = pick(from);
-      return value(Rgb{to_float(p & 255), to_float(p >> 8 & 255), to_float(p >> 16 & 255)});
+      const F32 v = value(Rgb{to_float(p & 255), to_float(p >> 8 & 255), to_float(p >> 16 & 255)});
+      return root ? sqrt(v) : v;
     });
   };
-  constexpr float kUnit = 1.0f / 255;
   switch (plane) {
     case Plane::red:
       return each([](Rgb p) { return p.r * kUnit; });
@@ -146,17 +146,20 @@ void rgb_plane(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane plane,
   }
 }
 
-void lab_plane(const float* lab, Plane plane, const Rows& rows) noexcept {
+void lab_plane(const float* lab, Plane plane, bool root, const Rows& rows) noexcept {
   // Below this chroma the hue is rounding noise, and counts as 0.
   constexpr float kNeutral = 0.05f;
   const std::size_t width = rows.width;
-  fill(rows, [=](std::size_t y, std::size_t x, std::size_t count) {
+  fill(rows, [=](std::size_t y, std::size_t x, std::size_t) {
     const float* pixels = lab + 3 * (y * width + x);
-    if (plane == Plane::lightness) return load_strided(pixels, 3, count) * 0.01f;
-    if (plane == Plane::a || plane == Plane::b) {
-      return (load_strided(pixels + (plane == Plane::a ? 1 : 2), 3, count) + 128.0f) / 255.0f;
+    const F32 p = load(pixels), q = load(pixels + kLanes), r = load(pixels + 2 * kLanes);
+    if (plane == Plane::lightness) {
+      const F32 lightness = from_triples<0>(p, q, r) * 0.01f;
+      return root ? sqrt(relu(lightness)) : lightness;
     }
-    const F32 a = load_strided(pixels + 1, 3, count), b = load_strided(pixels + 2, 3, count);
+    const F32 a = from_triples<1>(p, q, r), b = from_triples<2>(p, q, r);
+    if (plane == Plane::a || plane == Plane::b)
+      return ((plane == Plane::a ? a : b) + 128.0f) * kUnit;
     const F32 chroma = sqrt(a * a + b * b);
     if (plane == Plane::chroma) return chroma * 0.01f;
     if (plane == Plane::lab_hue) return chroma > kNeutral ? angle(a, b) : F32{};
@@ -167,16 +170,26 @@ void lab_plane(const float* lab, Plane plane, const Rows& rows) noexcept {
 void term_planes(const float* scores, std::size_t terms, const Rows& rows,
                  std::size_t plane_stride) noexcept {
   for_each_run(rows.height, rows.width, [&](std::size_t y, std::size_t x, std::size_t count) {
-    F32 z[255], most = splat(-3e38f), sum{};
-    for (std::size_t t = 0; t < terms; ++t) {
-      z[t] = load_strided(scores + (y * rows.width + x) * terms + t, terms, count);
-      most = max(most, z[t]);
+    const float* pixels = scores + (y * rows.width + x) * terms;
+    F32 blocks[(kMostTerms + 1) / kLanes][kLanes];
+    for (std::size_t t = 0; t < terms; t += kLanes) {
+      F32(&block)[kLanes] = blocks[t / kLanes];
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < kLanes; ++i)
+        block[i] = load(pixels + min(i, count - 1) * terms + t);
+      transpose(block);
     }
+    const auto z = [&](std::size_t t) -> F32& { return blocks[t / kLanes][t % kLanes]; };
+    F32 most = z(0), sum{};
+    for (std::size_t t = 1; t < terms; ++t) most = max(most, z(t));
     // The floor keeps subnormal numbers, which are slow, out of the layers.
-    for (std::size_t t = 0; t < terms; ++t) sum += z[t] = exp(max(z[t] - most, splat(-30)));
-    const F32 inverse = 1.0f / sum;
     for (std::size_t t = 0; t < terms; ++t) {
-      store_run(rows.data + t * plane_stride + y * rows.stride + x, z[t] * inverse, count);
+      z(t) = exp(max(z(t) - most, splat(-30)) * 0.5f);
+      sum = fma(z(t), z(t), sum);
+    }
+    const F32 inverse = 1.0f / sqrt(sum);
+    for (std::size_t t = 0; t < terms; ++t) {
+      store_run(rows.data + t * plane_stride + y * rows.stride + x, z(t) * inverse, count);
     }
   });
 }
@@ -216,7 +229,7 @@ void quantize(const Rows& rows, float scale, float offset, std::uint8_t* out) no
 
 }  // namespace
 
-const nn::InputKernels input_kernels_table{sum_bytes,   gain,    rgb_plane, lab_plane,
-                                           term_planes, moments, rescale,   quantize};
+const nn::InputKernels input_kernels_table{sum_bytes,   gain,    widen,   rgb_plane, lab_plane,
+                                           term_planes, moments, rescale, quantize};
 
 }  // namespace huelex::HUELEX_ISA

@@ -78,7 +78,7 @@ struct Competition {
 struct Edges {
   const float* in;  // padded
   std::size_t in_stride, height, width, size;
-  const float* weights;  // [row][column][4], and odd: w(-u, -v) = -w(u, v)
+  const float* weights;  // [row][column][kChannelBlock], and odd: w(-u, -v) = -w(u, v)
   Competition competition;
   float* out;
   std::size_t out_stride;
@@ -104,9 +104,12 @@ struct InputKernels {
   // Multiplies packed RGB pixels by a gain for each channel. `in` may be `out`.
   void (*gain)(const std::uint8_t* in, std::size_t count, const float* gains,
                std::uint8_t* out) noexcept;
-  // One plane of packed RGB pixels, or of packed Lab.
-  void (*rgb_plane)(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane, const Rows&) noexcept;
-  void (*lab_plane)(const float* lab, Plane, const Rows&) noexcept;
+  // Bytes as they lie, scaled to 0..1.
+  void (*widen)(const std::uint8_t* bytes, std::ptrdiff_t stride, const Rows&) noexcept;
+  // One plane of packed RGB pixels, or of packed Lab; with `root`, its square root.
+  void (*rgb_plane)(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane, bool root,
+                    const Rows&) noexcept;
+  void (*lab_plane)(const float* lab, Plane, bool root, const Rows&) noexcept;
   // `terms` planes, `plane_stride` floats apart, from scores that lie pixel by pixel.
   void (*term_planes)(const float* scores, std::size_t terms, const Rows&,
                       std::size_t plane_stride) noexcept;

@@ -145,7 +145,8 @@ HUELEX_INLINE void edge_pixels(const nn::Edges& e, const float* in, float* out) 
   F32 sums[Vectors][4] = {};
   const float *weights = e.weights, *opposite = in + (e.size - 1) * (e.in_stride + 1);
   for (std::size_t y = 0; y <= e.size / 2; ++y, in += e.in_stride, opposite -= e.in_stride) {
-    for (std::size_t x = 0; x < (y < e.size / 2 ? e.size : e.size / 2); ++x, weights += 4) {
+    for (std::size_t x = 0; x < (y < e.size / 2 ? e.size : e.size / 2);
+         ++x, weights += nn::kChannelBlock) {
       UNROLLED for (int n = 0; n < Vectors; ++n) {
         const F32 difference = load(in + x + n * kLanes) - load(opposite - x + n * kLanes);
         UNROLLED for (int l = 0; l < 4; ++l) sums[n][l] = fma(difference, weights[l], sums[n][l]);

@@ -113,6 +113,9 @@ Network::Plan::Plan(Input input_, std::vector<Layer> layers_)
   if (layers.empty() || layers.size() > kMostLayers) {
     throw std::invalid_argument("a network needs from 1 to 64 layers");
   }
+  plain_rgb = input.planes == std::vector{Plane::red, Plane::green, Plane::blue} &&
+              !input.contrast && !input.root && layers[0].inputs == 3 && layers[0].step == 0 &&
+              !layers[0].replicate;
   std::size_t extent = input.size, channels = planes;
   double values = 0;
   for (std::size_t i = 0; i < layers.size(); ++i) {
@@ -142,7 +145,7 @@ Network::Plan::Plan(Input input_, std::vector<Layer> layers_)
     } else if (layer.kind == LayerKind::convolution) {
       step.method = choose_method(*this, i, extent);
       if (step.method == Method::edges) step.depth = 4;
-      nn::pack(layer, i == 0, after(i), step);
+      nn::pack(layer, i ? steps[i - 1].depth : (plain_rgb ? 3 : 0), after(i), step);
     }
   }
   outputs = extent * extent * channels;

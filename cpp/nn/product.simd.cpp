@@ -3,6 +3,7 @@
 
 #include "nn/activation.hpp"
 #include "simd/dot.hpp"
+#include "simd/shuffle.hpp"
 
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -162,33 +163,62 @@ void product(const Product& p) noexcept {
   }
 }
 
-template <int Columns>
-void narrow_columns(const Product& p, std::size_t depth, std::size_t column) {
+// Lane i of the result is the sum of the lanes of v[i]. Each round halves the lanes of a sum.
+template <std::size_t Width = kLanes, std::size_t Count>
+HUELEX_INLINE F32 sum_each(const F32 (&v)[Count]) {
+  if constexpr (Width == 1) {
+    return v[0];
+  } else {
+    F32 halved[(Count + 1) / 2];
+    UNROLLED for (std::size_t i = 0; i < Count; i += 2) {
+      const F32 next = v[min(i + 1, Count - 1)];
+      halved[i / 2] = unzip<0>(v[i], next) + unzip<1>(v[i], next);
+    }
+    return sum_each<Width / 2>(halved);
+  }
+}
+
+// Covers the rows from `row` on with whole tiles, and the rest with shorter ones.
+template <int Rows, int Columns>
+void narrow_tiles(const Product& p, std::size_t depth, std::size_t column, std::size_t row = 0) {
   const std::size_t column_stride = p.taps.count * p.b_stride;
-  for (std::size_t m = 0; m < p.rows.count; ++m) {
-    const float* a = static_cast<const float*>(p.a) + p.rows.at[m];
+  F32 bias{};
+  UNROLLED for (int i = 0; i < Rows * Columns; ++i) bias[i] = p.bias[column + i % Columns];
+  for (; row + Rows <= p.rows.count; row += Rows) {
+    const float* a[Rows];
+    UNROLLED for (int m = 0; m < Rows; ++m) a[m] =
+        static_cast<const float*>(p.a) + p.rows.at[row + m];
     const float* b = static_cast<const float*>(p.b) + column * column_stride;
-    F32 sums[Columns] = {};
+    F32 sums[Rows * Columns] = {};
     for (std::size_t k = 0; k < p.taps.count; ++k, b += p.b_stride) {
       for (std::size_t i = 0; i < depth; i += kLanes) {
-        const F32 x = load(a + p.taps.at[k] + i);
-        UNROLLED for (int n = 0; n < Columns; ++n) {
-          sums[n] = fma(x, load(b + n * column_stride + i), sums[n]);
+        UNROLLED for (int m = 0; m < Rows; ++m) {
+          const F32 x = load(a[m] + p.taps.at[k] + i);
+          UNROLLED for (int n = 0; n < Columns; ++n) {
+            sums[m * Columns + n] = fma(x, load(b + n * column_stride + i), sums[m * Columns + n]);
+          }
         }
       }
     }
-    float* out = static_cast<float*>(p.out) + p.out_rows[m] + column;
-    UNROLLED for (int n = 0; n < Columns; ++n) out[n] = reduce_sum(sums[n]) + p.bias[column + n];
+    const F32 values = activate(sum_each(sums) + bias, p.activation);
+    UNROLLED for (int m = 0; m < Rows; ++m) {
+      float* out = static_cast<float*>(p.out) + p.out_rows[row + m] + column;
+      UNROLLED for (int n = 0; n < Columns; ++n) out[n] = values[m * Columns + n];
+    }
+  }
+  if constexpr (Rows > 1) {
+    if (row < p.rows.count) narrow_tiles<Rows / 2, Columns>(p, depth, column, row);
   }
 }
 
 void narrow(const Product& p, std::size_t depth) noexcept {
+  constexpr int kSums = kLanes < 8 ? kLanes : 8;
   std::size_t column = 0;
-  for (; column + 8 <= p.columns; column += 8) narrow_columns<8>(p, depth, column);
-  for (; column + 3 <= p.columns; column += 3) narrow_columns<3>(p, depth, column);
-  if (p.columns - column == 2) narrow_columns<2>(p, depth, column);
-  if (p.columns - column == 1) narrow_columns<1>(p, depth, column);
-  if (p.activation != Activation::none) activate_rows(p, p.rows.count);
+  for (; column + kSums <= p.columns; column += kSums) narrow_tiles<1, kSums>(p, depth, column);
+  if (p.columns - column >= 4) narrow_tiles<kSums / 4, 4>(p, depth, column), column += 4;
+  if (p.columns - column == 3) narrow_tiles<kSums / 3, 3>(p, depth, column);
+  if (p.columns - column == 2) narrow_tiles<kSums / 2, 2>(p, depth, column);
+  if (p.columns - column == 1) narrow_tiles<kSums, 1>(p, depth, column);
 }
 
 }  // namespace

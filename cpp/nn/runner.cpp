@@ -31,6 +31,7 @@ struct Runner::State {
     Tensor tensor;
     Buffer values;
     Indices indices;
+    std::vector<std::int32_t> leftover_taps;
     FilterTable down, across;
   };
 
@@ -62,7 +63,8 @@ void Runner::State::arrange(std::size_t width, std::size_t height) {
   if (width == arranged_width && height == arranged_height) return;
   arranged_width = arranged_height = 0;
   fits = false;
-  stages[0].tensor = Tensor::planar(height, width, plan.planes, plan.layers[0]);
+  stages[0].tensor = plan.plain_rgb ? Tensor::interleaved(height, width, 3, 3, &plan.layers[0])
+                                    : Tensor::planar(height, width, plan.planes, plan.layers[0]);
   if (plan.layers[0].step > 0) planes.reserve(stages[0].tensor.size);
   for (std::size_t i = 0; i < stages.size(); ++i) {
     const Tensor& t = stages[i].tensor;
@@ -89,7 +91,8 @@ void Runner::State::arrange_layer(std::size_t i) {
       Tensor::interleaved(output_extent(layer, in.height), output_extent(layer, in.width),
                           step.channels, step.depth, plan.after(i));
   if (layer.kind == LayerKind::convolution) {
-    out.indices.set(layer, step.taps, in, t);
+    out.indices.set(layer, step.filters.taps, in, t);
+    set_taps(layer, step.leftover.taps, in, out.leftover_taps);
   } else if (layer.kind == LayerKind::append_color) {
     out.down.set_areas(input.height, 0, input.height, t.height);
     out.across.set_areas(input.width, 0, input.width, t.width);
@@ -114,25 +117,34 @@ void Runner::State::convolve(std::size_t i) {
   if (step.method == Method::edges) {
     return map_kernels().edges({in.values.data(), in.tensor.row, out.tensor.height,
                                 out.tensor.width, static_cast<std::size_t>(layer.size),
-                                step.weights.data(), competition, out.values.data(),
+                                step.filters.weights.data(), competition, out.values.data(),
                                 out.tensor.row});
   }
-  const Product product{.a = in.values.data(),
-                        .rows = offsets(out.indices.rows),
-                        .taps = offsets(out.indices.taps),
-                        .b = step.weights.data(),
-                        .b_stride = step.weight_stride,
-                        .columns = step.channels,
-                        .out = out.values.data(),
-                        .out_rows = out.indices.out_rows.data(),
-                        .bias = step.bias.data(),
-                        .activation = layer.activation,
-                        .pool = layer.pool,
-                        .scale = step.scale.data(),
-                        .byte_output = next && next->step > 0};
+  Product product{.a = in.values.data(),
+                  .rows = offsets(out.indices.rows),
+                  .taps = offsets(out.indices.taps),
+                  .b = step.filters.weights.data(),
+                  .b_stride = step.filters.stride,
+                  .columns = step.filters.count,
+                  .out = out.values.data(),
+                  .out_rows = out.indices.out_rows.data(),
+                  .bias = step.bias.data(),
+                  .activation = layer.activation,
+                  .pool = layer.pool,
+                  .scale = step.scale.data(),
+                  .byte_output = next && next->step > 0};
   const ProductKernels& kernels = product_kernels();
-  if (step.method == Method::narrow) return kernels.narrow(product, layer.inputs);
+  if (step.method == Method::narrow) return kernels.narrow(product, step.filters.run);
   (step.method == Method::bytes ? kernels.bytes : kernels.floats)(product);
+  if (step.leftover.count) {
+    product.taps = offsets(out.leftover_taps);
+    product.b = step.leftover.weights.data();
+    product.b_stride = step.leftover.stride;
+    product.columns = step.leftover.count;
+    product.out = out.values.data() + step.filters.count;
+    product.bias += step.filters.count;
+    kernels.narrow(product, step.leftover.run);
+  }
   if (layer.activation == Activation::compete) {
     map_kernels().compete(out.values.data(), offsets(out.indices.out_rows), step.channels,
                           competition);

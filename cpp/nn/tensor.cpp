@@ -62,13 +62,18 @@ std::vector<Tap> all_taps(const Layer& layer) {
   return taps;
 }
 
-void Indices::set(const Layer& layer, const std::vector<Tap>& filter, const Tensor& in,
-                  const Tensor& out, std::size_t samples) {
-  checked_size(samples, std::max(in.size, out.size), 1);
+void set_taps(const Layer& layer, const std::vector<Tap>& filter, const Tensor& in,
+              std::vector<std::int32_t>& taps) {
   taps.clear();
   for (const Tap& tap : filter) {
     taps.push_back((tap.y * in.row + tap.x * in.pixel) * layer.dilation + tap.channel * in.channel);
   }
+}
+
+void Indices::set(const Layer& layer, const std::vector<Tap>& filter, const Tensor& in,
+                  const Tensor& out, std::size_t samples) {
+  checked_size(samples, std::max(in.size, out.size), 1);
+  set_taps(layer, filter, in, taps);
   out_rows.resize(samples * out.height * out.width);
   rows.resize(out_rows.size() * (layer.pool ? 4 : 1));
   const std::int32_t down = layer.stride * in.row, across = layer.stride * in.pixel;

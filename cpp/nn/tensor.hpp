@@ -62,6 +62,10 @@ std::size_t output_extent(const Layer& layer, std::size_t input);
 // Every weight of a convolution's filter, in the order of Layer::weights.
 std::vector<Tap> all_taps(const Layer& layer);
 
+// Where each of `filter` lies in the input, counted from the filter's corner.
+void set_taps(const Layer& layer, const std::vector<Tap>& filter, const Tensor& in,
+              std::vector<std::int32_t>& taps);
+
 // The offsets that turn a Product into a convolution of `samples` tensors that follow each other.
 struct Indices {
   std::vector<std::int32_t> rows, taps, out_rows;

@@ -22,7 +22,7 @@ def draw_crops():
     def draw(count, seed=0, size=32):
         rng = np.random.default_rng(seed)
         labels = np.array(["disc", "bar", "none"])[np.arange(count) % 3]
-        crops = rng.normal(110, 12, (count, size, size, 3))
+        crops = rng.normal(110, 4, (count, size, size, 3))
         y, x = np.mgrid[:size, :size] / size
         for crop, label in zip(crops, labels, strict=True):
             cy, cx = rng.uniform(0.4, 0.6, 2)

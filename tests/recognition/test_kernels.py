@@ -70,10 +70,10 @@ def test_resize_refuses_an_empty_box(box, rng):
         _core.nn.resize([as_pixels(noise(rng, 8, 8))], 4, 4, np.float32([box]))
 
 
-@pytest.mark.parametrize(("exposure", "contrast"), [(False, False), (True, False), (False, True)])
+@pytest.mark.parametrize("options", ["", "exposure", "contrast", "contrast root"])
 @pytest.mark.parametrize("size", [5, 37])
-def test_input_planes(isa, exposure, contrast, size, lexicon, rng):
-    source = Input(size, PLANES, exposure, contrast, lexicon._native)
+def test_input_planes(isa, options, size, lexicon, rng):
+    source = Input(size, PLANES, lexicon=lexicon._native, **dict.fromkeys(options.split(), True))
     image = noise(rng, size, size + 3)[:, :size] // 2
     image[0] = image[0, :, :1]
     network = Network(source, [random_convolution(rng, 1, source.channels, 1)])
@@ -87,7 +87,7 @@ def test_convolutions(isa, rng):
     for _ in range(40):
         layers, channels = [], 3
         for depth in range(2):
-            size, outputs = int(rng.integers(1, 5)), int(rng.integers(1, 90))
+            size, outputs = int(rng.integers(1, 5)), int(rng.choice([1, 7, 16, 17, 34, 40, 49, 89]))
             fields = {
                 "stride": int(rng.integers(1, 3)),
                 "dilation": int(rng.integers(1, 3)),
@@ -99,7 +99,8 @@ def test_convolutions(isa, rng):
             activation = str(rng.choice(activations))
             layers.append(random_convolution(rng, size, channels, outputs, activation, **fields))
             channels = outputs
-        ours, exact = both(Input(48, RGB), layers, noise(rng, *rng.integers(44, 52, 2)))
+        source = Input(48, RGB if rng.integers(2) else RGB[::-1])
+        ours, exact = both(source, layers, noise(rng, *rng.integers(44, 52, 2)))
         assert_allclose(ours, exact, atol=2e-5, err_msg=str(layers))
 
 
@@ -121,7 +122,7 @@ def test_gaussian_pooling_and_color_maps(isa, size, stride, maps, rng):
     layers = [
         random_convolution(rng, 1, 1, maps),
         Layer("gaussian_pool", "tanh", size=size, stride=stride, sigma=size / 5),
-        Layer("append_color", "root"),
+        Layer("append_color", "softsign"),
     ]
     source, image = Input(32, ["intensity", *RGB]), noise(rng, 32, 37)
     assert_allclose(*both(source, layers, image), atol=1e-5)
@@ -170,9 +171,7 @@ def test_eight_bit_layers(isa, widths, rng):
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize("step", [1, 2, 4, 6, 8])
 def test_dense_map_holds_the_score_of_each_window(isa, preset, step, rng):
-    layers = [
-        replace(layer, weights=layer.weights * 20) for layer in scnn_layers(preset, 3, 2, rng)
-    ]
+    layers = [replace(layer, weights=layer.weights * 2) for layer in scnn_layers(preset, 3, 2, rng)]
     network, image = Network(Input(25, RGB), layers), noise(rng, 42, 51)
     dense = network.dense(step).scan(as_pixels(image))
     windows = np.lib.stride_tricks.sliding_window_view(image, (25, 25, 3))[::step, ::step, 0]

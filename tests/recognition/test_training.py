@@ -78,16 +78,20 @@ def test_squared_error_sums_over_chunks(rng):
     net = Trainable(Input(25, RGB), scnn_layers("16", 3, 2, rng))
     inputs = net.encode(rng.integers(0, 256, (300, 25, 25, 3), np.uint8))
     wanted = rng.choice(np.float32([-0.9, 0.9]), (300, 2))
-    error, gradient = squared_error(net, inputs, wanted)
+    error, gradient = squared_error(net, [(inputs[s], wanted[s]) for s in np.s_[:70, 70:]])
     misses = net.forward(inputs) - wanted
     assert error == pytest.approx(np.mean(misses**2))
     assert_allclose(gradient, net.backward(2 * misses / misses.size), atol=1e-6)
 
 
-def test_folded_layers_give_the_training_outputs(rng):
-    source = Input(64, RGB, contrast=True)
-    net = Trainable(source, compact_layers(3, 4, rng))
+@pytest.mark.parametrize("size", [25, 64])
+def test_folded_layers_give_the_training_outputs(size, rng):
+    source = Input(size, RGB)
+    net = Trainable(
+        source, compact_layers(3, 4, rng) if size == 64 else scnn_layers("49", 3, 4, rng)
+    )
     crops = rng.integers(0, 256, (16, 64, 64, 3), np.uint8)
+    net.whiten(crops, floor=0.1)
     inputs = net.encode(crops)
     folded = Network(source, net.layers([inputs]))
     assert_allclose(folded.score([as_pixels(crops)], 1), net.forward(inputs), atol=1e-4)

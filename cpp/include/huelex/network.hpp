@@ -33,7 +33,7 @@ enum class Plane : std::uint8_t {
   lab_hue,
   lab_hue_x,
   lab_hue_y,
-  terms,  // one plane for each term of the lexicon: the softmax of its scores
+  terms,  // one plane for each term of the lexicon: the square root of its softmax share
 };
 
 // How a crop becomes the first layer's input.
@@ -42,6 +42,7 @@ struct Input {
   std::vector<Plane> planes;
   bool exposure = false;  // first scale R, G and B alike, so that their mean is mid-grey
   bool contrast = false;  // give the planes of brightness, together, zero mean and unit spread
+  bool root = false;      // before that, take their square root, which opens up the shadows
   std::optional<Lexicon> lexicon;
 };
 
@@ -60,7 +61,6 @@ enum class Activation : std::uint8_t {
   softsign,  // a / (1 + |a|)
   tanh,
   sigmoid,
-  root,     // the square root of what is positive
   compete,  // winner-take-most: 1 if |a| > gamma max |a| + (1 - gamma) theta, otherwise 0
 };
 

@@ -1,4 +1,6 @@
-"""Random changes of framing and light, which a crop's class survives."""
+"""Drawing training crops, with random changes of framing and light."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,5 +24,24 @@ def augment(
     boxes = np.hstack([centers - halves, centers + halves]).astype(np.float32)
     moved = _core.nn.resize([as_pixels(crops)], size, size, boxes, run.threads)
     gains = np.exp(jitter(0.08, 3) + jitter(0.2, 1)).astype(np.float32)
-    _core.nn.recolor(moved, gains, run.rng.random(count) < 0.5 * mirror)
+    _core.nn.recolor(moved, gains, np.less(run.rng.random(count), 0.5 if mirror else 0))
     return moved
+
+
+def shuffled_batches(
+    targets: NDArray[np.intp], size: int, balance: float, rng: np.random.Generator
+) -> Iterator[NDArray[np.intp]]:
+    """Batches of indices without end, from one shuffle after another.
+
+    Crops of rare classes are repeated: not at all with a `balance` of 0, and with 1 until all
+    classes are as common.
+    """
+    sizes = np.bincount(targets)
+    repeats = ((sizes.max() / sizes) ** balance)[targets]
+    waiting = np.empty(0, np.intp)
+    while True:
+        while len(waiting) < size:
+            counts = (repeats + rng.random(len(targets))).astype(np.intp)
+            waiting = np.append(waiting, rng.permutation(np.arange(len(targets)).repeat(counts)))
+        yield waiting[:size]
+        waiting = waiting[size:]

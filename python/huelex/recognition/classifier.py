@@ -11,13 +11,29 @@ from huelex._files import StrPath
 from huelex.color import Layout, as_threads
 from huelex.color.checks import choice
 from huelex.naming import Lexicon, load
-from huelex.recognition.inputs import Crops, as_column, as_crops, check_whole, resized
+from huelex.recognition.inputs import Crops, as_column, as_crops, check_real, check_whole, resized
 from huelex.recognition.layers import Floats, Input, Network
 from huelex.recognition.storage import write_archive
 from huelex.recognition.training import Run
 
 COLORS = ("grey", "rgb", "hsv", "lab", "names")
-MOST_CLASSES = 4096
+
+# Of every model's numeric settings. Whole limits mean a whole number.
+_RANGES: dict[str, tuple[float, float]] = {
+    "random_state": (0, 2**64 - 1),
+    "epochs": (1, 10**6),
+    "iterations": (0, 10**5),
+    "features": (1, 512),
+    "views": (1, 16),
+    "augmentation": (0.0, 5.0),
+    "learning_rate": (1e-6, 1.0),
+    "validation": (0.0, 0.9),
+    "sparsity": (1e-6, 100.0),
+    **dict.fromkeys(("weight_decay", "balance"), (0.0, 1.0)),
+    **dict.fromkeys(("beta", "mu", "theta1", "theta2"), (0.0, 100.0)),
+    **dict.fromkeys(("gamma1", "gamma2"), (0.0, 0.999)),
+    **dict.fromkeys(("sigma1", "sigma2"), (0.1, 16.0)),
+}
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -87,9 +103,10 @@ class Classifier:
         progress : bool
             Show a bar on stderr once training has taken a second.
         """
-        self._check_settings()
-        if self.random_state is not None:
-            check_whole("random_state", self.random_state, 0, 2**64 - 1)
+        for name, value in self.get_params().items():
+            if name in _RANGES and not (value is None and name in ("epochs", "random_state")):
+                low, high = _RANGES[name]
+                (check_whole if isinstance(high, int) else check_real)(name, value, low, high)
         color = "grey" if str(self.color).lower() == "gray" else self.color
         planes = list(self.planes.values())[choice("color", color, list(self.planes))]
         lexicon = None
@@ -98,11 +115,11 @@ class Classifier:
         run = Run(np.random.default_rng(self.random_state), as_threads(threads), progress)
         images = resized(as_crops(crops, layout), self.input_size, run.threads)
         classes, targets = np.unique(as_column(labels, len(images), "labels"), return_inverse=True)
-        if not 2 <= len(classes) <= MOST_CLASSES:
-            raise ValueError(f"training needs 2 to {MOST_CLASSES} classes, not {len(classes)}")
+        if len(classes) < 2:
+            raise ValueError(f"training needs at least two classes, but got {classes.tolist()}")
 
         native = None if lexicon is None else lexicon._native
-        source = Input(self.input_size, planes, *self._normalization(), native)
+        source = Input(self.input_size, planes, lexicon=native, **self._normalization())
         self.network_ = self._train(source, images, targets, run)
         self.classes_, self.lexicon_ = classes, lexicon
         return self
@@ -111,13 +128,18 @@ class Classifier:
         self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
     ) -> Floats:
         """A score for each crop and class, (N, K) even for two classes. Higher is likelier."""
-        return self._fitted().score(as_crops(crops, layout), as_threads(threads))
+        network, limit = self._fitted(), as_threads(threads)
+        if layout == "rgb" and type(crops) is np.ndarray:
+            scores = network.score_packed(crops, limit)
+            if scores is not None:
+                return scores
+        return network.score(as_crops(crops, layout), limit)
 
     def decision_function(
         self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
     ) -> Floats:
         """Scores (N, K) in the order of `classes_`; for two, (N,) and positive for the second."""
-        scores = self._fitted().score(as_crops(crops, layout), as_threads(threads))
+        scores = self.class_scores(crops, layout=layout, threads=threads)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(
@@ -190,12 +212,9 @@ class Classifier:
         except AttributeError:
             raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit") from None
 
-    def _check_settings(self) -> None:
-        raise NotImplementedError
-
-    def _normalization(self) -> tuple[bool, bool]:
-        """Whether each crop's exposure, and its contrast, are normalised."""
-        return False, False
+    def _normalization(self) -> dict[str, bool]:
+        """The options of the network's `Input`."""
+        return {}
 
     def _train(
         self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run

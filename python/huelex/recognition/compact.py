@@ -1,8 +1,7 @@
 """A small modern convolutional network."""
 
 import copy
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex.color import Layout, as_threads
-from huelex.recognition.augmentation import augment
+from huelex.recognition.augmentation import augment, shuffled_batches
 from huelex.recognition.classifier import Classifier
-from huelex.recognition.inputs import Crops, as_crops, check_real, check_whole, resized
+from huelex.recognition.inputs import Crops, as_crops, check_whole, resized
 from huelex.recognition.layers import Floats, Input, Layer, Network, convolution, layers_of
 from huelex.recognition.quantization import quantized
-from huelex.recognition.training import Batch, Run, Trainable, descend, softmax
+from huelex.recognition.training import Batch, Run, Trainable, count_steps, descend, softmax
 
 WIDTHS = (16, 32, 48, 64)
 BATCH = 64
-_FEWEST_STEPS = 600  # what a small data set needs, however few epochs cover it
 _SMOOTHING = 0.02
 
 
@@ -39,15 +37,20 @@ class CompactNet(Classifier):
         Of AdamW; the rate is the peak of one cycle.
     augmentation : float
         The strength of random shifts, zooms and tints; 0 turns them off.
-    widths : four numbers of filters
+    widths : numbers of filters
+        One for each convolution.
+    balance : float
+        From 0 to 1: how far the crops of rare classes are repeated to match the commonest.
     """
 
     bits: int = 32
     epochs: int | None = None
-    learning_rate: float = 0.006
-    weight_decay: float = 0.05
-    augmentation: float = 1.0
+    learning_rate: float = 0.01
+    weight_decay: float = 0.1
+    augmentation: float = 1.5
     widths: Sequence[int] = WIDTHS
+    balance: float = 0.5
+    white: float = 0
 
     kind = "compact"
     input_size = 64
@@ -58,31 +61,18 @@ class CompactNet(Classifier):
         """The probability of each class, (N, K)."""
         return np.exp(self.class_scores(crops, layout=layout, threads=threads))
 
-    def _check_settings(self) -> None:
-        if self.bits not in (8, 32):
-            raise ValueError(f"bits must be 32 or 8, not {self.bits!r}")
-        if self.epochs is not None:
-            check_whole("epochs", self.epochs, 1, 10**6)
-        check_real("learning_rate", self.learning_rate, 1e-6, 1)
-        check_real("weight_decay", self.weight_decay, 0, 1)
-        check_real("augmentation", self.augmentation, 0, 5)
-        if np.shape(self.widths) != (4,):
-            raise ValueError(f"widths must be four numbers of filters, not {self.widths!r}")
-        for width in self.widths:
-            check_whole("each width", width, 1, 512)
-
-    def _normalization(self) -> tuple[bool, bool]:
-        return False, True
+    def _normalization(self) -> dict[str, bool]:
+        return {"root": True, "contrast": True}
 
     def _train(
         self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
     ) -> Network:
+        if self.bits not in (8, 32):
+            raise ValueError(f"bits must be 32 or 8, not {self.bits!r}")
         classes = int(targets.max()) + 1
         layers = compact_layers(source.channels, classes, run.rng, self.widths)
-        steps = math.ceil((self.epochs or 30) * len(images) / BATCH)
-        if self.epochs is None:
-            steps = max(steps, _FEWEST_STEPS)
-        picks = _shuffled_batches(len(images), run.rng)
+        steps = count_steps(self.epochs, len(images) / BATCH, usual=30, fewest=600)
+        picks = shuffled_batches(targets, BATCH, self.balance, run.rng)
 
         def next_batch() -> Batch:
             chosen = next(picks)
@@ -91,8 +81,11 @@ class CompactNet(Classifier):
             crops = augment(images[chosen], run, self.augmentation, self.mirror)
             return crops, lambda logits: (softmax(logits) - wanted) / BATCH
 
+        net = Trainable(source, layers, run.threads)
+        if self.white:
+            net.whiten(images, self.white)
         layers = descend(
-            Trainable(source, layers, run.threads),
+            net,
             next_batch,
             steps,
             run,
@@ -119,21 +112,14 @@ def compact_layers(
     channels: int, outputs: int, rng: np.random.Generator, widths: Sequence[int] = WIDTHS
 ) -> list[Layer]:
     """The layers up to the linear outputs, with random weights."""
+    if np.ndim(widths) != 1:
+        raise ValueError(f"widths must be a number of filters for each layer, not {widths!r}")
     layers = []
     for i, width in enumerate(widths):
+        check_whole("each width", width, 1, 512)
         size, stride = (4, 2) if i == 0 else (3, 1)
         weights = rng.normal(0, (size * size * channels) ** -0.5, (size, size, channels, width))
         layers.append(convolution(weights, "relu", stride=stride, pad=1, pool=i < len(widths) - 1))
         channels = width
     output = convolution(rng.normal(0, 0.5 * channels**-0.5, (1, 1, channels, outputs)))
     return [*layers, Layer("average"), output]
-
-
-def _shuffled_batches(count: int, rng: np.random.Generator) -> Iterator[NDArray[np.intp]]:
-    """Full batches without end, from one shuffle of the crops after another."""
-    waiting = np.empty(0, np.intp)
-    while True:
-        while len(waiting) < BATCH:
-            waiting = np.concatenate([waiting, rng.permutation(count)])
-        yield waiting[:BATCH]
-        waiting = waiting[BATCH:]

@@ -1,5 +1,6 @@
 """The visual hierarchy, after Wersing and Körner (2003)."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -7,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex.color import as_pixels
+from huelex.recognition.augmentation import augment
 from huelex.recognition.classifier import Classifier
-from huelex.recognition.inputs import check_real, check_whole
 from huelex.recognition.layers import Floats, Input, Layer, Network, convolution
 from huelex.recognition.sparse_coding import learn_features, sample_patches
-from huelex.recognition.training import Run
-from huelex.recognition.view_units import fit_view_units
+from huelex.recognition.training import Run, count_steps
+from huelex.recognition.view_units import BATCH, fit_view_units
 
 _C1_SIDE, _C2_SIDE = 16, 8
 _PATCHES, _PATCH_SOURCES = 1500, 1000
+_FEWEST_EXAMPLES = 2000  # a small data set gets more than one augmented copy
+_CHUNK = 256
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -35,8 +38,12 @@ class VisualHierarchy(Classifier):
         Of the sparse coding that learns them.
     views : int
         View-tuned units for each class. The most active one gives the score, from 0 to 1.
-    rho, epochs
-        Their weight penalty and their full-batch steps of iRprop+.
+    epochs : int, optional
+        Passes over the crops and their copies. By default 8, or as many as make 400 steps.
+    learning_rate, weight_decay : float
+        Of AdamW; the rate is the peak of one cycle.
+    augmentation : float
+        The strength of the random shifts, zooms and tints in the copies that join the crops.
     normalize : bool
         Bring each crop to the same exposure first.
     """
@@ -44,15 +51,17 @@ class VisualHierarchy(Classifier):
     gamma1: float = 0.9
     theta1: float = 0.02
     sigma1: float = 2.5
-    gamma2: float = 0.7
+    gamma2: float = 0.8
     theta2: float = 0.5
     sigma2: float = 1.25
     features: int = 50
     sparsity: float = 0.1
-    iterations: int = 100
-    views: int = 1
-    rho: float = 1e-3
-    epochs: int = 200
+    iterations: int = 30
+    views: int = 4
+    epochs: int | None = None
+    learning_rate: float = 0.006
+    weight_decay: float = 0.3
+    augmentation: float = 1.0
     normalize: bool = True
 
     kind = "vh"
@@ -68,36 +77,31 @@ class VisualHierarchy(Classifier):
         "lch": ("lightness", "chroma", "lab_hue_x", "lab_hue_y"),
     }
 
-    def _check_settings(self) -> None:
-        for stage in "12":
-            check_real("gamma" + stage, getattr(self, "gamma" + stage), 0, 0.999)
-            check_real("theta" + stage, getattr(self, "theta" + stage), 0, 100)
-            check_real("sigma" + stage, getattr(self, "sigma" + stage), 0.1, 16)
-        check_whole("features", self.features, 1, 512)
-        check_real("sparsity", self.sparsity, 1e-6, 100)
-        check_whole("iterations", self.iterations, 0, 10**5)
-        check_whole("views", self.views, 1, 16)
-        check_real("rho", self.rho, 0, 1e3)
-        check_whole("epochs", self.epochs, 1, 10**6)
-
-    def _normalization(self) -> tuple[bool, bool]:
-        return bool(self.normalize), False
+    def _normalization(self) -> dict[str, bool]:
+        return {"exposure": bool(self.normalize)}
 
     def _train(
         self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
     ) -> Network:
         layers = self._feature_layers(source, images, run)
         network = Network(source, layers)
-        stacks = [images, images[:, :, ::-1]] if self.mirror else [images]
-        c2 = network.score([as_pixels(stack) for stack in stacks], run.threads)
+        # Augmenting smooths a crop's noise, which the thresholds notice, so half stay as they are.
+        copies = 2 * math.ceil(_FEWEST_EXAMPLES / 2 / len(images))
+        c2 = np.empty((copies, len(images), network.outputs), np.float32)
+        for copy in run.count(copies, "C2 maps", "copy"):
+            for start in range(0, len(images), _CHUNK):
+                crops = images[start : start + _CHUNK]
+                crops = augment(crops, run, self.augmentation, self.mirror) if copy % 2 else crops
+                c2[copy, start : start + _CHUNK] = network.score([as_pixels(crops)], run.threads)
         weights, bias = fit_view_units(
-            c2.reshape(len(c2), _C2_SIDE**2, -1),
-            np.tile(targets, len(stacks)),
+            c2.reshape(copies * len(images), _C2_SIDE**2, -1),
+            np.tile(targets, copies),
             self.features,
             self.views,
-            self.rho,
-            self.epochs,
+            count_steps(self.epochs, copies * len(images) / BATCH, usual=8, fewest=400),
             run,
+            rate=self.learning_rate,
+            decay=self.weight_decay,
         )
         weights = weights.reshape(_C2_SIDE, _C2_SIDE, -1, len(bias))
         layers.append(convolution(weights, "sigmoid", bias=bias))
@@ -127,7 +131,7 @@ class VisualHierarchy(Classifier):
         )
         layers += [s2, _pooling(self.sigma2, 2)]
         if source.channels > 1:
-            layers.append(Layer("append_color", "root" if "terms" in source.planes else "none"))
+            layers.append(Layer("append_color"))
         return layers
 
 

@@ -67,7 +67,7 @@ def as_column(values: ArrayLike, count: int, what: str) -> NDArray[Any]:
         raise ValueError(f"there are {count} crops, but {what} has the shape {column.shape}")
     if column.dtype.kind == "S":
         return column.astype(str)
-    if column.dtype.kind == "U" and getattr(values, "dtype", np.dtype(object)).kind == "O":
+    if column.dtype.kind == "U":  # NumPy has made text of any numbers among the strings
         whole = all(isinstance(value, str) for value in np.asarray(values, object))
     else:
         whole = column.dtype.kind in "Ubiu" or (
@@ -78,7 +78,7 @@ def as_column(values: ArrayLike, count: int, what: str) -> NDArray[Any]:
     return column
 
 
-def check_whole(name: str, value: object, low: int, high: int) -> None:
+def check_whole(name: str, value: object, low: float, high: float) -> None:
     if not isinstance(value, Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
 

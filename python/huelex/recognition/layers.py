@@ -14,7 +14,7 @@ Network: TypeAlias = _core.nn.Network
 Kind = Literal[
     "convolution", "gaussian_pool", "average", "append_color", "strongest", "log_softmax"
 ]
-Activation = Literal["none", "relu", "softsign", "tanh", "sigmoid", "root", "compete"]
+Activation = Literal["none", "relu", "softsign", "tanh", "sigmoid", "compete"]
 
 
 def _nothing() -> Floats:

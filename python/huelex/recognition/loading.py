@@ -1,4 +1,4 @@
-"""Reading a saved classifier."""
+"""Classifiers by kind, and from files."""
 
 import json
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from huelex._files import StrPath
+from huelex.color.checks import choice
 from huelex.naming import Lexicon
 from huelex.recognition.classifier import Classifier
 from huelex.recognition.compact import CompactNet
@@ -18,6 +19,14 @@ from huelex.recognition.storage import read_archive
 MODELS: dict[str, type[Classifier]] = {
     model.kind: model for model in (CompactNet, VisualHierarchy, SCNN)
 }
+
+
+def create(kind: str, **settings: Any) -> Classifier:
+    """A new classifier of a kind in `MODELS`. Settings that are None keep their defaults."""
+    model = list(MODELS.values())[choice("the kind of model", kind, list(MODELS))]()
+    return model.set_params(
+        **{name: value for name, value in settings.items() if value is not None}
+    )
 
 
 def load(path: StrPath) -> Classifier:
@@ -39,7 +48,9 @@ def load(path: StrPath) -> Classifier:
 
 def _restore(entries: dict[str, Any]) -> Classifier:
     description = json.loads(entries["classifier"][0])
-    model = MODELS[description["kind"]](**description["parameters"])
+    model = MODELS[description["kind"]](
+        **{name: _frozen(value) for name, value in description["parameters"].items()}
+    )
     model.lexicon_ = None
     if description["lexicon"] is not None:
         model.lexicon = model.lexicon_ = Lexicon.from_json(json.dumps(description["lexicon"]))
@@ -51,3 +62,8 @@ def _restore(entries: dict[str, Any]) -> Classifier:
     if not np.array_equal(np.unique(model.classes_), model.classes_) or network.outputs < 2:
         raise ValueError("the classes are not distinct and in order")
     return model
+
+
+def _frozen(value: Any) -> Any:
+    """JSON turns tuples into lists."""
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -10,22 +10,24 @@ from huelex.recognition.layers import Floats
 class IRprop:
     """iRprop+ (Igel and Hüsken): each weight has its own step, and only gradient signs count."""
 
-    def __init__(self, parameters: Floats, first_step: float = 0.005) -> None:
-        self._parameters = parameters
+    def __init__(
+        self, parameters: Floats, first_step: float = 0.005, largest_step: float = 1.0
+    ) -> None:
+        self._parameters, self._largest_step = parameters, largest_step
         self._steps = np.full_like(parameters, first_step)
         self._signs = np.zeros_like(parameters)
         self._change = np.zeros_like(parameters)
-        self._error: Floats | float = math.inf
+        self._error = math.inf
 
-    def step(self, gradient: Floats, error: Floats | float) -> None:
-        """`error` is one number, or one for each column if the columns are separate problems."""
+    def step(self, gradient: Floats, error: float, comparable: bool = True) -> None:
+        """`comparable` says whether the error was measured on the same data as the last."""
         signs = np.sign(gradient)
         agreement = signs * self._signs
         overshot = agreement < 0
         self._steps *= 1 + np.float32(0.2) * (agreement > 0) - np.float32(0.5) * overshot
-        np.clip(self._steps, 1e-6, 1, out=self._steps)
+        np.clip(self._steps, 1e-6, self._largest_step, out=self._steps)
         self._signs = signs * ~overshot
-        undone = overshot & (error > self._error)
+        undone = overshot & (comparable and error > self._error)
         self._change = -self._signs * self._steps - self._change * undone
         self._parameters += self._change
         self._error = error

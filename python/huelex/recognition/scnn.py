@@ -1,14 +1,17 @@
 """The sparse convolutional neural network, after Gepperth (2006)."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from huelex.color.checks import choice
+from huelex.recognition.augmentation import augment, shuffled_batches
 from huelex.recognition.classifier import Classifier
-from huelex.recognition.inputs import check_real, check_whole
+from huelex.recognition.inputs import check_whole
 from huelex.recognition.layers import Floats, Input, Layer, Network, convolution
 from huelex.recognition.optimizers import IRprop
 from huelex.recognition.training import Run, Trainable
@@ -16,8 +19,11 @@ from huelex.recognition.training import Run, Trainable
 # The hidden layers, each as (filters, size, overlap).
 PRESETS = {"49-16": ((49, 5, 1), (16, 2, 0)), "49": ((49, 5, 1),), "16": ((16, 5, 1),)}
 TARGET = 0.9
+Examples: TypeAlias = tuple[Floats, Floats]  # encoded crops, and the outputs wanted for them
 _CHUNK = 128  # crops in one pass, so that their activations stay in cache
-_PATCHES = 2048  # the sample on which the unsupervised term is measured
+_FEWEST = 256  # in a batch; a smaller data set is repeated
+_REDRAW = 8
+_PATCHES = 1024  # the sample on which the unsupervised term is measured
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -32,27 +38,27 @@ class SCNN(Classifier):
     preset : "49-16", "49", "16", or a sequence of (filters, size, overlap)
         The hidden layers.
     epochs : int
-        Full-batch steps of iRprop+.
+        Full-batch steps of iRprop+. The batch is drawn and augmented anew every eighth epoch.
     validation : float
         The share of each class that is held out to choose the best epoch; 0 keeps the last.
     beta, mu : float
         The weights of the first layer's unsupervised terms: nonlinear PCA, and orthonormality.
+    augmentation : float
+        The strength of random shifts, zooms and tints; 0 turns them off.
+    balance : float
+        From 0 to 1: how far the crops of rare classes are repeated to match the commonest.
     """
 
     preset: str | tuple[tuple[int, int, int], ...] = "49-16"
-    epochs: int = 200
-    validation: float = 0.2
-    beta: float = 0.1
-    mu: float = 0.1
+    epochs: int = 240
+    validation: float = 0.0
+    beta: float = 0.001
+    mu: float = 0.001
+    augmentation: float = 1.0
+    balance: float = 0.5
 
     kind = "scnn"
     input_size = 25
-
-    def _check_settings(self) -> None:
-        check_whole("epochs", self.epochs, 1, 10**6)
-        check_real("validation", self.validation, 0, 0.9)
-        check_real("beta", self.beta, 0, 1e3)
-        check_real("mu", self.mu, 0, 1e3)
 
     def _train(
         self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
@@ -61,34 +67,42 @@ class SCNN(Classifier):
         layers = scnn_layers(self.preset, source.channels, classes, run.rng)
         net = Trainable(source, layers, run.threads)
         held_out = _hold_out(targets, self.validation, run.rng)
-        order = np.concatenate([np.flatnonzero(~held_out), np.flatnonzero(held_out)])
-        training = int(np.sum(~held_out))
-        wanted = np.where(targets[order, None] == np.arange(classes), TARGET, -TARGET)
-        wanted = wanted.astype(np.float32)
-        inputs = net.encode(images[order])
-        center, scale = _standardize(inputs, training)
-        patches = _sample_patches(inputs[:training], layers[0], run.rng)
+        kept = np.flatnonzero(~held_out)
+        net.whiten(images[kept], floor=0.04, spread=1.5)
 
-        optimizer = IRprop(net.parameters)
-        best, least = net.parameters.copy(), np.inf
-        for _ in run.count(self.epochs, "SCNN", "epoch"):
-            error, gradient = squared_error(net, inputs[:training], wanted[:training])
+        def examples(chosen: NDArray[np.intp], vary: bool) -> Iterator[Examples]:
+            for start in range(0, len(chosen), _CHUNK):
+                part = chosen[start : start + _CHUNK]
+                crops = images[part]
+                if vary:
+                    crops = augment(crops, run, self.augmentation, self.mirror)
+                wanted = np.where(targets[part, None] == np.arange(classes), TARGET, -TARGET)
+                yield net.encode(crops), wanted.astype(np.float32)
+
+        checks = list(examples(np.flatnonzero(held_out), False))
+        draws = shuffled_batches(targets[kept], max(len(kept), _FEWEST), self.balance, run.rng)
+        optimizer = IRprop(net.parameters, largest_step=0.05)
+        # The steps jitter with each new batch, so the model is their running average.
+        average = net.parameters.copy()
+        best, least = average, np.inf
+        for epoch in run.count(self.epochs, "SCNN", "epoch"):
+            if epoch % _REDRAW == 0:
+                batch = list(examples(kept[next(draws)], True))
+                patches = _sample_patches(batch[0][0], layers[0], run.rng)
+            error, gradient = squared_error(net, batch)
             filters = net.split(net.parameters, 0)[0]
             net.split(gradient, 0)[0][:] += unsupervised_gradient(
                 filters, patches, self.beta, self.mu
             )
-            optimizer.step(gradient, error)
-            if training < len(inputs):
-                error, _ = squared_error(net, inputs[training:], wanted[training:], False)
-                if error < least:
-                    best[:], least = net.parameters, error
-        if training < len(inputs):
-            net.parameters[:] = best
-
-        first, *rest = net.layers()
-        weights = first.weights * scale[:, None]
-        bias = first.bias - np.einsum("yxcf,c->f", weights, center)
-        return Network(source, [replace(first, weights=weights, bias=bias), *rest])
+            optimizer.step(gradient, error, comparable=epoch % _REDRAW > 0)
+            average += (net.parameters - average) / min(1 + epoch / 10, 20)
+            if checks:
+                current, net.parameters = net.parameters, average
+                if (error := squared_error(net, checks, False)[0]) < least:
+                    best, least = average.copy(), error
+                net.parameters = current
+        net.parameters = best
+        return Network(source, net.layers())
 
 
 def scnn_layers(
@@ -102,31 +116,34 @@ def scnn_layers(
         preset = list(PRESETS.values())[choice("preset", str(preset), list(PRESETS))]
     if np.ndim(preset) != 2 or np.shape(preset)[1] != 3:
         raise ValueError(f"a preset's layers are each (filters, size, overlap), not {preset!r}")
-    layers, extent = [], SCNN.input_size
+    layers: list[Layer] = []
+    extent = SCNN.input_size
     for filters, size, overlap in preset:
         check_whole("the number of filters", filters, 1, 1024)
         check_whole("a filter's size", size, 1, extent)
         check_whole("a filter's overlap", overlap, 0, size - 1)
         if (extent - size) % (size - overlap):
             raise ValueError(f"filters of size {size} with overlap {overlap} do not tile {extent}")
-        weights = rng.uniform(-0.01, 0.01, (size, size, channels, filters))
-        layers.append(convolution(weights, "softsign", stride=size - overlap))
+        weights = rng.uniform(-0.1, 0.1, (size, size, channels, filters))
+        # Without biases the net is an odd function, which cannot answer both signs of an edge.
+        bias = None if layers else rng.uniform(-1, 1, filters)
+        layers.append(convolution(weights, "softsign", bias=bias, stride=size - overlap))
         channels, extent = filters, (extent - size) // (size - overlap) + 1
-    weights = rng.uniform(-0.01, 0.01, (extent, extent, channels, outputs))
+    weights = rng.uniform(-0.1, 0.1, (extent, extent, channels, outputs))
     return [*layers, convolution(weights, "softsign")]
 
 
 def squared_error(
-    net: Trainable, inputs: Floats, wanted: Floats, with_gradient: bool = True
+    net: Trainable, batch: Iterable[Examples], with_gradient: bool = True
 ) -> tuple[float, Floats]:
     """The mean squared error over all crops and outputs, and its gradient."""
-    error, gradient = 0.0, np.zeros_like(net.parameters)
-    for start in range(0, len(inputs), _CHUNK):
-        misses = net.forward(inputs[start : start + _CHUNK]) - wanted[start : start + _CHUNK]
-        error += float(np.vdot(misses, misses))
+    error, count, gradient = 0.0, 0, np.zeros_like(net.parameters)
+    for inputs, wanted in batch:
+        misses = net.forward(inputs) - wanted
+        error, count = error + float(np.vdot(misses, misses)), count + misses.size
         if with_gradient:
             gradient += net.backward(misses)
-    return error / wanted.size, gradient * np.float32(2 / wanted.size)
+    return error / count, gradient * np.float32(2 / count)
 
 
 def unsupervised_gradient(filters: Floats, patches: Floats, beta: float, mu: float) -> Floats:
@@ -146,16 +163,6 @@ def _hold_out(
         members = rng.permutation(np.flatnonzero(targets == target))
         held_out[members[: int(share * len(members))]] = True
     return held_out
-
-
-def _standardize(inputs: Floats, training: int) -> tuple[Floats, Floats]:
-    """Centre and scale each plane in place, alike for every crop."""
-    sample = inputs[: training : training // 1000 + 1]
-    center = sample.mean(axis=(0, 2, 3))
-    scale = 0.5 / (sample.std(axis=(0, 2, 3)) + 0.02)
-    inputs -= center[:, None, None]
-    inputs *= scale[:, None, None]
-    return center, scale
 
 
 def _sample_patches(inputs: Floats, layer: Layer, rng: np.random.Generator) -> Floats:

@@ -1,5 +1,6 @@
 """Gradient training on the core's forward and backward passes. The loss is the caller's."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -17,6 +18,7 @@ Batch: TypeAlias = tuple[NDArray[np.uint8], Callable[[Floats], Floats]]
 
 # Batch normalisation is folded with the statistics of this many batches.
 _STATISTICS_BATCHES = 40
+_WHITENING_CROPS = 256
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Trainable:
         self._trainer = _core.nn.Trainer(self._shapes)
         self._blocks = self._trainer.blocks
         self._inputs = np.empty(0, np.float32)
+        self._whitening: tuple[Floats, Floats] | None = None
         self.parameters = np.zeros(self._trainer.parameter_count, np.float32)
         self.convolutions = [i for i, layer in enumerate(layers) if layer.kind == "convolution"]
         for i in self.convolutions:
@@ -64,7 +67,29 @@ class Trainable:
 
     def encode(self, crops: NDArray[np.uint8]) -> Floats:
         """What `forward` takes: (N, planes, rows, columns), with the first layer's padding."""
-        return _core.nn.encode(self._shapes, [as_pixels(crops)], self._threads)
+        planes = _core.nn.encode(self._shapes, [as_pixels(crops)], self._threads)
+        if self._whitening is None:
+            return planes
+        mixing, center = self._whitening
+        flat = planes.reshape(len(planes), len(mixing), -1)
+        if center.any():
+            flat -= center[:, None]
+        return (mixing @ flat).reshape(planes.shape)
+
+    def whiten(self, crops: NDArray[np.uint8], floor: float, spread: float = 1.0) -> None:
+        """Learn on decorrelated planes, as measured on `crops`. `layers` folds this in.
+
+        Colour differences are small beside those of brightness, and would be learned slowly. A
+        direction with the deviation d is scaled by spread / (d + floor).
+        """
+        self._whitening = None
+        planes = self.encode(crops[:: len(crops) // _WHITENING_CROPS + 1])
+        values = np.moveaxis(planes, 1, 0).reshape(planes.shape[1], -1)
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(values)))
+        mixing = (axes * (spread / (np.sqrt(variances.clip(0)) + floor))) @ axes.T
+        # A shift of the planes would not reach their padding.
+        padded = self._layers[0].pad_before or self._layers[0].pad_after
+        self._whitening = mixing.astype(np.float32), values.mean(axis=1) * (not padded)
 
     def forward(self, inputs: Floats) -> Floats:
         """The outputs, (N, outputs)."""
@@ -92,7 +117,18 @@ class Trainable:
                 weights, bias = weights * scale, bias - means.mean(axis=0) * scale
             shape = layers[i].weights.shape
             layers[i] = replace(layers[i], weights=weights.reshape(shape).copy(), bias=bias.copy())
+        if self._whitening is not None:
+            mixing, center = self._whitening
+            weights = mixing.T @ layers[0].weights
+            bias = layers[0].bias - (center @ weights).sum(axis=(0, 1))
+            layers[0] = replace(layers[0], weights=weights, bias=bias)
         return layers
+
+
+def count_steps(epochs: int | None, steps_per_epoch: float, *, usual: int, fewest: int) -> int:
+    """Steps for the epochs asked for. A small data set needs more than the usual epochs give."""
+    steps = math.ceil((epochs or usual) * steps_per_epoch)
+    return steps if epochs else max(steps, fewest)
 
 
 def descend(

@@ -65,15 +65,28 @@ class Evaluation:
         index = np.asarray(chosen)
         return Evaluation(self.classes, self.labels[index], self.scores[index], self.folds[index])
 
+    def summary(self) -> dict[str, Any]:
+        """The accuracy and each class's figures as plain values; None where there are no crops."""
+        rates, predictions, rows = self.equal_error_rates, self.predictions, []
+        for label in self.classes.tolist():
+            found = predictions[self.labels == label] == label
+            rows.append(
+                {
+                    "class": label,
+                    "crops": len(found),
+                    "recall": float(found.mean()) if len(found) else None,
+                    "equal_error_rate": rates.get(label),
+                }
+            )
+        return {"accuracy": self.accuracy, "classes": rows}
+
     def __repr__(self) -> str:
         width = max(len("class"), *(len(str(label)) for label in self.classes))
         lines = [f"{'class':<{width}}  crops  recall  equal error rate"]
-        rates, predictions = self.equal_error_rates, self.predictions
-        for label in self.classes.tolist():
-            found = predictions[self.labels == label] == label
-            recall = f"{found.mean():.1%}" if len(found) else "-"
-            rate = f"{rates[label]:.2%}" if label in rates else "-"
-            lines.append(f"{label!s:<{width}}  {len(found):5}  {recall:>6}  {rate:>16}")
+        for row in self.summary()["classes"]:
+            label, crops, *shares = row.values()
+            recall, rate = ("-" if share is None else f"{share:.1%}" for share in shares)
+            lines.append(f"{label!s:<{width}}  {crops:5}  {recall:>6}  {rate:>16}")
         return "\n".join([*lines, f"accuracy {self.accuracy:.1%}"])
 
 
@@ -90,10 +103,15 @@ def evaluate(
     if not len(scores):
         raise ValueError("there are no crops to evaluate")
     column = as_column(labels, len(scores), "labels")
-    if unknown := sorted(set(column.tolist()) - set(model.classes_.tolist())):
+    # A folder named "3" holds the class 3.
+    known = {
+        key: i for i, label in enumerate(model.classes_.tolist()) for key in (str(label), label)
+    }
+    if unknown := sorted(set(column.tolist()) - known.keys()):
         raise ValueError(
             f"the model knows no class {unknown[0]!r}; its classes are {model.classes_.tolist()}"
         )
+    column = model.classes_[[known[label] for label in column.tolist()]]
     return Evaluation(model.classes_, column, scores, np.zeros(len(scores), int))
 
 

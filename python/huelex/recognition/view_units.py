@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex.recognition.layers import Floats
-from huelex.recognition.optimizers import IRprop
-from huelex.recognition.training import Run
+from huelex.recognition.optimizers import AdamW, one_cycle
+from huelex.recognition.training import Run, softmax
 
+BATCH = 128
 _ON, _OFF = 0.9, 0.1
-_BLOCK = 48  # crops whose C2 maps stay in cache between the two products
-_COLOR_SPREAD = 0.3
-_ASSIGNED_EPOCHS = 15
+_COLOR_SPREAD = 0.3  # about that of a shape map
+_BIAS_INPUT = 10  # lets the bias move faster than one weight among thousands
+_SHARPNESS = 3  # of the competition among a class's units for the error
 
 
 def fit_view_units(
@@ -18,63 +19,45 @@ def fit_view_units(
     targets: NDArray[np.intp],
     shape_maps: int,
     views: int,
-    rho: float,
-    epochs: int,
+    steps: int,
     run: Run,
+    *,
+    rate: float,
+    decay: float,
 ) -> tuple[Floats, Floats]:
     """Fit sigmoid units to C2 maps (N, positions, maps), which are overwritten.
 
-    Each class is trained on its own, through its most active unit. In the first epochs a crop's
-    own class answers with the unit of the crop's cluster, which sets the views apart.
+    A class answers with its most active unit. The squared error of that answer corrects each of
+    the class's units by its share of the activity, so that they settle on different views.
 
     Returns
     -------
     weights (positions x maps, classes x views) and biases, with each class's units together.
     """
-    count, classes = len(c2), int(targets.max()) + 1
+    classes = int(targets.max()) + 1
     center = c2.mean(axis=0)
     c2 -= center
     scale = np.ones(c2.shape[2], np.float32)
-    scale[shape_maps:] = _COLOR_SPREAD / (c2[:, :, shape_maps:].std(axis=(0, 1)) + 0.01)
-    c2[:, :, shape_maps:] *= scale[shape_maps:]
-    x = c2.reshape(count, -1)
-    wanted = np.where(targets[:, None] == np.arange(classes), _ON, _OFF).astype(np.float32)
-    clusters = _cluster_views(x, targets, views, run.rng)
+    colors = c2[:: len(c2) // 2000 + 1, :, shape_maps:]
+    scale[shape_maps:] = _COLOR_SPREAD / (np.sqrt((colors * colors).mean(axis=(0, 1))) + 0.01)
+    c2 *= scale
+    rows = c2.reshape(len(c2), -1)
 
-    parameters = np.zeros((x.shape[1] + 1, classes * views), np.float32)
-    weights, bias = parameters[:-1], parameters[-1]
-    optimizer = IRprop(parameters, first_step=0.001)
-    for epoch in run.count(epochs, "view-tuned units", "epoch"):
-        sums = (x @ weights + bias).reshape(count, classes, views)
-        winners = sums.argmax(axis=2)
-        if epoch < _ASSIGNED_EPOCHS:
-            winners[np.arange(count), targets] = clusters
-        outputs = 0.5 + 0.5 * np.tanh(0.5 * np.take_along_axis(sums, winners[..., None], 2)[..., 0])
-        misses = outputs - wanted
-        slopes = misses * outputs * (1 - outputs) * (2 / count)
-        deltas = (slopes[..., None] * (winners[..., None] == np.arange(views))).reshape(count, -1)
-        gradient = np.vstack([(deltas.T @ x).T + 2 * rho * weights, deltas.sum(axis=0)])
-        penalties = rho * (weights * weights).sum(axis=0).reshape(classes, views).sum(axis=1)
-        optimizer.step(gradient, ((misses * misses).mean(axis=0) + penalties).repeat(views))
+    weights = run.rng.normal(0, 1e-3, (classes * views, rows.shape[1])).astype(np.float32)
+    bias = np.zeros(classes * views, np.float32)
+    weight_rule = AdamW(weights, np.full_like(weights, decay))
+    bias_rule = AdamW(bias, np.zeros_like(bias))
+    for step in run.count(steps, "view-tuned units", "step"):
+        chosen = run.rng.integers(len(rows), size=BATCH)
+        x = rows[chosen]
+        sums = (x @ weights.T + _BIAS_INPUT * bias).reshape(BATCH, classes, views)
+        outputs = 0.5 + 0.5 * np.tanh(0.5 * sums.max(axis=2))
+        wanted = np.where(targets[chosen, None] == np.arange(classes), _ON, _OFF)
+        slopes = ((outputs - wanted) * outputs * (1 - outputs) / BATCH).astype(np.float32)
+        deltas = (slopes[..., None] * softmax(_SHARPNESS * sums)).reshape(BATCH, -1)
+        now = one_cycle(step / steps, rate)
+        weight_rule.step(deltas.T @ x, now)
+        bias_rule.step(deltas.sum(axis=0), now)
 
-    weights = (weights.reshape(*center.shape, -1) * scale[:, None]).reshape(weights.shape)
-    return weights, bias - center.ravel() @ weights
-
-
-def _cluster_views(
-    x: Floats, targets: NDArray[np.intp], views: int, rng: np.random.Generator
-) -> NDArray[np.intp]:
-    """A view for each crop, by a few rounds of k-means within its class."""
-    clusters = np.zeros(len(x), np.intp)
-    if views == 1:
-        return clusters
-    for target in np.unique(targets):
-        members = np.flatnonzero(targets == target)
-        points = x[members]
-        nearest = rng.permutation(len(members)) % views
-        for _ in range(8):
-            belongs = (nearest == np.arange(views)[:, None]).astype(np.float32)
-            centers = belongs @ points / np.maximum(belongs.sum(axis=1, keepdims=True), 1)
-            nearest = (points @ centers.T - (centers * centers).sum(axis=1) / 2).argmax(axis=1)
-        clusters[members] = nearest
-    return clusters
+    weights = (weights.reshape(-1, *center.shape) * scale).reshape(weights.shape)
+    return weights.T, _BIAS_INPUT * bias - weights @ center.ravel()

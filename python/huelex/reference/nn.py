@@ -85,7 +85,9 @@ def encode(rgb: NDArray[np.uint8], source: Any, lexicon: Any = None) -> Floats:
     }
     if "terms" in source.planes:
         z = naming.scores(color.convert(rgb, lexicon.space), lexicon.parameters)
-        planes["terms"] = np.exp(_log_softmax(z))
+        planes["terms"] = np.exp(_log_softmax(z) / 2)
+    if source.root:
+        planes.update({name: np.sqrt(planes[name].clip(0)) for name in BRIGHTNESS})
     bright = [planes[name] for name in source.planes if name in BRIGHTNESS]
     if source.contrast and bright:
         mean, spread = np.mean(bright), np.hypot(np.std(bright), 0.02)
@@ -145,7 +147,6 @@ def activate(a: Floats, layer: Any) -> Floats:
         "softsign": lambda: a / (1 + np.abs(a)),
         "tanh": lambda: np.tanh(a),
         "sigmoid": lambda: 1 / (1 + np.exp(-a)),
-        "root": lambda: np.sqrt(np.maximum(a, 0)),
         "compete": lambda: competition_margins(a, layer.gamma, layer.theta) > 0,
     }
     return np.asarray(functions[layer.activation](), float)
