@@ -1,0 +1,77 @@
+"""`huelex evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from huelex.cli.options import overwrite_option, threads_option
+from huelex.cli.train import FILE, KINDS, filters_option, setting_options
+
+
+@click.command("evaluate")
+@click.argument("folder", type=FILE)
+@click.option(
+    "-m",
+    "--model",
+    "source",
+    default="compact",
+    show_default=True,
+    metavar="KIND|FILE",
+    help="compact, vh or scnn, to cross-validate; or a saved model, to test.",
+)
+@click.option("--folds", type=click.IntRange(min=2), help="[default: 5]")
+@click.option("--ignore-groups", is_flag=True, help="Let the folds split a class's subfolders.")
+@setting_options
+@click.option("--roc", type=FILE, help="Draw the ROC curves: .png, .svg or .pdf.")
+@filters_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with rates from 0 to 1.")
+@threads_option
+@overwrite_option
+def command(
+    folder: Path,
+    source: str,
+    folds: int | None,
+    ignore_groups: bool,
+    roc: Path | None,
+    filters: Path | None,
+    as_json: bool,
+    threads: int | None,
+    overwrite: bool,
+    **settings: Any,
+) -> None:
+    """Measure a classifier on FOLDER, which holds a folder of crops for each class.
+
+    A kind of model is cross-validated. Crops in one subfolder of a class, such as those of one
+    drive, then stay in one fold. A saved model is tested as it is, so give it crops that it was
+    not trained on.
+    """
+    from huelex.media.crops import read_crops
+    from huelex.media.outputs import refuse_clashes
+    from huelex.plots.recognition import check_figure, plot_filters, plot_roc, save_figure
+    from huelex.recognition import cross_validate, evaluate, load
+    from huelex.recognition.loading import create
+
+    saved = source.lower() not in KINDS
+    if saved and not Path(source).exists():
+        raise click.UsageError(f"{source} is neither a file nor one of {', '.join(KINDS)}.")
+    if saved and any(value is not None for value in (folds, *settings.values())):
+        raise click.UsageError("A saved model takes neither --folds nor training options.")
+    model = load(source) if saved else create(source, **settings)
+    for figure in filter(None, (roc, filters)):
+        check_figure(figure, overwrite)
+    crops, labels, groups, paths = read_crops(folder, model.input_size, progress=True)
+    refuse_clashes([roc, filters], [source, *paths])
+
+    if saved:
+        result = evaluate(model, crops, labels, threads=threads)
+    else:
+        kept = None if ignore_groups else groups
+        result = cross_validate(model, crops, labels, kept, folds or 5, threads=threads)
+    click.echo(json.dumps(result.summary()) if as_json else result)
+    if roc:
+        save_figure(plot_roc(result), roc, overwrite)
+    if filters:
+        fitted = model if saved else model.fit(crops, labels, threads=threads)
+        save_figure(plot_filters(fitted), filters, overwrite)

@@ -1,0 +1,82 @@
+"""`huelex train`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from huelex.cli.options import overwrite_option, threads_option
+
+FILE = click.Path(path_type=Path, readable=False)
+KINDS = ("compact", "vh", "scnn")
+
+# An option that is not given stays None, which leaves the model's own default.
+_SETTINGS = [
+    click.option("--color", help="grey, rgb, hsv, lab or names.  [default: rgb]"),
+    click.option("-l", "--lexicon", metavar="NAME|FILE", help="The terms for --color names."),
+    click.option("--epochs", type=click.IntRange(min=1), help="[default: the model's own]"),
+    click.option(
+        "--bits", type=click.Choice([32, 8]), help="CompactNet's inference.  [default: 32]"
+    ),
+    click.option(
+        "--mirror/--no-mirror",
+        default=None,
+        help="Learn from mirror images too; not if left and right tell classes apart.",
+    ),
+    click.option("--seed", "random_state", type=click.IntRange(min=0), help="[default: 0]"),
+]
+filters_option = click.option("--filters", type=FILE, help="Draw the filters: .png, .svg or .pdf.")
+
+
+def setting_options(function: Callable[..., None]) -> Callable[..., None]:
+    """The options that are arguments of a classifier."""
+    for option in reversed(_SETTINGS):
+        function = option(function)
+    return function
+
+
+@click.command("train")
+@click.argument("folder", type=FILE)
+@click.option("-o", "--output", type=FILE, required=True, help="The model file, NAME.huelex.")
+@click.option(
+    "-m",
+    "--model",
+    "kind",
+    type=click.Choice(KINDS, case_sensitive=False),
+    default="compact",
+    show_default=True,
+)
+@setting_options
+@filters_option
+@threads_option
+@overwrite_option
+def command(
+    folder: Path,
+    output: Path,
+    kind: str,
+    filters: Path | None,
+    threads: int | None,
+    overwrite: bool,
+    **settings: Any,
+) -> None:
+    """Train a classifier on FOLDER, which holds a folder of crops for each class.
+
+    To learn how well it will do, run 'huelex evaluate FOLDER'.
+    """
+    from huelex._files import check_output
+    from huelex.media.crops import read_crops
+    from huelex.media.outputs import refuse_clashes
+    from huelex.plots.recognition import check_figure, plot_filters, save_figure
+    from huelex.recognition.loading import create
+
+    model = create(kind, **settings)
+    check_output(output, overwrite)
+    if filters:
+        check_figure(filters, overwrite)
+    crops, labels, _, paths = read_crops(folder, model.input_size, progress=True)
+    refuse_clashes([output, filters], paths)
+    model.fit(crops, labels, threads=threads).save(output, overwrite)
+    if filters:
+        save_figure(plot_filters(model), filters, overwrite)
+    click.echo(f"{output}: {model} with {len(model.classes_)} classes, from {len(crops)} crops")
