@@ -1,0 +1,182 @@
+"""The classifiers against inference runtimes on the same weights, and training against PyTorch.
+
+huelex is timed from uint8 crops. The peers are handed float planes that are already encoded.
+"""
+
+import time
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from bench.conftest import rotating
+from bench.networks import RUNTIMES, multiply_adds, peak_rates, to_onnx, to_torch
+from huelex import _core
+from huelex.color import as_pixels
+from huelex.recognition import SCNN, CompactNet, VisualHierarchy
+from huelex.recognition.compact import BATCH, compact_layers
+from huelex.recognition.layers import Network, convolution
+from huelex.recognition.scnn import scnn_layers
+
+TARGETS = {"SCNN": 2.5, "VH": 4, "CompactNet": 1, "CompactNet in 8 bits": 2}
+
+
+@pytest.fixture(scope="module")
+def road(data_dir):
+    """1,280 crops of cars, signs and clutter, and their labels."""
+    files = [np.load(data_dir / f"traffic/traffic_{name}.npz") for name in ("objects", "clutter")]
+    crops, labels = (np.concatenate([file[key] for file in files]) for key in ("images", "label"))
+    chosen = np.random.default_rng(0).permutation(len(crops))[:1280]
+    return crops[chosen], labels[chosen]
+
+
+@pytest.fixture(scope="module")
+def models(road):
+    fitted = {
+        "SCNN": SCNN(epochs=30),
+        "VH": VisualHierarchy("rgb", iterations=10, epochs=20),
+        "CompactNet": CompactNet(epochs=3),
+    }
+    for model in fitted.values():
+        model.fit(*road, progress=False)
+    return fitted | {"CompactNet in 8 bits": fitted["CompactNet"].quantize(road[0])}
+
+
+def planes_of(source, crops):
+    unpadded = Network(source, [convolution(np.zeros((1, 1, 1, 1)))])
+    return _core.nn.encode(unpadded, [as_pixels(crops)], 0)
+
+
+def seconds_of(call):
+    times = []
+    for _ in range(6):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def best_peer(runtime, network, batches, threads):
+    """The runtime's faster form of the graph: pooling in one pass or two."""
+    forms = {to_onnx(network, batches[0].shape, separable) for separable in (True, False)}
+    runs = [runtime(form, threads) for form in forms]
+    return min(runs, key=lambda run: seconds_of(lambda: run(batches[0])))
+
+
+@pytest.mark.parametrize("count", [1, 256])
+@pytest.mark.parametrize("name", TARGETS)
+def test_inference(race, models, road, name, count, threads):
+    model, floats = models[name], models[name.removesuffix(" in 8 bits")]
+    size = model.input_size
+    crops = _core.nn.resize([as_pixels(road[0][:512])], size, size).reshape(
+        -1, count, size, size, 3
+    )
+    batches = [planes_of(model.network_.input, batch) for batch in crops[:16]]
+    crops = list(crops[:16])
+
+    peers, context = {}, {}
+    for peer, runtime in RUNTIMES.items():
+        run = best_peer(runtime, floats.network_, batches, threads)
+        theirs = np.concatenate([run(batch).reshape(count, -1).copy() for batch in batches])
+        errors = np.abs(theirs - floats.decision_function(np.concatenate(crops)))
+        # In VH, rounding may flip a unit that is at its threshold.
+        assert np.median(errors) < 1e-4
+        assert errors.max() < (0.05 if name == "VH" else 1e-3)
+        peers[peer] = rotating(run, batches)
+        if model is not floats and peer != "OpenCV DNN":
+            run = best_peer(runtime, model.network_, batches, threads)
+            context[f"{peer} in 8 bits"] = rotating(run, batches)
+    if model is not floats:
+        assert np.mean(model.predict(road[0]) == floats.predict(road[0])) > 0.98
+    rate = peak_rates()[32 if model is floats else 8] * min(threads, count)
+    context["arithmetic peak"] = count * multiply_adds(model.network_) / rate
+
+    ours = rotating(lambda batch: model.decision_function(batch, threads=threads), crops)
+    job = f"{name}, {count} crop{'s' * (count > 1)}"
+    assert race(job, ours, peers, dict.fromkeys(peers, TARGETS[name]), context).shape == (count, 3)
+
+
+@pytest.mark.parametrize(("side", "size"), [(64, 25), (200, 64), (36, 64)])
+def test_resize(race, road, side, size):
+    cv2.setNumThreads(1)
+    crops = _core.nn.resize([as_pixels(road[0][:64])], side, side)
+    method = cv2.INTER_AREA if side > size else cv2.INTER_LINEAR
+
+    def opencv():
+        return [cv2.resize(crop, (size, size), interpolation=method) for crop in crops]
+
+    ours = race(
+        f"resize 64 crops from {side} to {size} pixels",
+        lambda: _core.nn.resize([as_pixels(crops)], size, size, threads=1),
+        {"OpenCV": opencv},
+    )
+    assert_allclose(ours.astype(int), opencv(), atol=1)
+
+
+def torch_training(layers, planes, batch, epochs, make_optimizer, loss, threads):
+    import torch
+
+    torch.set_num_threads(threads)
+    inputs = torch.from_numpy(planes).contiguous(memory_format=torch.channels_last)
+    module = to_torch(layers).to(memory_format=torch.channels_last)
+    optimizer = make_optimizer(module.parameters())
+
+    def train():
+        for start in list(range(0, len(inputs), batch)) * epochs:
+            part = slice(start, start + batch)
+            optimizer.zero_grad()
+            loss(module(inputs[part]), part).backward()
+            optimizer.step()
+
+    train()
+    return train
+
+
+def test_training_compact(race, models, road, threads):
+    import torch
+
+    crops, labels = road
+    targets = torch.from_numpy(labels.astype(np.int64))
+    peer = torch_training(
+        compact_layers(3, 3, np.random.default_rng(0)),
+        planes_of(models["CompactNet"].network_.input, crops),
+        BATCH,
+        2,
+        lambda parameters: torch.optim.AdamW(parameters, fused=True),
+        lambda outputs, part: torch.nn.functional.cross_entropy(outputs, targets[part]),
+        threads,
+    )
+    model = race(
+        f"train CompactNet, {2 * len(crops) // BATCH} steps of {BATCH} crops",
+        lambda: CompactNet(epochs=2).fit(crops, labels, threads=threads, progress=False),
+        {"PyTorch": peer},
+        note="huelex's time includes augmentation and the final statistics; PyTorch's does not",
+        rounds=3,
+    )
+    assert model.score(crops, labels) > 0.75
+
+
+def test_training_scnn(race, models, road, threads):
+    import torch
+
+    crops, labels = road
+    wanted = torch.from_numpy(np.where(labels[:, None] == np.arange(3), 0.9, -0.9)).float()
+    peer = torch_training(
+        scnn_layers("49-16", 3, 3, np.random.default_rng(0)),
+        planes_of(models["SCNN"].network_.input, crops),
+        len(crops),
+        30,
+        torch.optim.Rprop,
+        lambda outputs, part: torch.nn.functional.mse_loss(outputs, wanted[part]),
+        threads,
+    )
+    scnn = SCNN(epochs=30, validation=0, mirror=False)
+    model = race(
+        f"train SCNN, 30 epochs of {len(crops)} crops",
+        lambda: scnn.fit(crops, labels, threads=threads, progress=False),
+        {"PyTorch": peer},
+        note="huelex's time includes resizing and the unsupervised term; PyTorch's does not",
+        rounds=3,
+    )
+    assert model.score(crops, labels) > 0.75
