@@ -18,7 +18,6 @@ from huelex.recognition.training import Batch, Run, Trainable, count_steps, desc
 
 WIDTHS = (16, 32, 48, 64)
 BATCH = 64
-_SMOOTHING = 0.02
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -32,7 +31,7 @@ class CompactNet(Classifier):
     bits : 32 or 8
         The precision of inference. Training is always in float32.
     epochs : int, optional
-        By default 30, and more for data sets so small that this would be under 600 steps.
+        By default 60, or as many as make 600 steps.
     learning_rate, weight_decay : float
         Of AdamW; the rate is the peak of one cycle.
     augmentation : float
@@ -50,7 +49,6 @@ class CompactNet(Classifier):
     augmentation: float = 1.5
     widths: Sequence[int] = WIDTHS
     balance: float = 0.5
-    white: float = 0
 
     kind = "compact"
     input_size = 64
@@ -71,19 +69,17 @@ class CompactNet(Classifier):
             raise ValueError(f"bits must be 32 or 8, not {self.bits!r}")
         classes = int(targets.max()) + 1
         layers = compact_layers(source.channels, classes, run.rng, self.widths)
-        steps = count_steps(self.epochs, len(images) / BATCH, usual=30, fewest=600)
+        steps = count_steps(self.epochs, len(images) / BATCH, usual=60, fewest=600)
         picks = shuffled_batches(targets, BATCH, self.balance, run.rng)
 
         def next_batch() -> Batch:
             chosen = next(picks)
-            wanted = np.full((BATCH, classes), _SMOOTHING / classes, np.float32)
-            wanted[np.arange(BATCH), targets[chosen]] += 1 - _SMOOTHING
+            wanted = targets[chosen, None] == np.arange(classes)
             crops = augment(images[chosen], run, self.augmentation, self.mirror)
             return crops, lambda logits: (softmax(logits) - wanted) / BATCH
 
         net = Trainable(source, layers, run.threads)
-        if self.white:
-            net.whiten(images, self.white)
+        net.whiten(images, floor=0.3)
         layers = descend(
             net,
             next_batch,

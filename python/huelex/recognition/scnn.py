@@ -12,7 +12,7 @@ from huelex.color.checks import choice
 from huelex.recognition.augmentation import augment, shuffled_batches
 from huelex.recognition.classifier import Classifier
 from huelex.recognition.inputs import check_whole
-from huelex.recognition.layers import Floats, Input, Layer, Network, convolution
+from huelex.recognition.layers import Floats, Input, Layer, Network, convolution, layers_of
 from huelex.recognition.optimizers import IRprop
 from huelex.recognition.training import Run, Trainable
 
@@ -47,15 +47,18 @@ class SCNN(Classifier):
         The strength of random shifts, zooms and tints; 0 turns them off.
     balance : float
         From 0 to 1: how far the crops of rare classes are repeated to match the commonest.
+    keep_first_layer : bool
+        When a fitted model is fitted again, as to add a class, freeze its first layer.
     """
 
     preset: str | tuple[tuple[int, int, int], ...] = "49-16"
-    epochs: int = 240
+    epochs: int = 160
     validation: float = 0.0
     beta: float = 0.001
     mu: float = 0.001
     augmentation: float = 1.0
     balance: float = 0.5
+    keep_first_layer: bool = False
 
     kind = "scnn"
     input_size = 25
@@ -65,10 +68,14 @@ class SCNN(Classifier):
     ) -> Network:
         classes = int(targets.max()) + 1
         layers = scnn_layers(self.preset, source.channels, classes, run.rng)
+        frozen = self.keep_first_layer and hasattr(self, "network_")
+        if frozen:
+            layers[0] = self._first_layer(source, layers[0])
         net = Trainable(source, layers, run.threads)
         held_out = _hold_out(targets, self.validation, run.rng)
         kept = np.flatnonzero(~held_out)
-        net.whiten(images[kept], floor=0.04, spread=1.5)
+        if not frozen:
+            net.whiten(images[kept], floor=0.04, spread=1.5)
 
         def examples(chosen: NDArray[np.intp], vary: bool) -> Iterator[Examples]:
             for start in range(0, len(chosen), _CHUNK):
@@ -90,10 +97,12 @@ class SCNN(Classifier):
                 batch = list(examples(kept[next(draws)], True))
                 patches = _sample_patches(batch[0][0], layers[0], run.rng)
             error, gradient = squared_error(net, batch)
-            filters = net.split(net.parameters, 0)[0]
-            net.split(gradient, 0)[0][:] += unsupervised_gradient(
-                filters, patches, self.beta, self.mu
-            )
+            weight_gradient, bias_gradient, _ = net.split(gradient, 0)
+            if frozen:
+                weight_gradient[:] = bias_gradient[:] = 0
+            else:
+                filters = net.split(net.parameters, 0)[0]
+                weight_gradient += unsupervised_gradient(filters, patches, self.beta, self.mu)
             optimizer.step(gradient, error, comparable=epoch % _REDRAW > 0)
             average += (net.parameters - average) / min(1 + epoch / 10, 20)
             if checks:
@@ -103,6 +112,13 @@ class SCNN(Classifier):
                 net.parameters = current
         net.parameters = best
         return Network(source, net.layers())
+
+    def _first_layer(self, source: Input, wanted: Layer) -> Layer:
+        first = layers_of(self.network_)[0]
+        same_shape = (first.weights.shape, first.stride) == (wanted.weights.shape, wanted.stride)
+        if not same_shape or self.network_.input.planes != source.planes:
+            raise ValueError("keep_first_layer needs the color and first layer of the last fit")
+        return first
 
 
 def scnn_layers(
