@@ -8,6 +8,7 @@ from scipy.special import expit
 
 import huelex
 from huelex.fitting import paper
+from huelex.fitting.blas import serial_blas
 from huelex.naming.shapes import rotation
 from recipes import naming_data, paper_fits, photo
 
@@ -22,6 +23,7 @@ def numpy_loss(parameters, points, truth):
     return np.abs(expit(parameters[9] * (d / m - d)) - truth).sum()
 
 
+@serial_blas()  # one thread, like ours, which is also its fastest setting
 def numpy_fit(points, truth):
     return minimize(
         numpy_loss,

@@ -4,6 +4,7 @@ python -m recipes.naming_tables
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -51,8 +52,17 @@ def human_row(namer: Namer) -> list[str]:
     return [*cells, f"{agreed(namer, survey()) / survey().votes.sum():.3f}"]
 
 
-def photograph_row(choose: Chooser) -> list[str]:
+def tinted(photograph: Photograph, number: int) -> Photograph:
+    """Give a photograph a warm, cool, green or magenta light: two channels half a stop apart."""
+    stops = np.array([[0, -1, -2], [-2, -1, 0], [-2, 0, -2], [0, -2, 0]])[number % 4] / 4
+    image = (photograph.image * 2 ** (stops / 2.2)).round().astype(np.uint8)
+    return replace(photograph, image=image)
+
+
+def photograph_row(choose: Chooser, tint: bool = False) -> list[str]:
     tests = [p for p in load_photographs() if p.split == "test"]
+    if tint:
+        tests = [tinted(p, number) for number, p in enumerate(tests)]
     scores = np.array([(choose(p)(p.pixels) == BASIC_TERMS.index(p.label)).mean() for p in tests])
     categories = np.array([p.category for p in tests])
     means = [scores[categories == category].mean() for category in CATEGORIES]
@@ -94,6 +104,9 @@ def main() -> None:
         "`photo`, held out": lambda p: held_out[p.fold].adapt(p.image).label,
     }
     rows = {name: [*photograph_row(choose), rows[name][-1]] for name, choose in adapted.items()}
+    name = "`photo`, held out"
+    unadapted = photograph_row(choosers[name], tint=True)[-1]
+    rows[f"{name}, tinted light"] = [*photograph_row(adapted[name], tint=True), unadapted]
     print_table("Table 4: the same, adapted to each photograph", [*header, "Unadapted"], rows)
 
 

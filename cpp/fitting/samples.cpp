@@ -11,7 +11,10 @@ namespace {
 // Tiles are summed in this many fixed groups, so the order of additions is the same on any number
 // of threads.
 constexpr std::size_t kGroups = 32;
-constexpr double kScoreNs = 0.5;
+constexpr double kScoreNs = 1;
+// A fit makes thousands of calls. On a busy machine each may wait a whole time slice for its
+// second thread, so short ones stay on the first.
+constexpr double kSerialNs = 1e6;
 
 }  // namespace
 
@@ -58,6 +61,7 @@ double Samples::evaluate(std::span<const double> shapes, const JointSettings* jo
   std::vector<double> losses(groups), gradients(groups * size);
 
   const double group_ns = kScoreNs * double(terms_ * kTile * (tiles_ / kGroups + 1));
+  if (group_ns * double(groups) < kSerialNs) threads = 1;
   parallel_for(groups, group_ns, threads, [&](std::size_t begin, std::size_t end, int) {
     std::vector<float> scratch(terms_ * kTile);
     for (std::size_t group = begin; group < end; ++group) {

@@ -20,7 +20,7 @@ def table(tmp_path, text):
     [
         "name,hex\nred,#c81e28\nsky blue,#87ceeb\nred,#c81e28\n",
         "\ufeffMy paints;\n\nColour;Name\r\nC81E28;red\r\n;\r\n87ceeb;sky  blue\nc81e28;RED\n",
-        "Color,Hex code\nred,#c81e28\nsky blue,#87ceeb\nred,#c81e28\n",
+        "Color,Hex code\nred.,#c81e28\nsky blue,#87ceeb\n\uff52ed,#c81e28\n",
         "R\tG\tB\tTerm\tCount\n200\t30\t40\tred\t2\n135\t206\t235\tsky blue\t1\n1\t2\t3\tred\t0\n",
         'name,rgb,weight\nred,"200, 30, 40",2.0\nsky blue,"rgb(135,206,235)",1\n',
     ],

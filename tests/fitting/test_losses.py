@@ -95,7 +95,7 @@ def test_a_colour_at_a_centre_keeps_the_loss_finite(isa, rng):
 
 
 def test_threads_do_not_change_a_single_bit(rng):
-    _, shapes, data = problem(rng, 100_000, 11)
+    _, shapes, data = problem(rng, 200_000, 11)
     one, two = (Samples(*data).joint_loss(shapes, 1, 0.5, 1, threads) for threads in (1, 2))
     assert one[0] == two[0]
     np.testing.assert_array_equal(one[1], two[1])

@@ -85,7 +85,7 @@ def teach(
     parameters[: len(lexicon)], colors[: len(lexicon)] = lexicon.parameters, lexicon.colors
     parameters[row] = moment_start(varied, np.ones((len(varied), 1)), unit)[0]
 
-    background, held = _background(Lexicon(terms, parameters, space, colors), row, varied)
+    background, held = _background(Lexicon(terms, parameters, space, colors), row, varied, threads)
     points = np.vstack([background, varied, given])
     own = np.eye(len(terms))[row]
     # The examples as given count a little too, so that the term is centred on them.
@@ -138,13 +138,15 @@ def _everyday_colors() -> Floats:
     return np.asarray(grey + (colors - grey) * rng.random((len(colors), 1)))
 
 
-def _background(lexicon: Lexicon, row: int, examples: Floats) -> tuple[Floats, Floats]:
+def _background(
+    lexicon: Lexicon, row: int, examples: Floats, threads: int | None
+) -> tuple[Floats, Floats]:
     """Stand in for the data that the other terms were fitted to, with their own memberships.
 
     Returns points all over the gamut and their votes, which sum to about 1.
     """
-    points = convert(_everyday_colors(), lexicon.space).astype(np.float64)
-    votes = lexicon.memberships(points, layout="native").astype(np.float64)
+    points = convert(_everyday_colors(), lexicon.space, threads=threads).astype(np.float64)
+    votes = lexicon.memberships(points, layout="native", threads=threads).astype(np.float64)
     votes[:, row] = 0
     vacant = (1 - votes.sum(axis=1)).clip(0)
     reach = _VACANCY_REACH * unit_length(lexicon.space)

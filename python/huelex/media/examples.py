@@ -1,6 +1,7 @@
 """Named colours to fit a lexicon to: a folder for each colour, or a table."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -19,6 +20,7 @@ from huelex.media.tables import Row, read_table
 from huelex.naming import term_key
 
 MOST_TERMS = 255
+_MOST_VOTES = 2**24
 
 _MASK_NAME = re.compile(r"(.+?)[ _.-]mask", re.IGNORECASE)
 _ALIASES = {
@@ -28,7 +30,7 @@ _ALIASES = {
     "r": ("red",),
     "g": ("green",),
     "b": ("blue",),
-    "weight": ("count", "votes"),
+    "weight": ("weights", "count", "votes", "frequency"),
 }
 # The name's column comes first. Beside a column of values, "colour" holds the names.
 _LAYOUTS = (
@@ -127,7 +129,8 @@ def _read_table(path: StrPath) -> Examples:
         if weight < 0:
             raise row.error(f"the weight {weight:g} is negative")
         color = _hex_color(row, columns[0]) if len(columns) == 1 else _channels(row)
-        rows[tally.index(" ".join(row.text(name).split()))].append((*color, weight))
+        term = " ".join(unicodedata.normalize("NFKC", row.text(name)).split())
+        rows[tally.index(term.rstrip(".") or term)].append((*color, weight))
     if not rows:
         raise ValueError(f"{path} has no rows under its header")
     for term, values in rows.items():
@@ -175,13 +178,17 @@ class _Tally:
         self._votes.append((term, colors[weights > 0], weights[weights > 0]))
 
     def examples(self, coarsen: int) -> Examples:
-        """Give one row to the colours that agree in all but their lowest `coarsen` bits."""
+        """Give one row to the colours that agree in all but their lowest `coarsen` bits.
+
+        More bits go if the table of votes would be too large.
+        """
         terms = np.concatenate([np.full(len(own), term) for term, own, _ in self._votes])
         if not len(terms):
             raise ValueError(f"{self._source}: every weight is 0")
         colors = np.vstack([own for _, own, _ in self._votes])
         weights = np.concatenate([own for _, _, own in self._votes])
-        cells = cell_index(colors >> coarsen)
+        while ((cells := cell_index(colors >> coarsen)).max() + 1) * len(self._terms) > _MOST_VOTES:
+            coarsen += 1
         votes = np.zeros((cells.max() + 1, len(self._terms)))
         np.add.at(votes, (cells, terms), weights)
         means = cell_means(cells, colors.astype(np.float64), weights).round().astype(np.uint8)
