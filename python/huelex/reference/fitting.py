@@ -5,13 +5,14 @@ d = |v| and m = |A v|, the half-height distance is h = d / m and the score is z 
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from huelex.reference.jit import njit
 
 Floats = NDArray[np.float64]
 
 
-@njit  # type: ignore[untyped-decorator,unused-ignore]
+@njit
 def _score(shape: Floats, point: Floats, slope: Floats) -> float:
     """Return z, and write its derivative by each of the shape's numbers to `slope`."""
     v = point - shape[:3]
@@ -32,7 +33,7 @@ def _score(shape: Floats, point: Floats, slope: Floats) -> float:
     return float(g * (d / m - d))
 
 
-@njit  # type: ignore[untyped-decorator,unused-ignore]
+@njit
 def joint_loss(
     shapes: Floats,
     points: Floats,
@@ -63,7 +64,7 @@ def joint_loss(
     return loss, gradient
 
 
-@njit  # type: ignore[untyped-decorator,unused-ignore]
+@njit
 def absolute_loss(
     shapes: Floats, points: Floats, shares: Floats, masses: Floats
 ) -> tuple[float, Floats]:
