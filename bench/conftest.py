@@ -10,6 +10,7 @@ import cv2
 import numba
 import pytest
 
+from huelex import _core
 from tests.conftest import data_dir  # noqa: F401
 
 SECONDS = float(os.environ.get("HUELEX_BENCH_SECONDS", "0.25"))
@@ -21,6 +22,17 @@ def threads(request):
     cv2.setNumThreads(request.param)
     numba.set_num_threads(request.param)
     return request.param
+
+
+@pytest.fixture(
+    params=[name for name in _core.supported_isas()[::-1] if name != "baseline"] or ["baseline"]
+)
+def isa(request):
+    """Each vector instruction set. The peers keep the best that they have."""
+    before = _core.isa()
+    _core.set_isa(request.param)
+    yield request.param
+    _core.set_isa(before)
 
 
 def rotating(function, inputs):
@@ -79,6 +91,7 @@ def race(benchmark, request):
         benchmark.extra_info.update(
             area=Path(request.node.path).stem.removeprefix("bench_"),
             job=job,
+            isa=_core.isa(),
             threads=parameters.params.get("threads") if parameters else None,
             ours=ours,
             peers={name: seconds(peer) for name, peer in peers.items()},
@@ -103,4 +116,6 @@ def pytest_terminal_summary(terminalreporter, config):
             for name, seconds in (row["peers"] | row["context"]).items()
         )
         threads = f" [{row['threads']}]" if row["threads"] else ""
-        terminalreporter.write_line(f"{row['job']}{threads}: {row['ours'] * 1e3:.4g} ms; {others}")
+        terminalreporter.write_line(
+            f"{row['job']}{threads} {row['isa']}: {row['ours'] * 1e3:.4g} ms; {others}"
+        )

@@ -13,7 +13,7 @@ def fresh(name="photo"):
 
 def with_tables(lexicon):
     """Names enough pixels for the lexicon to start using its tables."""
-    lexicon.label(np.zeros((1 << 20, 3), np.uint8))
+    lexicon.label(np.zeros((1 << 21, 3), np.uint8))
     assert lexicon.table_bytes > 0
     return lexicon
 

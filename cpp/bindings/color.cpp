@@ -73,6 +73,20 @@ Pixels from_yuv(const py::array& y, const py::array& u, const py::array& v, Matr
   return pixels;
 }
 
+// Whether the address ranges of two arrays meet.
+bool may_overlap(const py::array& a, const py::array& b) {
+  const auto range = [](const py::array& array) {
+    std::intptr_t low = reinterpret_cast<std::intptr_t>(array.data()),
+                  high = low + array.itemsize();
+    for (py::ssize_t axis = 0; axis < array.ndim(); ++axis) {
+      (array.strides(axis) < 0 ? low : high) += array.strides(axis) * (array.shape(axis) - 1);
+    }
+    return std::pair{low, high};
+  };
+  return a.size() && b.size() && range(a).first < range(b).second &&
+         range(b).first < range(a).second;
+}
+
 }  // namespace
 
 void register_color(py::module_& m) {
@@ -92,7 +106,16 @@ void register_color(py::module_& m) {
                                  shape[i] = self.shape[i];
                                return shape;
                              })
-      .def_readonly("owner", &Pixels::owner);
+      .def(
+          "overlaps",
+          [](const Pixels& self, const py::array& array) {
+            const auto overlaps = [&](py::handle other) {
+              return may_overlap(array, py::reinterpret_borrow<py::array>(other));
+            };
+            if (!py::isinstance<py::tuple>(self.owner)) return overlaps(self.owner);
+            return std::any_of(self.owner.begin(), self.owner.end(), overlaps);
+          },
+          "array"_a.noconvert());
 
   m.def("usual_matrix", [](std::size_t width, std::size_t height) {
     return static_cast<int>(usual_matrix(width, height));

@@ -82,6 +82,15 @@ class ByteRun {
     return pick_(reinterpret_cast<const std::uint8_t*>(&tail));
   }
 
+  // The same from pixel i, without checks, as a function of a further offset. For a shift of 0,
+  // and only where kBytes more pixels follow.
+  HUELEX_INLINE auto inner(std::size_t i) const {
+    return [this, from = from_ + i * step_](std::size_t k) __attribute__((always_inline)) {
+      prefetch_ahead(from + k * step_);
+      return pick_(from + k * step_);
+    };
+  }
+
  private:
   static void stage(const std::uint8_t* from, std::ptrdiff_t step, std::size_t size,
                     std::ptrdiff_t count, std::uint8_t* __restrict to) {
@@ -96,6 +105,10 @@ class ByteRun {
     }
     // Four bytes from an inner record end within the neighbouring one, or before it.
     exactly(0);
+    for (std::ptrdiff_t i = 0; step > -16 && step < 16 && i < count; i += 4) {
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) +
+                                                       (i + 2 * count) * step));
+    }
 #pragma GCC unroll 4
     for (std::ptrdiff_t i = 1; i < count - 1; ++i) {
       store(to + 4 * i, load<std::uint32_t>(from + i * step));
@@ -108,6 +121,33 @@ class ByteRun {
   int shift_;
   BytePicker pick_;
 };
+
+// kBytes samples from a row that has `left` of them; those beyond it repeat the first.
+HUELEX_INLINE U8 load_samples(const std::uint8_t* from, std::ptrdiff_t step, std::size_t left) {
+  const auto part = [&](std::size_t k) { return load<U8>(from + k * kBytes); };
+  if (step == 1 && left >= kBytes) return part(0);
+  if (step == 2 && left > kBytes) return unzip<0>(part(0), part(1));
+  if (step == 4 && left > kBytes) {
+    return unzip<0>(unzip<0>(part(0), part(1)), unzip<0>(part(2), part(3)));
+  }
+  const std::size_t count = min(left, kBytes);
+  U8 samples;
+  if (step == 1 || step == 2 || step == 4) {
+    const std::size_t bytes = (count - 1) * step + 1;
+    const auto some = [&](std::size_t k) {
+      if (k * kBytes >= bytes) return U8{};
+      return load_bytes<U8>(from + k * kBytes, min(kBytes, bytes - k * kBytes));
+    };
+    samples = some(0);
+    if (step >= 2) samples = unzip<0>(samples, some(1));
+    if (step == 4) samples = unzip<0>(samples, unzip<0>(some(2), some(3)));
+  } else {
+    std::uint8_t bytes[kBytes]{};
+    for (std::size_t i = 0; i < count; ++i) bytes[i] = from[static_cast<std::ptrdiff_t>(i) * step];
+    samples = load<U8>(bytes);
+  }
+  return iota<U8>() < static_cast<std::uint8_t>(count) ? samples : U8{} + from[0];
+}
 
 // One channel of `size`-byte samples, in the low bits of the lanes.
 HUELEX_INLINE ByteRun channel_run(const Channel& channel, std::size_t width, Run run,

@@ -137,17 +137,17 @@ void to_words(const Planes& planes, std::size_t count, Words& words) {
 }
 
 void write_rgb(const Words& words, std::size_t count, bool bgr, std::uint8_t* out) {
-  for (std::size_t i = 0; i < count; i += kLanes) {
-    U32 word = load<U32>(words.at + i);
-    if (bgr) word = (word >> 16 & 255) | (word & 0xff00) | word << 16;
-    const U8 packed = drop_fourth_bytes(word);
+  const auto packed = [&](std::size_t i) {
+    const U32 word = load<U32>(words.at + i);
+    return drop_fourth_bytes(bgr ? (word >> 16 & 255) | (word & 0xff00) | word << 16 : word);
+  };
+  std::size_t i = 0;
+#pragma GCC unroll 4
+  for (; 3 * i + kBytes <= 3 * count; i += kLanes) {
     prefetch_ahead(out + 3 * i);
-    if (3 * (count - i) >= kBytes) {
-      store(out + 3 * i, packed);  // the next store overwrites the last quarter
-    } else {
-      store_bytes(out + 3 * i, packed, 3 * min(count - i, kLanes));
-    }
+    store(out + 3 * i, packed(i));  // the next store overwrites the last quarter
   }
+  for (; i < count; i += kLanes) store_bytes(out + 3 * i, packed(i), 3 * min(count - i, kLanes));
 }
 
 void write_triples(const Planes& planes, std::size_t count, float* out) {

@@ -10,25 +10,89 @@ struct Luma {
 };
 constexpr Luma kLuma[]{{0.299f, 0.114f}, {0.2126f, 0.0722f}, {0.2627f, 0.0593f}};
 
+// R'G'B' on a scale of 0 to 255, from samples less their value at black.
+struct Decoding {
+  float y_black, neutral, y_gain, rv, gu, gv, bu;
+};
+
+constexpr Decoding decoding(Luma luma, bool full_range, int bit_depth) {
+  const float unit = 1 << (bit_depth - 8), top = 256 * unit - 1;
+  const float chroma = 2 * 255 / (full_range ? top : 224 * unit), green = 1 - luma.red - luma.blue;
+  const float rv = chroma * (1 - luma.red), bu = chroma * (1 - luma.blue);
+  return {full_range ? 0 : 16 * unit,
+          128 * unit,
+          255 / (full_range ? top : 219 * unit),
+          rv,
+          -bu * luma.blue / green,
+          -rv * luma.red / green,
+          bu};
+}
+
+// The same for 8-bit samples, as factors for multiply_q15 that give 64ths of a level.
+struct FixedDecoding {
+  std::int16_t offset, y_gain, rv, gu, gv, bu;
+};
+
+constexpr FixedDecoding fixed(int matrix, bool full_range) {
+  const Decoding d = decoding(kLuma[matrix], full_range, 8);
+  const auto round = [](float v) { return static_cast<std::int16_t>(v + (v < 0 ? -0.5f : 0.5f)); };
+  return {round(32 - 64 * d.y_black * d.y_gain),
+          round(16384 * d.y_gain),
+          round(8192 * d.rv),
+          round(8192 * d.gu),
+          round(8192 * d.gv),
+          round(8192 * d.bu)};
+}
+
+// Integers make every instruction set give the same RGB.
+void read_bytes(const Image& image, Run run, Words& words) {
+  static constexpr FixedDecoding kFixed[3][2]{{fixed(0, false), fixed(0, true)},
+                                              {fixed(1, false), fixed(1, true)},
+                                              {fixed(2, false), fixed(2, true)}};
+  const FixedDecoding d = kFixed[static_cast<int>(image.yuv.matrix)][image.yuv.full_range];
+  const int sx = image.chroma_shift_x;
+  const std::ptrdiff_t steps[]{image.channels[0].pixel_stride, image.channels[1].pixel_stride,
+                               image.channels[2].pixel_stride};
+  const std::uint8_t* const rows[]{address(image.channels[0], 0, run.y),
+                                   address(image.channels[1], 0, run.y >> image.chroma_shift_y),
+                                   address(image.channels[2], 0, run.y >> image.chroma_shift_y)};
+  const std::size_t width = image.width;
+  for (std::size_t i = 0; i < run.count; i += kBytes) {
+    const auto samples = [&](int c, int shift) __attribute__((always_inline)) {
+      const std::ptrdiff_t x = (run.x + i) >> shift;
+      prefetch_ahead(rows[c] + x * steps[c]);
+      const U8 v = load_samples(rows[c] + x * steps[c], steps[c], ((width + shift) >> shift) - x);
+      return ready_for_zips(shift ? doubled(v) : v);
+    };
+    const U8 y = samples(0, 0), u = samples(1, sx) ^ 128, v = samples(2, sx) ^ 128;
+    I16 r[2], g[2], b[2];
+    const auto half = [&](int k, U8 high_y, U8 high_u, U8 high_v) __attribute__((always_inline)) {
+      const auto times = [](U8 high, std::int16_t gain) {
+        return multiply_q15((I16)high, I16{} + gain);
+      };
+      const I16 base = times((U8)((U16)high_y >> 1), d.y_gain) + d.offset;
+      r[k] = add_saturating(base, times(high_v, d.rv)) >> 6;
+      g[k] = (base + times(high_u, d.gu) + times(high_v, d.gv)) >> 6;
+      b[k] = add_saturating(base, times(high_u, d.bu)) >> 6;
+    };
+    half(0, zip_in_groups<0>(U8{}, y), zip_in_groups<0>(U8{}, u), zip_in_groups<0>(U8{}, v));
+    half(1, zip_in_groups<1>(U8{}, y), zip_in_groups<1>(U8{}, u), zip_in_groups<1>(U8{}, v));
+    const U8 red = pack_in_groups(r[0], r[1]), green = pack_in_groups(g[0], g[1]),
+             blue = pack_in_groups(b[0], b[1]);
+    const auto emit = [&](std::uint32_t* to, U8 red_green, U8 blue_zero) {
+      store(to, zip_in_groups<0>((U16)red_green, (U16)blue_zero));
+      store(to + kLanes, zip_in_groups<1>((U16)red_green, (U16)blue_zero));
+    };
+    emit(words.at + i, zip_in_groups<0>(red, green), zip_in_groups<0>(blue, U8{}));
+    emit(words.at + i + 2 * kLanes, zip_in_groups<1>(red, green), zip_in_groups<1>(blue, U8{}));
+  }
+}
+
 // Calls emit(i, r, g, b) with channels on a scale of 0 to 255, not yet clipped.
 template <class Emit>
 HUELEX_INLINE void decode(const Image& image, Run run, Emit emit) {
-  const YuvFormat format = image.yuv;
-  const Luma luma = kLuma[static_cast<int>(format.matrix)];
-  const float unit = 1 << (format.bit_depth - 8), top = 256 * unit - 1;
-  // With 14 binary places the sums are exact for 8-bit samples, fused or not, so that every
-  // instruction set rounds them to the same RGB.
-  const auto exact = [&](float gain) {
-    return __builtin_rintf(gain * unit * 16384) / 16384 / unit;
-  };
-  const float chroma = 2 * 255 / (format.full_range ? top : 224 * unit);
-  const float green = 1 - luma.red - luma.blue;
-  const float y_gain = exact(255 / (format.full_range ? top : 219 * unit));
-  const float rv = exact(chroma * (1 - luma.red)), bu = exact(chroma * (1 - luma.blue));
-  const float gv = exact(-chroma * (1 - luma.red) * luma.red / green);
-  const float gu = exact(-chroma * (1 - luma.blue) * luma.blue / green);
-  const float y_offset = format.full_range ? 0 : -16 * unit * y_gain, neutral = 128 * unit;
-
+  const Decoding d = decoding(kLuma[static_cast<int>(image.yuv.matrix)], image.yuv.full_range,
+                              image.yuv.bit_depth);
   const std::size_t size = image.sample == Sample::u8 ? 1 : 2;
   const int sx = image.chroma_shift_x, sy = image.chroma_shift_y;
   Staging staging[3];
@@ -36,13 +100,14 @@ HUELEX_INLINE void decode(const Image& image, Run run, Emit emit) {
   const ByteRun us = channel_run(image.channels[1], image.width, run, size, sx, sy, staging[1]);
   const ByteRun vs = channel_run(image.channels[2], image.width, run, size, sx, sy, staging[2]);
   for (std::size_t i = 0; i < run.count; i += kLanes) {
-    const F32 y = fma(to_float(ys[i]), y_gain, y_offset);
-    const F32 u = to_float(us[i]) - neutral, v = to_float(vs[i]) - neutral;
-    emit(i, fma(v, rv, y), fma(u, gu, fma(v, gv, y)), fma(u, bu, y));
+    const F32 y = fma(to_float(ys[i]), d.y_gain, -d.y_black * d.y_gain);
+    const F32 u = to_float(us[i]) - d.neutral, v = to_float(vs[i]) - d.neutral;
+    emit(i, fma(v, d.rv, y), fma(u, d.gu, fma(v, d.gv, y)), fma(u, d.bu, y));
   }
 }
 
 void read_words(const Image& image, Run run, Words& words) {
+  if (image.sample == Sample::u8) return read_bytes(image, run, words);
   decode(image, run, [&](std::size_t i, F32 r, F32 g, F32 b) {
     const auto level = [](F32 v) { return round_to_int(clamp(v, 0, 255)); };
     store(words.at + i, level(r) | level(g) << 8 | level(b) << 16);

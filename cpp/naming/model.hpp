@@ -35,7 +35,7 @@ class Lexicon::Model {
 // Labels images of one format, through tables once they pay.
 class Labeler {
  public:
-  static constexpr std::size_t kTablePixels = std::size_t{1} << 20;
+  static constexpr std::size_t kTablePixels = std::size_t{1} << 21;
 
   // `pixels` is how many the caller is about to label.
   Labeler(const Lexicon::Model& model, const Image& like, std::size_t pixels);

@@ -11,6 +11,8 @@ namespace huelex {
 namespace {
 
 constexpr std::size_t kMaskBlocks = 8;
+// A step near the golden section of a block leaves no two samples in a column or a clump.
+constexpr std::size_t kGoldenStep = 99;
 
 // Where a box is sampled, in parts of its width and height.
 struct Lattice {
@@ -19,8 +21,7 @@ struct Lattice {
 
   Lattice() {
     for (std::size_t i = 0; i < kBlock; ++i) {
-      // A step near the golden section leaves no two samples in a row, a column or a clump.
-      x[i] = (i * 99 % kBlock + 0.5f) / kBlock;
+      x[i] = (i * kGoldenStep % kBlock + 0.5f) / kBlock;
       y[i] = (i + 0.5f) / kBlock;
       prior[i] =
           std::exp(-4 * (x[i] - 0.5f) * (x[i] - 0.5f) - 6.5f * (y[i] - 0.5f) * (y[i] - 0.5f));
@@ -68,24 +69,20 @@ class Describer {
   // Samples the set pixels evenly in row order, each at a varying place within its stretch so that
   // they do not line up in columns. A small mask gives all its pixels.
   Region mask(const std::uint8_t* mask, float* shares) const {
-    const auto count_set = region_kernels().count_set;
-    const std::size_t size = image_.width * image_.height, set = count_set(mask, size);
+    const std::size_t size = image_.width * image_.height,
+                      set = region_kernels().count_set(mask, size);
     const std::size_t samples = std::min(set, kMaskBlocks * kBlock);
+    std::size_t places[kMaskBlocks * kBlock];
+    for (std::size_t k = 0; k < samples; ++k) {
+      places[k] = (k * kBlock + k * kGoldenStep % kBlock) * set / (samples * kBlock);
+    }
+    region_kernels().locate(mask, size, places, samples);
     Planes coordinates[kMaskBlocks], lab[kMaskBlocks];
-    std::size_t blocks = 0, at = 0, passed = 0;
+    std::size_t blocks = 0;
     for (; blocks * kBlock < samples; ++blocks) {
       Points points;
       for (std::size_t k = blocks * kBlock; k < std::min(samples, (blocks + 1) * kBlock); ++k) {
-        const std::size_t rank = (k * kBlock + k * 99 % kBlock) * set / (samples * kBlock);
-        for (std::size_t stride : {4096, 64, 8}) {
-          for (; at + stride <= size; at += stride) {
-            const std::size_t here = count_set(mask + at, stride);
-            if (passed + here > rank) break;
-            passed += here;
-          }
-        }
-        for (; at + 1 < size && (!mask[at] || passed < rank); ++at) passed += mask[at] != 0;
-        points.add(at % image_.width, at / image_.width);
+        points.add(places[k] % image_.width, places[k] / image_.width);
       }
       read(points, lab[blocks], &coordinates[blocks], kBlock);
     }

@@ -101,17 +101,34 @@ void vote(Ellipsoids terms, const Ballot& ballot, float* votes, float* counts) {
   }
 }
 
-std::size_t count_set(const std::uint8_t* mask, std::size_t count) {
+HUELEX_INLINE std::uint64_t set_bits(const std::uint8_t* mask, std::size_t left) {
+  const U8 bytes = left >= kBytes ? load<U8>(mask) : load_bytes<U8>(mask, left);
+  return ~find_bytes(bytes, 0) & ~std::uint64_t{0} >> (64 - kBytes);
+}
+
+std::size_t count_set(const std::uint8_t* mask, std::size_t size) {
   std::size_t set = 0;
-  for (std::size_t i = 0; i < count; i += kBytes) {
-    const U8 bytes = load_bytes<U8>(mask + i, min(kBytes, count - i));
-    set += kBytes - __builtin_popcountll(find_bytes(bytes, 0));
-  }
+  for (std::size_t i = 0; i < size; i += kBytes)
+    set += __builtin_popcountll(set_bits(mask + i, size - i));
   return set;
+}
+
+void locate(const std::uint8_t* mask, std::size_t size, std::size_t* ranks, std::size_t count) {
+  std::size_t done = 0;
+  for (std::size_t i = 0, passed = 0; i < size && done < count; i += kBytes) {
+    std::uint64_t bits = set_bits(mask + i, size - i);
+    const std::size_t after = passed + __builtin_popcountll(bits);
+    for (; done < count && ranks[done] < after; ++done) {
+      for (; passed < ranks[done]; ++passed) bits &= bits - 1;
+      ranks[done] = i + __builtin_ctzll(bits);
+    }
+    passed = after;
+  }
+  for (; done < count; ++done) ranks[done] = 0;  // another thread has cleared the mask meanwhile
 }
 
 }  // namespace
 
-const RegionKernels region_kernels_table{vote, count_set};
+const RegionKernels region_kernels_table{vote, count_set, locate};
 
 }  // namespace huelex::HUELEX_ISA

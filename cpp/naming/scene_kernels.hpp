@@ -80,7 +80,9 @@ struct Ballot {
 struct RegionKernels {
   // Sets, for each term, its weighted vote and the number of samples that it names.
   void (*vote)(Ellipsoids, const Ballot&, float* votes, float* counts);
-  std::size_t (*count_set)(const std::uint8_t* mask, std::size_t count);
+  std::size_t (*count_set)(const std::uint8_t* mask, std::size_t size);
+  // Replaces each rising rank among the set bytes by the position of that byte.
+  void (*locate)(const std::uint8_t* mask, std::size_t size, std::size_t* ranks, std::size_t count);
 };
 HUELEX_DECLARE_KERNELS(RegionKernels, region_kernels)
 

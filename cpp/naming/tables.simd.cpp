@@ -9,17 +9,17 @@ namespace {
 // Indices are made in vectors and used by scalar loads, which beat the gather instructions. They
 // wait in a ring meanwhile, so that neither side stalls on the other.
 template <class Source>
-HUELEX_INLINE bool look_up(const std::uint8_t* table, const Source& word_at, std::size_t count,
+HUELEX_INLINE bool look_up(const std::uint8_t* table, const Source& words, std::size_t count,
                            std::uint8_t* labels) {
-  constexpr std::size_t kStep = 16, kLead = 256, kRing = 512;
+  constexpr std::size_t kStep = 16, kStride = 64, kLead = 256, kRing = 512;
   using Group = std::uint8_t __attribute__((vector_size(kStep)));
   alignas(64) std::uint32_t ring[kRing];
   Group least = ~Group{};
   const auto prepare = [&](std::size_t i) __attribute__((always_inline)) {
-    store(ring + i % kRing, table_index(word_at(i)));
+    store(ring + i % kRing, table_index(words[i]));
   };
-  const auto finish = [&](std::size_t i) __attribute__((always_inline)) {
-    const std::uint32_t* indices = ring + i % kRing;
+  const auto finish = [&](const std::uint32_t* indices,
+                          std::uint8_t* to) __attribute__((always_inline)) {
     asm("" : "+r"(indices)::"memory");  // or the compiler takes them out of the vector one by one
     Group entries{};
 #pragma GCC unroll 8
@@ -29,16 +29,23 @@ HUELEX_INLINE bool look_up(const std::uint8_t* table, const Source& word_at, std
       entries[k + 1] = table[pair >> 32];
     }
     least = min(least, entries);
-    store(labels + i, entries - 1);
+    store(to, entries - 1);
   };
   std::size_t i = 0;
   for (std::size_t k = 0; k < min(kLead, count); k += kLanes) prepare(k);
-  for (; i + kLead + kStep <= count; i += kStep) {
-    for (std::size_t k = 0; k < kStep; k += kLanes) prepare(i + kLead + k);
-    finish(i);
+  for (; i + kLead + 2 * kStride <= count; i += kStride) {
+    std::uint32_t *const ahead = ring + (i + kLead) % kRing, *const due = ring + i % kRing;
+    const auto part = words.inner(i + kLead);
+    __builtin_prefetch(labels + i + kLead + kStride, 1);
+#pragma GCC unroll 4
+    for (std::size_t step = 0; step < kStride; step += kStep) {
+      for (std::size_t k = step; k < step + kStep; k += kLanes)
+        store(ahead + k, table_index(part(k)));
+      finish(due + step, labels + i + step);
+    }
   }
   for (std::size_t k = i + kLead; k < count; k += kLanes) prepare(k);
-  for (; i + kStep <= count; i += kStep) finish(i);
+  for (; i + kStep <= count; i += kStep) finish(ring + i % kRing, labels + i);
   const auto zeros = least == 0;
   bool unknown =
       load<std::uint64_t>(&zeros) | load<std::uint64_t>(reinterpret_cast<const char*>(&zeros) + 8);
@@ -54,7 +61,7 @@ int look_up_packed(const std::uint8_t* table, const Image& image, Run run, std::
   if (!layout.found || layout.first.pixel_stride < 1 || layout.first.pixel_stride > 4) return -1;
   Staging unused;
   const ByteRun pixels = pixel_run(layout, image.width, run, unused);
-  const bool unknown = look_up(table, [&](std::size_t i) { return pixels[i]; }, run.count, labels);
+  const bool unknown = look_up(table, pixels, run.count, labels);
   if (image.alpha.data) {
     for (std::size_t i = 0; i < run.count; i += kLanes) {
       const I32 clear = (I32)pixels[i] >= 0;
@@ -69,44 +76,20 @@ int look_up_packed(const std::uint8_t* table, const Image& image, Run run, std::
 
 bool look_up_words(const std::uint8_t* table, const Words& words, std::size_t count,
                    std::uint8_t* labels) {
+  struct {
+    const std::uint32_t* at;
+    U32 operator[](std::size_t i) const { return load<U32>(at + i); }
+    auto inner(std::size_t i) const {
+      return [this, i](std::size_t k) { return (*this)[i + k]; };
+    }
+  } const source{words.at};
+  const bool unknown = look_up(table, source, count, labels);
   U32 flags{};
-  const auto word_at = [&](std::size_t i) {
-    const U32 word = load<U32>(words.at + i);
-    flags |= word;
-    return word;
-  };
-  const bool unknown = look_up(table, word_at, count, labels);
+  for (std::size_t i = 0; i < count; i += kLanes) flags |= source[i];
   if (any(flags & kNoColor)) {
     for (std::size_t i = 0; i < count; ++i) labels[i] |= std::int32_t(words.at[i]) >> 31;
   }
   return unknown;
-}
-
-// kBytes samples from a row that has `left` of them; those beyond it repeat the first.
-HUELEX_INLINE U8 load_samples(const std::uint8_t* from, std::ptrdiff_t step, std::size_t left) {
-  const auto part = [&](std::size_t k) { return load<U8>(from + k * kBytes); };
-  if (step == 1 && left >= kBytes) return part(0);
-  if (step == 2 && left > kBytes) return unzip<0>(part(0), part(1));
-  if (step == 4 && left > kBytes) {
-    return unzip<0>(unzip<0>(part(0), part(1)), unzip<0>(part(2), part(3)));
-  }
-  const std::size_t count = min(left, kBytes);
-  U8 samples;
-  if (step == 1 || step == 2 || step == 4) {
-    const std::size_t bytes = (count - 1) * step + 1;
-    const auto some = [&](std::size_t k) {
-      if (k * kBytes >= bytes) return U8{};
-      return load_bytes<U8>(from + k * kBytes, min(kBytes, bytes - k * kBytes));
-    };
-    samples = some(0);
-    if (step >= 2) samples = unzip<0>(samples, some(1));
-    if (step == 4) samples = unzip<0>(samples, unzip<0>(some(2), some(3)));
-  } else {
-    std::uint8_t bytes[kBytes]{};
-    for (std::size_t i = 0; i < count; ++i) bytes[i] = from[static_cast<std::ptrdiff_t>(i) * step];
-    samples = load<U8>(bytes);
-  }
-  return iota<U8>() < static_cast<std::uint8_t>(count) ? samples : U8{} + from[0];
 }
 
 // Where zip_in_groups puts the key of a chroma sample.

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "simd/vec.hpp"
+#include "simd/fixed.hpp"
 
 namespace huelex::HUELEX_ISA {
 
@@ -56,6 +56,10 @@ struct Scatter {
   }
 };
 
+struct ByGroup {
+  static constexpr int at(int i) { return i % 4 * kGroups + i / 4; }
+};
+
 struct DropFourth {
   static constexpr int at(int i) { return (i / 3 * 4 + i % 3) % kBytes; }
 };
@@ -73,20 +77,23 @@ HUELEX_INLINE V unzip(V a, V b) {
   return shuffle<pattern::Unzip<sizeof(V) / sizeof(a[0]), odd>>(a, b);
 }
 
-template <int high>
-HUELEX_INLINE U8 zip_in_groups(U8 a, U8 b) {
-  return shuffle<pattern::Zip<kBytes, 16, high>>(a, b);
+template <int high, class V>
+HUELEX_INLINE V zip_in_groups(V a, V b) {
+  return shuffle<pattern::Zip<kBytes / sizeof(a[0]), 16 / sizeof(a[0]), high>>(a, b);
 }
 
-// Undoes zip_in_groups.
+// Reorders runs of four bytes so that two rounds of zip_in_groups leave them in their first order.
+HUELEX_INLINE U8 ready_for_zips(U8 v) { return (U8)shuffle<pattern::ByGroup>((U32)v, (U32)v); }
+
+// Each byte of the first half twice.
+HUELEX_INLINE U8 doubled(U8 v) { return shuffle<pattern::Zip<kBytes, kBytes, 0>>(v, v); }
+
+// Undoes zip_in_groups of bytes.
 template <int odd>
 HUELEX_INLINE U8 unzip_in_groups(U8 a, U8 b) {
-#if defined(HUELEX_X86)
-  const auto half = [](U8 v) { return (NativeInt)(odd ? (U16)v >> 8 : (U16)v & 0xff); };
-  return (U8)HUELEX_X86(packus_epi16)(half(a), half(b));
-#else
-  return unzip<odd>(a, b);
-#endif
+  if constexpr (kGroups == 1) return unzip<odd>(a, b);
+  const auto half = [](U8 v) { return (I16)(odd ? (U16)v >> 8 : (U16)v & 0xff); };
+  return pack_in_groups(half(a), half(b));
 }
 
 // Transposes a square of n rows by log2(n) perfect shuffles.

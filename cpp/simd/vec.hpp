@@ -80,6 +80,7 @@ HUELEX_INLINE void store_bytes(void* to, V v, std::size_t bytes) {
   _mm512_mask_storeu_epi8(to, _bzhi_u64(~0ull, bytes), (__m512i)v);
 #else
   if (bytes == sizeof(V)) return store(to, v);
+  if (bytes == sizeof(V) / 4 * 3) return void(std::memcpy(to, &v, sizeof(V) / 4 * 3));  // RGB
   std::memcpy(to, &v, bytes);
 #endif
 }

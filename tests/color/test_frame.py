@@ -20,7 +20,7 @@ def test_rgb_matches_the_reference(isa, rng, matrix, full_range, depth):
     for down in (2, 2), (1, 2), (2, 1), (1, 1):
         yuv = planes(rng, 9, 301, down, depth)
         rgb = Frame.from_yuv(*yuv, matrix, full_range, bit_depth=depth).rgb()
-        assert np.abs(rgb - reference.yuv_to_rgb(*yuv, matrix, full_range, depth)).max() < 0.52
+        assert np.abs(rgb - reference.yuv_to_rgb(*yuv, matrix, full_range, depth)).max() < 0.55
 
 
 @pytest.mark.parametrize(

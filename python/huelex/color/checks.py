@@ -29,6 +29,8 @@ def as_threads(threads: int | None) -> int:
     """The thread limit for the core, where 0 means its default."""
     if threads is None:
         return 0
+    if type(threads) is int and 0 < threads < 1 << 16:
+        return threads
     if not isinstance(threads, int | np.integer) or threads < 1:
         raise ValueError(f"threads must be None or a whole number from 1 up, not {threads!r}")
     return min(int(threads), 1 << 16)
@@ -64,20 +66,20 @@ def output_array(
     out: NDArray[_Scalar] | None,
     shape: tuple[int, ...],
     dtype: type[_Scalar],
-    *sources: Pixels | NDArray[Any] | None,
+    source: Pixels | None,
 ) -> NDArray[_Scalar]:
-    """A new array, or `out` once it is known to be fit for a result made from `sources`."""
+    """A new array, or `out` once it is known to be fit for a result made from `source`."""
     if out is None:
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
         problem = f"it is a {type(out).__name__}"
     elif out.dtype != dtype or out.shape != shape:
         problem = f"it is {out.dtype} of shape {out.shape}"
-    elif not out.flags.writeable:
+    elif not (flags := out.flags).writeable:
         problem = "it is read-only"
-    elif not (out.flags.c_contiguous and out.flags.aligned):
+    elif not (flags.c_contiguous and flags.aligned):
         problem = "it is a strided or unaligned view; assign the result to that view instead"
-    elif any(_overlaps(out, source) for source in sources):
+    elif source is not None and source.overlaps(out):
         problem = "it shares memory with the input"
     else:
         return out
@@ -85,10 +87,3 @@ def output_array(
         f"out must be a separate, writable, C-contiguous {np.dtype(dtype)} array "
         f"of shape {shape}, but {problem}"
     )
-
-
-def _overlaps(out: NDArray[Any], source: Pixels | NDArray[Any] | None) -> bool:
-    owner = source.owner if isinstance(source, Pixels) else source
-    if isinstance(owner, tuple):
-        return any(np.may_share_memory(out, plane) for plane in owner)
-    return owner is not None and np.may_share_memory(out, owner)

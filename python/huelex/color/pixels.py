@@ -33,7 +33,13 @@ def as_pixels(image: Image, layout: Layout = "rgb") -> Pixels:
     TypeError, ValueError
         With what arrived and what to do.
     """
-    if not isinstance(image, np.ndarray):
+    if type(image) is np.ndarray and layout in ("rgb", "bgr"):
+        # The usual case, with nothing to convert. The long way round explains any refusal.
+        try:
+            return Pixels(image, layout == "bgr", False)
+        except ValueError:
+            pass
+    elif not isinstance(image, np.ndarray):
         if isinstance(image, Pixels):
             return image
         if isinstance(image, Frame | str | os.PathLike):

@@ -213,7 +213,9 @@ class Lexicon(Model):
         if only := [only] if isinstance(only, str) else list(only or ()):
             hidden = sorted(set(range(len(palette))) - {self.index(term) for term in only})
             palette[hidden] = *self.unlabeled_color, 0
-        out = output_array(out, (*indices.shape, 3), np.uint8, indices, under)
+        out = output_array(out, (*indices.shape, 3), np.uint8, under)
+        if np.may_share_memory(out, indices):
+            indices = indices.copy()
         bgr = bool(choice("layout", layout, ("rgb", "bgr")))
         _core.render(indices, palette, under, bgr, out, as_threads(threads))
         return out

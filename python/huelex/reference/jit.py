@@ -9,4 +9,4 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def njit(function: _Function) -> _Function:
-    return cast(_Function, numba.njit(function))
+    return cast(_Function, numba.njit(function, error_model="numpy"))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.reference.color import Floats, convert
+from huelex.reference.color import Floats, Triple, convert
 from huelex.reference.jit import njit
 
 
@@ -25,35 +25,35 @@ def rotation(angles: Floats) -> Floats:
 
 
 @njit
-def _score(p: Floats, term: Floats, r: Floats) -> float:
+def _score(p: Triple, terms: Floats, rotations: Floats, t: int) -> float:
     d2 = m2 = 0.0
     for axis in range(3):
         q = 0.0
         for k in range(3):
-            q += r[k, axis] * (p[k] - term[k])
+            q += rotations[t, k, axis] * (p[k] - terms[t, k])
         d2 += q * q
-        m2 += (q / term[3 + axis]) ** 2
+        m2 += (q / terms[t, 3 + axis]) ** 2
     d = math.sqrt(d2)
-    h = min(term[3], term[4], term[5]) if m2 == 0 else d / math.sqrt(m2)
-    return float(term[9] * (h - d))
+    h = min(terms[t, 3], terms[t, 4], terms[t, 5]) if m2 == 0 else d / math.sqrt(m2)
+    return float(terms[t, 9] * (h - d))
 
 
 @njit
-def _scores(points: Floats, parameters: Floats, rotations: Floats) -> Floats:
-    z = np.empty((len(points), len(parameters)))
+def _scores(points: Floats, terms: Floats, rotations: Floats) -> Floats:
+    z = np.empty((len(points), len(terms)))
     for i in range(len(points)):
-        for t in range(len(parameters)):
-            z[i, t] = _score(points[i], parameters[t], rotations[t])
+        for t in range(len(terms)):
+            z[i, t] = _score((points[i, 0], points[i, 1], points[i, 2]), terms, rotations, t)
     return z
 
 
 @njit
-def _labels(points: Floats, parameters: Floats, rotations: Floats) -> NDArray[np.uint8]:
+def _labels(points: Floats, terms: Floats, rotations: Floats) -> NDArray[np.uint8]:
     labels = np.full(len(points), 255, np.uint8)
     for i in range(len(points)):
         best = -math.inf
-        for t in range(len(parameters)):
-            z = _score(points[i], parameters[t], rotations[t])
+        for t in range(len(terms)):
+            z = _score((points[i, 0], points[i, 1], points[i, 2]), terms, rotations, t)
             if z > best:
                 best, labels[i] = z, t
     return labels

@@ -1,0 +1,194 @@
+"""Naming 1080p frames: the cases that have targets."""
+
+import time
+
+import cv2
+import fast_colorthief
+import numpy as np
+import pytest
+
+import huelex
+from bench.conftest import rotating
+from bench.name_table import NameTable
+from bench.pictures import as_floats, i420, pictures
+from huelex.reference import color, naming, scene
+from tests.lexicons import fresh
+
+pytestmark = pytest.mark.usefixtures("data_dir")
+
+TABLE = "32³ table in numba"
+STREAM = "streaming the bytes"
+REAL = ["footage", "photographs"]
+LABELS = np.empty((1080, 1920), np.uint8)
+SPARE = np.empty((1080, 1920), np.uint8)
+BYTES = np.empty((1080, 1920, 3), np.uint8)
+FLOATS = np.empty((1080, 1920, 3), np.float32)
+
+
+def streaming(inputs, output):
+    """Reads each input once and writes the output once, on one thread, computing nothing."""
+    return rotating(lambda a: (a.reshape(-1).view(np.uint8).max(), output.fill(0)), inputs)
+
+
+def warm(function, inputs):
+    for each in inputs:
+        function(each)
+    return rotating(function, inputs)
+
+
+def assert_named(lexicon, labels, image):
+    assert (labels[::7, ::7] != naming.label(image[::7, ::7], lexicon.parameters)).mean() < 1e-3
+
+
+@pytest.mark.parametrize("kind", [*REAL, "collages"])
+def test_label(race, isa, kind, threads):
+    lexicon, images = fresh(), pictures(kind)
+    table, hsv = NameTable(lexicon, threads), "OpenCV HSV and one inRange"
+
+    def in_range(image):
+        converted = cv2.cvtColor(image, cv2.COLOR_RGB2HSV, BYTES)
+        return cv2.inRange(converted, (0, 80, 80), (10, 255, 255), SPARE)
+
+    def ours(image):
+        return lexicon.label(image, out=LABELS, threads=threads), image
+
+    result = race(
+        f"label, 8-bit {kind}",
+        warm(ours, images),
+        {TABLE: rotating(lambda a: table.label(a, SPARE), images), hsv: rotating(in_range, images)},
+        {TABLE: 2, hsv: 3} if kind in REAL else None,
+        {STREAM: streaming(images, SPARE)},
+    )
+    assert_named(lexicon, *result)
+
+
+def test_noise(race, isa, threads):
+    lexicon, images, peer = fresh(), pictures("noise"), "OpenCV 8-bit Lab alone"
+    result = race(
+        "label, 8-bit noise",
+        warm(lambda a: (lexicon.label(a, out=LABELS, threads=threads), a), images),
+        {peer: rotating(lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2Lab, BYTES), images)},
+        {peer: 2},
+        {STREAM: streaming(images, SPARE)},
+    )
+    assert_named(lexicon, *result)
+
+
+@pytest.mark.parametrize("kind", REAL)
+def test_i420(race, isa, kind, threads):
+    lexicon, (buffers, frames) = fresh(), zip(*map(i420, pictures(kind)), strict=True)
+    table, peer = NameTable(lexicon, threads), "OpenCV to RGB, then the table"
+
+    def by_rgb(buffer):
+        return table.label(cv2.cvtColor(buffer, cv2.COLOR_YUV2RGB_I420, BYTES), SPARE)
+
+    labels, frame = race(
+        f"label, I420 {kind}",
+        warm(lambda f: (lexicon.label(f, out=LABELS, threads=threads), f), frames),
+        {peer: rotating(by_rgb, buffers)},
+        {peer: 4},
+        {STREAM: streaming(buffers, SPARE)},
+    )
+    assert_named(lexicon, labels, frame.rgb())
+
+
+def opencv_lab(images):
+    return rotating(lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2Lab, FLOATS), images)
+
+
+@pytest.mark.parametrize("kind", REAL)
+def test_floats(race, isa, kind, threads):
+    lexicon, images, peer = fresh(), as_floats(pictures(kind)[:3]), "OpenCV float Lab alone"
+    peers, targets = {peer: opencv_lab(images)}, {peer: 1.5}
+    if threads == 1:  # the reference is serial
+        naming.label(images[0][:2], lexicon.parameters)
+        start = time.perf_counter()
+        naming.label(images[0], lexicon.parameters)
+        peers["numba reference"], targets["numba reference"] = time.perf_counter() - start, 15
+    result = race(
+        f"label, float32 {kind}",
+        rotating(lambda a: (lexicon.label(a, out=LABELS, threads=threads), a), images),
+        peers,
+        targets,
+        {STREAM: streaming(images, SPARE)},
+    )
+    assert_named(lexicon, *result)
+
+
+@pytest.mark.parametrize("kind", REAL)
+def test_lab(race, isa, kind, threads):
+    images, peer, out = as_floats(pictures(kind)[:3]), "OpenCV float Lab", np.empty_like(FLOATS)
+    lab, image = race(
+        f"rgb_to_lab, float32 {kind}",
+        rotating(lambda a: (huelex.rgb_to_lab(a, out=out, threads=threads), a), images),
+        {peer: opencv_lab(images)},
+        {peer: 3},
+        {STREAM: streaming(images, FLOATS)},
+    )
+    np.testing.assert_allclose(lab[::9], color.convert(image[::9]), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", REAL)
+def test_shares(race, isa, kind, threads):
+    lexicon, images = fresh(), pictures(kind)
+    table, peer = NameTable(lexicon, threads), "the table, then np.bincount"
+    shares, image = race(
+        f"shares, {kind}",
+        warm(lambda a: (lexicon.shares(a, threads=threads), a), images),
+        {peer: rotating(lambda a: np.bincount(table.label(a, SPARE).ravel()), images)},
+        {peer: 4},
+        {STREAM: streaming(images, SPARE[:0])},
+    )
+    counts = np.bincount(lexicon.label(image).ravel(), minlength=len(lexicon))
+    assert list(shares.values()) == pytest.approx(counts / counts.sum())
+
+
+@pytest.mark.parametrize("kind", REAL)
+def test_context(race, isa, kind, threads):
+    lexicon, images, peer = fresh(), pictures(kind), "OpenCV 8-bit Lab alone"
+
+    def ours(image):
+        return lexicon.label(image, context=True, out=LABELS, threads=threads)
+
+    race(
+        f"label with context, {kind}",
+        warm(ours, images),
+        {peer: rotating(lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2Lab, BYTES), images)},
+        {peer: 1},
+    )
+    small = images[0][::6, ::6]
+    expected = scene.label_in_context(small, lexicon.parameters)
+    assert (lexicon.label(small, context=True) != expected).mean() < 0.005
+
+
+def test_describe(race, isa):
+    lexicon, images, rng = fresh(), pictures("collages"), np.random.default_rng(0)
+    corners = rng.integers(0, (1620, 780), (100, 2))
+    boxes = np.hstack([corners, corners + rng.integers(40, 300, (100, 2))])
+    rgba = [cv2.cvtColor(image, cv2.COLOR_RGB2RGBA) for image in images]
+    crops = [[a[y0:y1, x0:x1].copy() for x0, y0, x1, y1 in boxes] for a in rgba]
+    peer = "fast-colorthief at quality 10, crops ready"
+    regions, image = race(
+        "describe, 100 boxes of 40 to 300 pixels a side",
+        rotating(lambda a: (lexicon.describe(a, boxes, threads=1), a), images),
+        {
+            peer: rotating(
+                lambda all: [fast_colorthief.get_dominant_color(c, 10) for c in all], crops
+            )
+        },
+        {peer: 10},
+    )
+    votes = [scene.box_votes(image, box, lexicon.parameters).max() for box in boxes]
+    assert [region.confidence for region in regions] == pytest.approx(votes, abs=0.01)
+
+
+@pytest.mark.parametrize("color", ["#c81e28", (200, 30, 40)], ids=["text", "tuple"])
+def test_name(race, color):
+    lexicon, small, peer = huelex.load(), np.zeros(3), "np.add on three numbers"
+    name = race(
+        f"name({color!r})",
+        lambda: lexicon.name(color),
+        {peer: lambda: np.add(small, small)},
+        {peer: 0.1},
+    )
+    assert name == "red"
