@@ -129,8 +129,8 @@ def _read_table(path: StrPath) -> Examples:
         if weight < 0:
             raise row.error(f"the weight {weight:g} is negative")
         color = _hex_color(row, columns[0]) if len(columns) == 1 else _channels(row)
-        term = " ".join(unicodedata.normalize("NFKC", row.text(name)).split())
-        rows[tally.index(term.rstrip(".") or term)].append((*color, weight))
+        typed = " ".join(unicodedata.normalize("NFKC", row.text(name)).split())
+        rows[tally.index(typed.rstrip(".") or typed)].append((*color, weight))
     if not rows:
         raise ValueError(f"{path} has no rows under its header")
     for term, values in rows.items():
