@@ -11,7 +11,12 @@ import numpy as np
 
 from huelex.recognition import Detector
 from huelex.recognition.training import Run
-from recipes.road_collages import cars_without_signs, collages
+from recipes.road_collages import (
+    cars_without_signs,
+    collages,
+    signs_without_cars,
+    through_other_cameras,
+)
 from recipes.road_data import FOLDS, road_frames, road_precisions, summary
 
 SHIPPED = Path(__file__).parents[1] / "python/huelex/recognition/detection/models/road.huelex"
@@ -25,7 +30,13 @@ def train(left_out: int | None, steps: int) -> Detector:
     for scene in frames:
         scene.weight = FRAME_WEIGHT
     run = Run(np.random.default_rng(0))
-    scenes = [*frames, *collages(frames, left_out, run), *cars_without_signs(frames)]
+    scenes = [
+        *frames,
+        *collages(frames, left_out, run),
+        *cars_without_signs(frames),
+        *signs_without_cars(frames),
+        *through_other_cameras(frames, run.rng),
+    ]
     return Detector.train(scenes, steps=steps, min_size=16)
 
 

@@ -1,5 +1,6 @@
 """More training frames, pasted together from the road crops, which have a class but no box."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -111,4 +112,27 @@ def cars_without_signs(frames: Sequence[Scene]) -> list[Scene]:
             picture = to_rgb(scene.pixels())
             for x0, y0, x1, y1 in scene.boxes[extents(scene.boxes).min(axis=1) >= 40].astype(int):
                 scenes.append(Scene(picture[y0:y1, x0:x1].copy(), labeled=["sign"]))
+    return scenes
+
+
+def signs_without_cars(frames: Sequence[Scene]) -> list[Scene]:
+    """More background for cars: the sign frames, whose cars have no boxes, upside down."""
+    unlabeled = [scene for scene in frames if not scene.is_labeled("car")]
+    return [Scene(to_rgb(scene.pixels())[::-1], labeled=["car"]) for scene in unlabeled]
+
+
+def through_other_cameras(frames: Sequence[Scene], rng: np.random.Generator) -> list[Scene]:
+    """The car frames with other tone curves, haze and colours: they all come from one camera."""
+    scenes = []
+    for scene in frames:
+        if scene.is_labeled("car"):
+            haze = rng.uniform(0, 0.2)
+            curve = haze + (rng.uniform(0.8, 1) - haze) * np.linspace(0, 1, 256) ** rng.uniform(
+                0.6, 1
+            )
+            picture = (255 * curve).astype(np.uint8)[
+                to_rgb(scene.pixels())[..., rng.permutation(3)]
+            ]
+            scenes.append(copy.copy(scene))
+            scenes[-1].image = picture
     return scenes

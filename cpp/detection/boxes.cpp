@@ -15,13 +15,17 @@ Candidate answer(Box window, std::uint32_t label, const float* outputs, Box boun
   return {window, window, -INFINITY, label};
 }
 
-void suppress(std::vector<Candidate>& candidates, float most_overlap, std::size_t most) {
+void suppress(std::vector<Candidate>& candidates, float most_overlap, float most_inside,
+              std::size_t most) {
   std::sort(candidates.begin(), candidates.end(), better);
   std::size_t kept = 0;
   for (std::size_t i = 0; i < candidates.size() && kept < most; ++i) {
     const Candidate next = candidates[i];
     const auto hides = [&](const Candidate& c) {
-      return c.label == next.label && overlap(c.box, next.box) > most_overlap;
+      const float shared = area(intersection(c.box, next.box));
+      return c.label == next.label && shared > 0 &&
+             (overlap(c.box, next.box) > most_overlap ||
+              shared > most_inside * std::min(area(c.box), area(next.box)));
     };
     if (std::none_of(candidates.begin(), candidates.begin() + kept, hides)) {
       candidates[kept++] = next;

@@ -63,7 +63,10 @@ inline float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
 // nothing is left of it, or an output is NaN, the logit is minus infinity.
 Candidate answer(Box window, std::uint32_t label, const float* outputs, Box bounds);
 
-// Greedy non-maximum suppression within each label: leaves at most `most`, best first.
-void suppress(std::vector<Candidate>& candidates, float most_overlap, std::size_t most);
+// Greedy non-maximum suppression within each label: leaves at most `most`, best first. Two boxes
+// conflict if they overlap by more than `most_overlap`, or more than `most_inside` of either one
+// lies in the other.
+void suppress(std::vector<Candidate>& candidates, float most_overlap, float most_inside,
+              std::size_t most);
 
 }  // namespace huelex::detection

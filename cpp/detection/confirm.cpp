@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kLooks = 2;  // each at the box that the one before gave
 constexpr float kHopelessLogit = -4;
-constexpr float kMostOverlap = 0.35f, kVotingOverlap = 0.5f;
+constexpr float kMostOverlap = 0.45f, kMostInside = 0.7f, kVotingOverlap = 0.5f;
 constexpr double kLookNs = 15e3;
 
 // The mean of the boxes that agree with the winner's, weighted by their scores.
@@ -50,7 +50,7 @@ void Confirmer::look(const Image& picture, std::vector<Candidate>& candidates, i
 void Confirmer::run(const Image& picture, std::vector<Candidate>& candidates, int threads) {
   for (int i = 0; i < kLooks; ++i) look(picture, candidates, threads);
   voters_.assign(candidates.begin(), candidates.end());
-  suppress(candidates, kMostOverlap, candidates.size());
+  suppress(candidates, kMostOverlap, kMostInside, candidates.size());
   for (Candidate& winner : candidates) winner.box = voted_box(winner, voters_);
 }
 

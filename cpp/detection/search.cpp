@@ -127,7 +127,7 @@ std::vector<Candidate>& Search::run(const Pyramid& pyramid, float least_logit, s
     std::nth_element(found_.begin(), found_.begin() + keep, found_.end(), better);
     found_.resize(keep);
   }
-  suppress(found_, kMostOverlap, most);
+  suppress(found_, kMostOverlap, 1, most);
   return found_;
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr float kLeastOverlap = 0.25f;
 constexpr int kSightingsToShow = 3;
+constexpr float kStayingShare = 0.65f;                                      // of the threshold
 constexpr double kShownUnseen = 0.21, kKeptUnseen = 0.5, kLongestStep = 1;  // seconds
 
 // The part of each new frame in the running means.
@@ -86,7 +87,7 @@ std::span<const Track> Tracker::update(std::span<const Detection> detections, do
     if (nearest) {
       follow(*nearest, detection, time);
     } else if (detection.score >= threshold_ && objects_.size() < capacity_) {
-      objects_.push_back({{detection, 0}, detection.box, 0, 0, time, 1, true, {}});
+      objects_.push_back({{detection, 0}, detection.box, 0, 0, time, 1, true, false, {}});
       objects_.back().votes[detection.color.term] = detection.color.confidence;
     }
   }
@@ -96,10 +97,12 @@ std::span<const Track> Tracker::update(std::span<const Detection> detections, do
     float& score = o.track.detection.score;
     if (!o.matched) score *= 1 - kScoreGain / 2;
     const bool proven = afresh || o.sightings >= kSightingsToShow;
-    if (!o.track.id && o.matched && proven && score >= threshold_) o.track.id = ++last_id_;
+    o.shown =
+        score >= (o.shown ? kStayingShare : 1) * threshold_ && (o.shown || (proven && o.matched));
+    if (o.shown && !o.track.id) o.track.id = ++last_id_;
     // An object that has hardly been seen is not trusted through a gap.
     const bool recent = o.sightings >= kSightingsToShow && time - o.last_seen <= kShownUnseen;
-    if (o.track.id && score >= weakest() && (o.matched || recent)) shown_.push_back(o.track);
+    if (o.shown && (o.matched || recent)) shown_.push_back(o.track);
   }
   return shown_;
 }

@@ -37,7 +37,7 @@ def test_a_colour_holds_through_flicker_and_yields_to_a_real_change():
 
 
 def test_brief_alarms_are_dropped_and_brief_gaps_bridged():
-    seen, weak = [(BOX, 0.9, 0)], [(BOX, 0.3, 0)]
+    seen, weak = [(BOX, 0.9, 0)], [(BOX, 0.4, 0)]
     frames = [[], seen, seen] + [[]] * 20 + [seen] * 5 + [[]] * 3 + [weak] * 9 + [[]] * 9
     ids = [result["id"].tolist() for result in track(frames)]
     assert ids[:25] == [[]] * 25

@@ -19,7 +19,7 @@ struct Track {
 // once in the first frame, and for a moment after it was last seen. Only the constructor allocates.
 class Tracker {
  public:
-  // Objects appear at a smoothed score of `threshold`, and stay while it is above weakest().
+  // Objects appear at a smoothed score of `threshold`, and stay until it is a third lower.
   explicit Tracker(float threshold = 0.5f, std::size_t capacity = 256);
 
   // Detect with this threshold, so that a weak frame does not lose an object.
@@ -36,7 +36,7 @@ class Tracker {
     float speed_x, speed_y;
     double last_seen;
     int sightings;
-    bool matched;
+    bool matched, shown;
     std::array<float, kMostTerms + 1> votes;  // for each colour term
   };
 

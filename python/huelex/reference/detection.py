@@ -45,9 +45,16 @@ def pyramid(lifted: Bytes, min_size: float) -> list[Bytes]:
     return levels
 
 
+def _shared(a: Floats, b: Floats) -> float:
+    return float(np.prod(np.maximum(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0)))
+
+
 def overlap(a: Floats, b: Floats) -> float:
-    shared = max(min(a[2], b[2]) - max(a[0], b[0]), 0) * max(min(a[3], b[3]) - max(a[1], b[1]), 0)
-    return float(shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared))
+    return _shared(a, b) / (_shared(a, a) + _shared(b, b) - _shared(a, b))
+
+
+def inside(a: Floats, b: Floats) -> float:
+    return _shared(a, b) / min(_shared(a, a), _shared(b, b))
 
 
 def _answer(center: Floats, sides: Floats, label: int, outputs: Floats, image: Bytes) -> Candidate:
@@ -61,10 +68,15 @@ def _best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: -candidate.logit)
 
 
-def suppress(candidates: Sequence[Candidate], most_overlap: float) -> list[Candidate]:
+def suppress(
+    candidates: Sequence[Candidate], most_overlap: float, most_inside: float = 1
+) -> list[Candidate]:
     kept: list[Candidate] = []
     for c in _best_first(candidates):
-        if all(k.label != c.label or overlap(k.box, c.box) <= most_overlap for k in kept):
+        rivals = [k.box for k in kept if k.label == c.label]
+        if all(
+            overlap(b, c.box) <= most_overlap and inside(b, c.box) <= most_inside for b in rivals
+        ):
             kept.append(c)
     return kept
 
@@ -102,7 +114,7 @@ def detect(image: Bytes, searching: Model, confirming: Model, min_size: float) -
     for _ in range(2):
         found = [c for c in (_look(lifted, confirming, c) for c in found) if c.logit >= -4]
     winners = []
-    for winner in suppress(found, 0.35):
+    for winner in suppress(found, 0.45, 0.7):
         voters = [c for c in found if c.label == winner.label and overlap(c.box, winner.box) >= 0.5]
         weights = [1 / (1 + math.exp(-c.logit)) for c in voters]
         winners.append(winner._replace(box=np.average([c.box for c in voters], 0, weights)))

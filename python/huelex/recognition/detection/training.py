@@ -55,7 +55,7 @@ _SEARCH_PRESET = ((32, 5, 1), (32, 2, 0), (16, 3, 0))
 _CONFIRM_SIZE, _CONFIRM_WIDTHS = 48, (16, 32, 48, 64)
 _RGB = ["red", "green", "blue"]
 _MINING_ROUNDS = 5
-_MOST_MINED_FRAMES = 500  # in one round
+_MOST_MINED_FRAMES = 1000  # in one round
 _BATCHES_PER_DRAW = 200
 
 
