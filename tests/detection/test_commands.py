@@ -101,3 +101,27 @@ def test_export(tmp_path):
     succeeds("export", "road", "-o", tmp_path / "road.huelex")
     assert list(read_archive(tmp_path / "photo.huelex")) == ["lexicon"]
     assert Detector.load(tmp_path / "road.huelex").labels == ("car", "sign")
+
+
+def test_train(tmp_path):
+    sources = labelled(tmp_path / "a", range(3)), labelled(tmp_path / "b", [3]) / "boxes.csv"
+    model = tmp_path / "model.huelex"
+    options = ("--class", "toy=ball,crate", "--steps", 10, "--min-size", 20)
+    assert "toy (8 boxes), from 4" in succeeds(
+        "train", "--detector", *sources, "-o", model, *options
+    )
+    assert (Detector.load(model).labels, Detector.load(model).min_size) == (("toy",), 20)
+    assert "exists" in fails("train", "--detector", *sources, "-o", model)
+    assert "--epochs" in fails("train", "--detector", *sources, "-o", model, "--epochs", 3)
+    assert "--detector" in fails("train", sources[0], "-o", model, "--steps", 10)
+
+
+def test_evaluate(tmp_path):
+    folder = labelled(tmp_path / "frames", range(300, 306))
+    results = json.loads(succeeds("evaluate", folder, *TOYS, "--json"))
+    assert [result["average_precision"] for result in results.values()] == [1, 1]
+    assert sum(result["objects"] for result in results.values()) == 12
+    assert "ball: average precision 0.000" in succeeds(
+        "evaluate", folder, *TOYS, "--class", "ball=crate"
+    )
+    assert "--class NAME=LABEL" in fails("evaluate", folder, "--detector", "road")

@@ -51,7 +51,10 @@ def network_answers(picture, detector, rng):
     networks = {
         "compact": (Network(source, compact_layers(3, 3, rng)), 1e-4),
         "scnn": (SCNN(color="lab", epochs=3).fit(crops, [0, 1] * 4).network_, 1e-3),
-        "hierarchy": (VisualHierarchy(color="hsv").fit(crops, [0, 1] * 4).network_, 0.02),
+        "hierarchy": (
+            VisualHierarchy(color="hsv", iterations=1, epochs=2).fit(crops, [0, 1] * 4).network_,
+            0.02,
+        ),
         "search": (detector.networks[0], 0.05),
         "confirm": (detector.networks[1], 0.05),
     }

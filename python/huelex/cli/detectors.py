@@ -94,7 +94,7 @@ def take(settings: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
 def refuse(settings: dict[str, Any], reason: str) -> None:
     """Stop if any of `settings` was given."""
     for option in click.get_current_context().command.params:
-        if (value := settings.get(option.name or "")) is not None and value is not False:
+        if settings.get(option.name or "") is not None:
             raise click.UsageError(f"{option.opts[-1]} {reason}.")
 
 

@@ -6,12 +6,20 @@ from typing import Any
 
 import click
 
+from huelex.cli import detectors
 from huelex.cli.options import overwrite_option, threads_option
-from huelex.cli.train import FILE, KINDS, filters_option, setting_options
+from huelex.cli.train import (
+    FILE,
+    KINDS,
+    filters_option,
+    for_classifiers,
+    one_folder,
+    setting_options,
+)
 
 
 @click.command("evaluate")
-@click.argument("folder", type=FILE)
+@click.argument("sources", type=FILE, nargs=-1, required=True, metavar="SOURCE...")
 @click.option(
     "-m",
     "--model",
@@ -26,27 +34,39 @@ from huelex.cli.train import FILE, KINDS, filters_option, setting_options
 @setting_options
 @click.option("--roc", type=FILE, help="Draw the ROC curves: .png, .svg or .pdf.")
 @filters_option
+@click.option("-d", "--detector", metavar="NAME|FILE", help="Measure this detector instead.")
+@detectors.scoring_options
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with rates from 0 to 1.")
 @threads_option
 @overwrite_option
 def command(
-    folder: Path,
+    sources: tuple[Path, ...],
     source: str,
     folds: int | None,
     ignore_groups: bool,
     roc: Path | None,
     filters: Path | None,
+    detector: str | None,
     as_json: bool,
     threads: int | None,
     overwrite: bool,
     **settings: Any,
 ) -> None:
-    """Measure a classifier on FOLDER, which holds a folder of crops for each class.
+    """Measure a classifier on crops, or a detector's average precision on frames.
 
-    A kind of model is cross-validated. Crops in one subfolder of a class, such as those of one
-    drive, then stay in one fold. A saved model is tested as it is, so give it crops that it was
-    not trained on.
+    Each SOURCE is as for 'huelex train'. A kind of classifier is cross-validated. Crops in one
+    subfolder of a class, such as those of one drive, then stay in one fold. A saved model or a
+    detector is tested as it is, so give it data that it was not trained on.
     """
+    given = detectors.take(settings, detectors.SCORING)
+    if detector is not None:
+        others = for_classifiers("source", "folds", "ignore_groups", "roc", "filters")
+        detectors.refuse(settings | others, "is not for detectors")
+        detectors.evaluate_detector(sources, detector, as_json, threads, **given)
+        return
+    detectors.refuse(given, "needs --detector")
+    folder = one_folder(sources)
+
     from huelex.media.crops import read_crops
     from huelex.media.outputs import refuse_clashes
     from huelex.plots.recognition import check_figure, plot_filters, plot_roc, save_figure

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from huelex.cli import detectors
 from huelex.cli.options import overwrite_option, threads_option
 
 FILE = click.Path(path_type=Path, readable=False)
@@ -36,8 +38,20 @@ def setting_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
+def one_folder(sources: tuple[Path, ...]) -> Path:
+    if len(sources) > 1:
+        raise click.UsageError("A classifier takes one folder; several sources need --detector.")
+    return sources[0]
+
+
+def for_classifiers(*names: str) -> dict[str, Any]:
+    """Those of the options `names` that were given, although they have defaults."""
+    context = click.get_current_context()
+    return {n: True for n in names if context.get_parameter_source(n) != ParameterSource.DEFAULT}
+
+
 @click.command("train")
-@click.argument("folder", type=FILE)
+@click.argument("sources", type=FILE, nargs=-1, required=True, metavar="SOURCE...")
 @click.option("-o", "--output", type=FILE, required=True, help="The model file, NAME.huelex.")
 @click.option(
     "-m",
@@ -49,21 +63,36 @@ def setting_options(function: Callable[..., None]) -> Callable[..., None]:
 )
 @setting_options
 @filters_option
+@click.option("--detector", is_flag=True, help="Train a detector on frames with boxes.")
+@detectors.training_options
 @threads_option
 @overwrite_option
 def command(
-    folder: Path,
+    sources: tuple[Path, ...],
     output: Path,
     kind: str,
     filters: Path | None,
+    detector: bool,
     threads: int | None,
     overwrite: bool,
     **settings: Any,
 ) -> None:
-    """Train a classifier on FOLDER, which holds a folder of crops for each class.
+    """Train a classifier on crops, or a detector on frames.
 
-    To learn how well it will do, run 'huelex evaluate FOLDER'.
+    For a classifier, SOURCE holds a folder of crops for each class; to learn how well it will do,
+    run 'huelex evaluate SOURCE'. For a detector, each SOURCE is a CSV file of boxes, a folder with
+    boxes.csv, or a folder with YOLO labels.
     """
+    given = detectors.take(settings, detectors.TRAINING)
+    if detector:
+        given |= detectors.take(settings, ["mirror"])
+        given["seed"] = settings.pop("random_state") or 0
+        detectors.refuse(settings | for_classifiers("kind", "filters"), "is not for detectors")
+        detectors.train_detector(sources, output, threads, overwrite, **given)
+        return
+    detectors.refuse(given, "needs --detector")
+    folder = one_folder(sources)
+
     from huelex._files import check_output
     from huelex.media.crops import read_crops
     from huelex.media.outputs import refuse_clashes

@@ -99,7 +99,7 @@ class _Course:
     def search_network(self) -> Network:
         """An SCNN with ReLU, which lets it run in 8 bits."""
         *hidden, last = scnn_layers(_SEARCH_PRESET, 3, self.outputs, self.run.rng)
-        layers = [replace(x, activation="relu", weights=10 * x.weights) for x in hidden]
+        layers = [replace(x, activation="relu") for x in hidden]
         layers.append(replace(last, activation="none"))
 
         def mine(network: Network) -> Windows:
@@ -184,6 +184,7 @@ class _Course:
         def course() -> Iterator[Batch]:
             mined = [np.empty(0, WINDOW)]
             batches = self._batches(stage, source, mined[0])
+            net.whiten(np.concatenate([next(batches)[0] for _ in range(4)]), floor=0.15)
             for turn in range(_MINING_ROUNDS):
                 # The first stretch is short: random background is soon learned.
                 for _ in range(self.steps * (2 if turn else 1) // (2 * _MINING_ROUNDS + 1)):
