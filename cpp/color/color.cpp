@@ -52,8 +52,8 @@ void to_i420(const Image& image, std::uint8_t* out, int threads) {
   std::uint8_t* const u = out + 4 * half_width * half_height;
   std::uint8_t* const v = u + half_width * half_height;
   const auto convert_rows = [&](std::size_t pair) {
+    Words rows[2]{};
     for_each_block(Run{0, 0, image.width}, [&](Run part, std::size_t x) {
-      Words rows[2];
       const std::size_t even_count = part.count + part.count % 2;
       for (std::size_t row = 0; row < 2; ++row) {
         part.y = std::min(2 * pair + row, image.height - 1);

@@ -124,35 +124,50 @@ void read_planes(const Image& image, Run run, Planes& planes) {
 void write_i420(const Words rows[2], std::size_t count, std::uint8_t* const y[2], std::uint8_t* u,
                 std::uint8_t* v) {
   constexpr Luma kWeights = kLuma[static_cast<int>(Matrix::bt709)];
-  constexpr float kChroma = 224.0f / 255 / 2 / 4;  // of a sum of four pixels
-  std::uint8_t lumas[2][kBlock], us[kBlock / 2], vs[kBlock / 2];
-  for (std::size_t i = 0; i < count; i += 2 * kLanes) {
-    F32 red[2]{}, blue[2]{};  // less luma, summed over the two rows
-    for (std::size_t half = 0; half < 2 && i + half * kLanes < count; ++half) {
+  constexpr float kRed = kWeights.red, kBlue = kWeights.blue, kGreen = 1 - kRed - kBlue;
+  // R and B share a lane, and G has its own. Weights have 15 binary places.
+  const auto weigh = [](U32 red_blue, U32 green, float r, float g, float b, float scale, int zero,
+                        int shift) {
+    const auto fixed = [&](float w) {
+      return static_cast<std::int16_t>(32768 * scale * w + (w < 0 ? -0.5f : 0.5f));
+    };
+    return (weigh_halves(red_blue, fixed(r), fixed(b)) + weigh_halves(green, fixed(g), 0) +
+            ((2 * zero + 1) << (shift - 1))) >>
+           shift;
+  };
+  const auto step = [&](std::size_t i, std::uint8_t* top, std::uint8_t* bottom, std::uint8_t* us,
+                        std::uint8_t* vs) __attribute__((always_inline)) {
+    U32 red_blue[2]{}, green[2]{};
+    for (std::size_t half = 0; half < 2; ++half) {
       for (int row = 0; row < 2; ++row) {
         const U32 word = load<U32>(rows[row].at + i + half * kLanes);
-        const F32 r = to_float(word & 255), g = to_float(word >> 8 & 255),
-                  b = to_float(word >> 16 & 255);
-        const F32 luma = fma(r - g, kWeights.red, fma(b - g, kWeights.blue, g));
-        store_narrowed(lumas[row] + i + half * kLanes, round_to_int(fma(luma, 219.0f / 255, 16)));
-        red[half] += r - luma;
-        blue[half] += b - luma;
+        const U32 outer = word & 0xff00ff, inner = word >> 8 & 255;
+        store_narrowed((row ? bottom : top) + half * kLanes,
+                       weigh(outer, inner, kRed, kGreen, kBlue, 219.0f / 255, 16, 15));
+        red_blue[half] += outer, green[half] += inner;
       }
     }
-    const auto chroma = [](const F32 sums[2], float gain) {
-      return round_to_int(fma(unzip<0>(sums[0], sums[1]) + unzip<1>(sums[0], sums[1]), gain, 128));
+    const auto blocks = [](const U32 sums[2]) {
+      return unzip<0>(sums[0], sums[1]) + unzip<1>(sums[0], sums[1]);
     };
-    store_narrowed(us + i / 2, chroma(blue, kChroma / (1 - kWeights.blue)));
-    store_narrowed(vs + i / 2, chroma(red, kChroma / (1 - kWeights.red)));
-  }
-  const auto copy = [](std::uint8_t* to, const std::uint8_t* from, std::size_t n) {
-    for (std::size_t i = 0; i < n; i += kBytes) {
-      store_bytes(to + i, load<U8>(from + i), min(kBytes, n - i));
-    }
+    const U32 outer = blocks(red_blue), inner = blocks(green);
+    store_narrowed(
+        us, weigh(outer, inner, -kRed, -kGreen, 1 - kBlue, 112.0f / 255 / (1 - kBlue), 128, 17));
+    store_narrowed(
+        vs, weigh(outer, inner, 1 - kRed, -kGreen, -kBlue, 112.0f / 255 / (1 - kRed), 128, 17));
   };
-  for (int row = 0; row < 2; ++row) copy(y[row], lumas[row], count);
-  copy(u, us, count / 2);
-  copy(v, vs, count / 2);
+  std::uint8_t *const top = y[0], *const bottom = y[1];
+  std::size_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    prefetch_ahead(top + i), prefetch_ahead(bottom + i);
+    step(i, top + i, bottom + i, u + i / 2, v + i / 2);
+  }
+  if (const std::size_t left = count - i) {
+    std::uint8_t tails[4][2 * kLanes];
+    step(i, tails[0], tails[1], tails[2], tails[3]);
+    std::memcpy(top + i, tails[0], left), std::memcpy(bottom + i, tails[1], left);
+    std::memcpy(u + i / 2, tails[2], left / 2), std::memcpy(v + i / 2, tails[3], left / 2);
+  }
 }
 
 }  // namespace

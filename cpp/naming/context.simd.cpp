@@ -103,8 +103,7 @@ HUELEX_INLINE U32 likeness_code(U32 word) {
 }
 
 HUELEX_INLINE U32 distance(U32 a, U32 b) {
-  const U32 d = (U32)(max((U8)a, (U8)b) - min((U8)a, (U8)b));
-  return (d & 255) + (d >> 8 & 255) + (d >> 16 & 255);
+  return add_bytes(max((U8)a, (U8)b) - min((U8)a, (U8)b));
 }
 
 void pool(Ellipsoids terms, const Grid& grid, Pooling& p, Verdicts& verdicts) {
@@ -223,8 +222,8 @@ void steady(const Words& words, std::size_t count, std::uint32_t* memory, std::u
     const U32 word = load<U32>(words.at + i) & 0xffffff, before = load<U32>(memory + i);
     const I32 fresh = load_widened(labels + i), old = load_widened(held + i);
     const U32 doubts = before >> 24;
-    const I32 holds = (fresh != old) & (doubts < kPatience) & (distance(word, before) < kJump) &
-                      (max(fresh, old) != kUnlabeled);
+    const I32 holds = (fresh != old) & (doubts < kPatience) &
+                      (distance(word, before & 0xffffff) < kJump) & (max(fresh, old) != kUnlabeled);
     const I32 label = holds ? old : fresh;
     store(memory + i, holds ? word | (doubts + 1) << 24 : word);
     store_narrowed(held + i, label);

@@ -5,10 +5,7 @@
 namespace huelex::HUELEX_ISA {
 namespace {
 
-HUELEX_INLINE std::uint32_t sum_bytes(U8 v) {
-  const U32 pairs = (U32)(((U16)v & 255) + ((U16)v >> 8));
-  return reduce_sum(to_float((pairs & 0xffff) + (pairs >> 16)));
-}
+HUELEX_INLINE std::uint32_t sum_bytes(U8 v) { return reduce_sum(to_float(add_bytes(v))); }
 
 // Byte counters for `n` terms from `first`, over at most 255 vectors.
 template <std::size_t n>

@@ -17,6 +17,28 @@ HUELEX_INLINE I16 multiply_q15(I16 a, I16 b) {
 #endif
 }
 
+// low half * `low` + high half * `high`, for the signed halves of each lane.
+HUELEX_INLINE I32 weigh_halves(U32 v, std::int16_t low, std::int16_t high) {
+#if defined(HUELEX_X86)
+  const U32 weights = U32{} + (std::uint16_t(low) | std::uint32_t(std::uint16_t(high)) << 16);
+  return (I32)HUELEX_X86(madd_epi16)((NativeInt)v, (NativeInt)weights);
+#else
+  return ((I32)(v << 16) >> 16) * low + ((I32)v >> 16) * high;
+#endif
+}
+
+// The sum of the four bytes of each lane.
+HUELEX_INLINE U32 add_bytes(U8 v) {
+#if defined(HUELEX_X86)
+  return (U32)weigh_halves((U32)HUELEX_X86(maddubs_epi16)((NativeInt)v, (NativeInt)(U8{} + 1)), 1,
+                           1);
+#elif defined(__aarch64__)
+  return vpaddlq_u16(vpaddlq_u8(v));
+#else
+  return (U32)weigh_halves((U32)(((U16)v & 255) + ((U16)v >> 8)), 1, 1);
+#endif
+}
+
 HUELEX_INLINE I16 add_saturating(I16 a, I16 b) {
 #if defined(HUELEX_X86)
   return (I16)HUELEX_X86(adds_epi16)((NativeInt)a, (NativeInt)b);

@@ -240,7 +240,9 @@ HUELEX_INLINE I32 load_widened(const std::uint8_t* from) {
 // Writes kLanes bytes from lanes that hold 0 to 255.
 HUELEX_INLINE void store_narrowed(std::uint8_t* to, I32 v) {
 #if defined(__AVX512F__)
-  store(to, _mm512_cvtepi32_epi8((__m512i)v));
+  __m128i bytes = _mm512_cvtepi32_epi8((__m512i)v);
+  asm("" : "+v"(bytes));  // the form of this instruction that stores is much slower
+  store(to, bytes);
 #elif defined(__AVX2__)
   const __m128i words =
       _mm_packs_epi32(_mm256_castsi256_si128((__m256i)v), _mm256_extracti128_si256((__m256i)v, 1));

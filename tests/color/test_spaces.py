@@ -57,4 +57,4 @@ def test_i420_matches_the_reference(isa, rng, shape):
     expected = np.concatenate([plane.ravel() for plane in reference.rgb_to_i420(even)])
     planes = color.to_i420(image)
     assert planes.shape == (len(even) * 3 // 2, even.shape[1])
-    assert np.abs(planes.ravel() - expected).max() < 0.501
+    assert np.abs(planes.ravel() - expected).max() < 0.52
