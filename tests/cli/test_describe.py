@@ -1,0 +1,97 @@
+import csv
+import io
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.media.commands import fails, succeeds
+from tests.media.samples import INPUTS, chart
+
+RED, GREEN, PURPLE = "0,0,48,48", "48,0,96,48", "48,48,96,96"
+
+
+@pytest.fixture(autouse=True)
+def _among_pictures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("frames/night").mkdir(parents=True)
+    shutil.copy(INPUTS / "exif_rot6.jpg", "frames/a.jpg")
+    Image.fromarray(chart(48, 1)).save("frames/b.png")
+    Image.fromarray(chart(48, 2)).save("frames/night/b.png")
+
+
+def describe(*arguments):
+    return list(csv.DictReader(io.StringIO(succeeds("describe", *arguments))))
+
+
+def terms(*arguments):
+    return [row["term"] for row in describe(*arguments)]
+
+
+def test_typed_boxes_are_in_upright_pixels_and_clipped():
+    boxes = [RED, "[48.5, 48.2, 95.7, 96]", "-20,-20,40,40", "500,500,600,600"]
+    rows = describe("frames/a.jpg", *(f"--box={box}" for box in boxes))
+    assert [row["term"] for row in rows] == ["red", "purple", "red", ""]
+    assert [rows[1][corner] for corner in ("x0", "y0", "x1", "y1")] == [
+        "48.5",
+        "48.2",
+        "95.7",
+        "96",
+    ]
+    assert float(rows[0]["red"]) > 0.9
+    assert float(rows[0]["confidence"]) > 0.5
+
+
+def test_whole_pictures_and_masks():
+    Image.new("RGB", (30, 20), (30, 70, 205)).save("blue.png")
+    assert terms("blue.png") == ["blue"]
+    mask = np.zeros((144, 192), bool)
+    mask[:48, 144:] = True
+    Image.fromarray(mask).save("mask.png")
+    assert terms("frames/a.jpg", "--mask", "mask.png", "--box", GREEN) == ["green", "yellow"]
+    assert "192 x 144" in fails("describe", "blue.png", "--mask", "mask.png")
+
+
+def test_a_table_names_its_pictures_and_keeps_its_order():
+    rows = [f"b.png,=car,{RED}", f"a.jpg,bus,{PURPLE}", f"night\\b.png,,{RED}", f"b.png,,{GREEN}"]
+    text = "\n".join(["Filename,Class,x0,y0,x1,y1", *rows])
+    Path("frames/boxes.csv").write_text(text)
+    Path("elsewhere.csv").write_text(text)
+    expected = ["green", "purple", "blue", "blue"]
+    assert terms("--boxes", "frames/boxes.csv") == expected
+    assert terms("frames", "--boxes", "elsewhere.csv") == expected
+    assert describe("--boxes", "frames/boxes.csv")[0]["label"] == "'=car"
+    for table in ("frames/boxes.csv", "elsewhere.csv"):
+        assert terms("frames/a.jpg", "--boxes", table) == ["purple"]
+        assert terms("frames/b.png", "--boxes", table) == ["green", "blue"]
+        assert terms("frames/night/b.png", "--boxes", table) == ["blue"]
+
+
+def test_a_spreadsheets_table_to_json_lines():
+    Path("boxes.csv").write_text(
+        "\ufeffMy boxes\r\n\r\nX;Y;Width;Height\r\n48,5;0;40;40\r\n;;;\r\n"
+    )
+    succeeds("describe", "frames/a.jpg", "--boxes", "boxes.csv", "-o", "out.jsonl")
+    row = json.loads(Path("out.jsonl").read_text())
+    assert (row["term"], row["x0"], row["x1"], row["label"]) == ("green", 48.5, 88.5, None)
+
+
+@pytest.mark.parametrize(
+    ("table", "arguments", "cause"),
+    [
+        ("x0,y0,x1,y1\n0,0,9,9", [], "give a picture"),
+        ("x0,y0,x1,y1\n0,0,1,1\n0.1,0.1,0.5,0.6", ["frames/a.jpg"], "in pixels"),
+        ("x0,y0,x1,y1\n50,50,9,9", ["frames/a.jpg"], "line 2: the box 50,50,9,9 ends before"),
+        ("x0,y0,x1,y1\n0,0,9,9", [INPUTS / "bt601_full.mp4"], "one picture"),
+        ("x0,y0,x1,y1\n0,0,9,9", ["frames", "-o", "boxes.csv", "--overwrite"], "never overwritten"),
+        ("file,x0,y0,x1,y1\nc.jpg,0,0,9,9", ["frames"], "line 2: there is no c.jpg in frames"),
+        ("file,x0,y0,x1,y1\nc.jpg,0,0,9,9", ["frames/a.jpg"], "no box for frames/a.jpg"),
+        ("file,x0,y0,x1,y1\na.jpg,0,0,9,9", ["frames/a.jpg", "gone.jpg"], "gone.jpg"),
+    ],
+)
+def test_mistakes(table, arguments, cause):
+    Path("boxes.csv").write_text(table)
+    assert cause in fails("describe", "--boxes", "boxes.csv", *arguments)
