@@ -135,7 +135,14 @@ class Window:
             raise OSError("there is no display to open a window on: write to a file instead")
         self._title = title
         self._shown = self._seen = False
-        self._cv2.namedWindow(title, self._cv2.WINDOW_NORMAL | self._cv2.WINDOW_GUI_NORMAL)
+        flags = self._cv2.WINDOW_NORMAL | self._cv2.WINDOW_GUI_NORMAL
+        if sys.platform == "linux":
+            # As it starts on a busy machine, OpenCV's Qt can lose a window's first X events, and
+            # then never paints it. A window opened once its event loop has run is spared.
+            self._cv2.namedWindow(title, flags)
+            self._cv2.waitKey(round(1000 * _POLL_SECONDS))
+            self._cv2.destroyAllWindows()
+        self._cv2.namedWindow(title, flags)
 
     def __enter__(self) -> Self:
         return self
