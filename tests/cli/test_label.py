@@ -10,6 +10,7 @@ from PIL import Image
 
 import huelex
 from huelex.media import read_image, read_video
+from huelex.media.legend import draw_legend
 from tests.media.commands import fails, start, succeeds, wait_for
 from tests.media.samples import INPUTS, VIDEOS, centres, chart
 from tests.media.videos import noise, read_sound, write_video
@@ -137,6 +138,28 @@ def test_labels_of_a_video_are_lossless(lexicon):
     terms, labels = stored_labels("out.mkv")
     assert tuple(terms) == lexicon.terms
     assert np.array_equal(labels, expected)
+
+
+@pytest.mark.parametrize("options", [["--context"], ["--steady"], ["--steady", "--context"]])
+def test_context_and_steady_labels(lexicon, tmp_path, options):
+    def speckled(index):
+        grain = np.random.default_rng(index).integers(-6, 7, (48, 64, 3))
+        return (np.linspace((200, 40, 40), (235, 200, 40), 64) + grain).astype(np.uint8)
+
+    frames = list(read_video(write_video(tmp_path / "a.mp4", draw=speckled)))
+    succeeds("label", "a.mp4", "-o", "out.npy", *options)
+    if "--steady" in options:
+        stream = huelex.Stream(lexicon, context="--context" in options)
+        expected = [stream.label(frame) for frame in frames]
+    else:
+        expected = [lexicon.label(frame, context=True) for frame in frames]
+    assert np.array_equal(np.load("out.npy"), expected)
+    assert not np.array_equal(expected, [lexicon.label(frame) for frame in frames])
+
+
+def test_a_term_that_no_font_can_write_is_shown_as_its_code():
+    red = np.array([[200, 30, 40]], np.uint8)
+    assert np.array_equal(draw_legend(["\U0010fff0"], red, 200), draw_legend(["#c81e28"], red, 200))
 
 
 def test_tags_can_be_overridden(lexicon, tmp_path):

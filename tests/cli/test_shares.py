@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import huelex
 from huelex.media import batch_shares, read_image, write_shares
@@ -80,6 +81,13 @@ def test_json_lines_hold_the_same_as_csv():
     assert [
         {k: "" if v is None else str(v) for k, v in json.loads(x).items()} for x in lines
     ] == rows
+
+
+def test_context(lexicon, rng):
+    pixels = rng.integers(0, 256, (40, 60, 3), np.uint8) // 4 + np.uint8([150, 60, 20])
+    Image.fromarray(pixels).save("grain.png")
+    [row] = batch_shares("grain.png", lexicon, context=True)
+    assert row.shares == lexicon.shares(pixels, context=True) != lexicon.shares(pixels)
 
 
 def test_names_stay_text_in_a_spreadsheet(lexicon):

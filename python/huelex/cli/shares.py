@@ -52,7 +52,9 @@ def command(
     from huelex.media.outputs import refuse_clashes
     from huelex.media.share_files import write_shares
     from huelex.media.shares import dask_executor, find_media
-    from huelex.plots.shares import plotting_shares
+
+    if plot:  # It imports SciPy.
+        from huelex.plots.shares import plotting_shares
 
     files = find_media(paths)
     refuse_clashes([output, plot], files)

@@ -13,7 +13,7 @@ from huelex.media.files import suffix_of
 from huelex.media.legend import draw_legend
 from huelex.media.outputs import Pixels, label_output
 from huelex.media.pipeline import Report, run
-from huelex.naming import Lexicon
+from huelex.naming import Lexicon, Stream
 
 Style = Literal["flat", "overlay", "side"]
 
@@ -48,9 +48,13 @@ class Painter:
         if self._style == "side":
             self._canvas[:height, :width] = to_rgb(frame, threads=self._threads)
         beneath = frame if self._style == "overlay" or self._only else None
-        self._canvas[:height, -width:] = self._lexicon.render(
-            labels, beneath, opacity=self._opacity, only=self._only, threads=self._threads
+        names = self._canvas[:height, -width:]
+        out = names if names.flags.c_contiguous else None
+        drawn = self._lexicon.render(
+            labels, beneath, opacity=self._opacity, only=self._only, out=out, threads=self._threads
         )
+        if out is None:
+            names[:] = drawn
         return self._canvas
 
     def _blank(self, height: int, width: int) -> Pixels:
@@ -102,10 +106,10 @@ def label_media(
         raise ValueError(
             "there is nowhere to put the result: give -o FILE, --labels FILE or --show"
         )
-    name = partial(lexicon.label, threads=threads)
+    name = Stream(lexicon, context).label if steady else partial(lexicon.label, context=context)
     return run(
         source,
-        name,
+        partial(name, threads=threads),
         painter or Painter(lexicon, threads=threads),
         output=output,
         show=show,

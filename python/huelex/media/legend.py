@@ -8,28 +8,47 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from huelex.color import format_color
+
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
-# Pillow's own font has little beyond ASCII. These are tried in turn for other text.
-_SYSTEM_FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "Arial Unicode.ttf", "arial.ttf")
-_CJK_FONTS = ("NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "Arial Unicode.ttf", "msyh.ttc")
+# Pillow's own font has little beyond ASCII. These are the usual ones of Linux, macOS and Windows.
+_SYSTEM_FONTS = (
+    *("DejaVuSans.ttf", "NotoSans-Regular.ttf", "NotoSansCJK-Regular.ttc", "NanumGothic.ttf"),
+    *("wqy-microhei.ttc", "Arial Unicode.ttf", "arial.ttf", "malgun.ttf", "msyh.ttc"),
+)
 _PAPER, _INK = (32, 32, 32), (235, 235, 235)
 
 
 @lru_cache(maxsize=32)
 def font_for(text: str, size: int) -> Font:
-    """Return a font of `size` pixels that is likely to have the letters of `text`."""
-    if not text.isascii():
-        for name in (_CJK_FONTS if max(text) >= "\u2e80" else ()) + _SYSTEM_FONTS:
+    """Return a font of `size` pixels: the first that can write `text`, or else Pillow's own."""
+    own = ImageFont.load_default(size)
+    if not can_write(own, text):
+        for name in _SYSTEM_FONTS:
             with suppress(OSError):
-                return ImageFont.truetype(name, size)
-    return ImageFont.load_default(size)
+                if can_write(font := ImageFont.truetype(name, size), text):
+                    return font
+    return own
+
+
+def can_write(font: Font, text: str) -> bool:
+    """Tell whether `font` has every letter of `text`, and so would draw no placeholder."""
+    letters = {letter for letter in text if not letter.isascii() and not letter.isspace()}
+    placeholder = bytes(font.getmask("\uffff"))
+    return all(bytes(font.getmask(letter)) != placeholder for letter in letters)
 
 
 def draw_legend(terms: Sequence[str], colors: NDArray[np.uint8], width: int) -> NDArray[np.uint8]:
-    """Draw a bar `width` pixels wide, and an even number high, with a swatch beside each term."""
+    """Draw a bar `width` pixels wide, and an even number high, with a swatch beside each term.
+
+    A term that no installed font can write is shown as its colour's code.
+    """
     size = max(10, round(width / 64))
     font = font_for("".join(terms), size)
+    terms = [
+        t if can_write(font, t) else format_color(c) for t, c in zip(terms, colors, strict=True)
+    ]
     gap, line = size // 2, 2 * round(0.8 * size)
     places, x, y = [], gap, gap
     for term in terms:

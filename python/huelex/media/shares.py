@@ -173,7 +173,7 @@ def _measure(
     try:
         with read_video(path, threads=threads) as clip:
             for index, frame in enumerate(clip):
-                shares = lexicon.shares(frame, threads=threads)
+                shares = lexicon.shares(frame, context=context, threads=threads)
                 if clip.still:
                     yield ShareRow(file, None, None, shares)
                 else:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from huelex._extras import require
 from huelex._files import atomic_output
 from huelex.naming import Lexicon
+from huelex.plots.naming import _figure, _legend
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,19 +79,17 @@ class SharesPlot:
 
     def figure(self) -> "Figure":
         """Draw what has been added."""
-        from matplotlib.figure import Figure
         from matplotlib.ticker import MaxNLocator, PercentFormatter
 
         panels = self._panels if len(self._panels) <= _MAX_PANELS else {None: self._all}
         if not panels:
             raise ValueError("there is nothing to plot: no file could be read")
-        terms = self._lexicon.terms
-        figure = Figure((10, 1.2 + 2.8 * len(panels)), layout="constrained")
+        figure = _figure(10, 1.2 + 2.8 * len(panels))
         for index, (file, series) in enumerate(panels.items()):
             axes = figure.add_subplot(len(panels), 1, index + 1)
             edges, shares = series.steps()
             colors = [tuple(color) for color in self._lexicon.colors / 255]
-            areas = axes.stackplot(edges, 100 * shares.T, colors=colors, step="post", linewidth=0)
+            axes.stackplot(edges, 100 * shares.T, colors=colors, step="post", linewidth=0)
             axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 100), ylabel="share of pixels")
             axes.yaxis.set_major_formatter(PercentFormatter())
             if file is None:
@@ -99,12 +98,7 @@ class SharesPlot:
             else:
                 axes.set_xlabel("time (s)")
                 axes.set_title(Path(file).name, loc="left", parse_math=False)
-        legend = figure.legend(
-            areas[::-1], terms[::-1], loc="outside right upper", ncols=1 + len(terms) // 16
-        )
-        for swatch, text in zip(legend.get_patches(), legend.get_texts(), strict=True):
-            swatch.set(edgecolor="grey", linewidth=0.5)
-            text.set_parse_math(False)
+        _legend(figure, self._lexicon)
         return figure
 
 
