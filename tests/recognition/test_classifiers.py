@@ -82,6 +82,14 @@ def test_two_classes_give_one_score(blank, draw_crops):
     assert_array_equal(model.predict(crops), labels)
 
 
+def test_classes_that_mirror_each_other_are_told_apart(blank, rng):
+    y, x = np.mgrid[:32, :32]
+    slopes, phases = np.tile([1, -1], 70)[:, None, None], rng.uniform(0, 7, (140, 1, 1))
+    stripes = (120 + 80 * np.sin((y + slopes * x) / 3 + phases)).astype(np.uint8)
+    model = (SCNN() if blank.kind == "scnn" else blank).fit(stripes[:100], slopes.ravel()[:100])
+    assert model.score(stripes[100:], slopes.ravel()[100:]) == 1
+
+
 def test_many_classes(blank, rng):
     patterns = rng.integers(0, 256, (20, 4, 4, 3), np.uint8).repeat(8, axis=1).repeat(8, axis=2)
     labels = np.arange(100) % 20

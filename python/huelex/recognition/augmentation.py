@@ -10,10 +10,18 @@ from huelex.color import as_pixels
 from huelex.recognition.training import Run
 
 
+def mirrored_share(progress: float) -> float:
+    """The share of crops to mirror as training goes from 0 to 1.
+
+    It falls to none, so classes that are each other's mirror image are told apart in the end.
+    """
+    return min(0.5, 0.75 * (1 - progress))
+
+
 def augment(
-    crops: NDArray[np.uint8], run: Run, strength: float = 1.0, mirror: bool = True
+    crops: NDArray[np.uint8], run: Run, strength: float, mirrored: float
 ) -> NDArray[np.uint8]:
-    """Shift, zoom, stretch, tint and perhaps mirror each of the square crops."""
+    """Shift, zoom, stretch and tint each of the square crops, and mirror this share of them."""
     count, size = crops.shape[:2]
 
     def jitter(reach: float, columns: int) -> NDArray[np.float64]:
@@ -24,7 +32,7 @@ def augment(
     boxes = np.hstack([centers - halves, centers + halves]).astype(np.float32)
     moved = _core.nn.resize([as_pixels(crops)], size, size, boxes, run.threads)
     gains = np.exp(jitter(0.08, 3) + jitter(0.2, 1)).astype(np.float32)
-    _core.nn.recolor(moved, gains, np.less(run.rng.random(count), 0.5 if mirror else 0))
+    _core.nn.recolor(moved, gains, np.less(run.rng.random(count), mirrored))
     return moved
 
 

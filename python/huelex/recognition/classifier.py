@@ -50,7 +50,8 @@ class Classifier:
     lexicon : Lexicon, name or path, optional
         The terms for ``color="names"``, saved with the model; by default those of `huelex.load()`.
     mirror : bool
-        Also learn from mirror images. Turn it off if left and right tell classes apart.
+        Also learn from mirror images. Classes that mirror each other are still told apart,
+        but are learned better without.
     random_state : int or None
         The same seed and crops give the same model.
 

@@ -1,6 +1,7 @@
 """A small modern convolutional network."""
 
 import copy
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex.color import Layout, as_threads
-from huelex.recognition.augmentation import augment, shuffled_batches
+from huelex.recognition.augmentation import augment, mirrored_share, shuffled_batches
 from huelex.recognition.classifier import Classifier
 from huelex.recognition.inputs import Crops, as_crops, check_whole, resized
 from huelex.recognition.layers import Floats, Input, Layer, Network, convolution, layers_of
@@ -71,11 +72,13 @@ class CompactNet(Classifier):
         layers = compact_layers(source.channels, classes, run.rng, self.widths)
         steps = count_steps(self.epochs, len(images) / BATCH, usual=60, fewest=600)
         picks = shuffled_batches(targets, BATCH, self.balance, run.rng)
+        drawn = itertools.count()
 
         def next_batch() -> Batch:
             chosen = next(picks)
             wanted = targets[chosen, None] == np.arange(classes)
-            crops = augment(images[chosen], run, self.augmentation, self.mirror)
+            mirrored = self.mirror * mirrored_share(next(drawn) / steps)
+            crops = augment(images[chosen], run, self.augmentation, mirrored)
             return crops, lambda logits: (softmax(logits) - wanted) / BATCH
 
         net = Trainable(source, layers, run.threads)

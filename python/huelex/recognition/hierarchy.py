@@ -87,11 +87,12 @@ class VisualHierarchy(Classifier):
         network = Network(source, layers)
         # Augmenting smooths a crop's noise, which the thresholds notice, so half stay as they are.
         copies = 2 * math.ceil(_FEWEST_EXAMPLES / 2 / len(images))
+        mirrored = 0.5 * self.mirror  # a quarter of all examples: too few to outvote the rest
         c2 = np.empty((copies, len(images), network.outputs), np.float32)
         for copy in run.count(copies, "C2 maps", "copy"):
             for start in range(0, len(images), _CHUNK):
                 crops = images[start : start + _CHUNK]
-                crops = augment(crops, run, self.augmentation, self.mirror) if copy % 2 else crops
+                crops = augment(crops, run, self.augmentation, mirrored) if copy % 2 else crops
                 c2[copy, start : start + _CHUNK] = network.score([as_pixels(crops)], run.threads)
         weights, bias = fit_view_units(
             c2.reshape(copies * len(images), _C2_SIDE**2, -1),

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from huelex.color.checks import choice
-from huelex.recognition.augmentation import augment, shuffled_batches
+from huelex.recognition.augmentation import augment, mirrored_share, shuffled_batches
 from huelex.recognition.classifier import Classifier
 from huelex.recognition.inputs import check_whole
 from huelex.recognition.layers import Floats, Input, Layer, Network, convolution, layers_of
@@ -77,16 +77,17 @@ class SCNN(Classifier):
         if not frozen:
             net.whiten(images[kept], floor=0.04, spread=1.5)
 
-        def examples(chosen: NDArray[np.intp], vary: bool) -> Iterator[Examples]:
+        def examples(chosen: NDArray[np.intp], progress: float | None = None) -> Iterator[Examples]:
             for start in range(0, len(chosen), _CHUNK):
                 part = chosen[start : start + _CHUNK]
                 crops = images[part]
-                if vary:
-                    crops = augment(crops, run, self.augmentation, self.mirror)
+                if progress is not None:
+                    mirrored = self.mirror * mirrored_share(progress)
+                    crops = augment(crops, run, self.augmentation, mirrored)
                 wanted = np.where(targets[part, None] == np.arange(classes), TARGET, -TARGET)
                 yield net.encode(crops), wanted.astype(np.float32)
 
-        checks = list(examples(np.flatnonzero(held_out), False))
+        checks = list(examples(np.flatnonzero(held_out)))
         draws = shuffled_batches(targets[kept], max(len(kept), _FEWEST), self.balance, run.rng)
         optimizer = IRprop(net.parameters, largest_step=0.05)
         # The steps jitter with each new batch, so the model is their running average.
@@ -94,7 +95,7 @@ class SCNN(Classifier):
         best, least = average, np.inf
         for epoch in run.count(self.epochs, "SCNN", "epoch"):
             if epoch % _REDRAW == 0:
-                batch = list(examples(kept[next(draws)], True))
+                batch = list(examples(kept[next(draws)], epoch / self.epochs))
                 patches = _sample_patches(batch[0][0], layers[0], run.rng)
             error, gradient = squared_error(net, batch)
             weight_gradient, bias_gradient, _ = net.split(gradient, 0)

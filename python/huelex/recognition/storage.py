@@ -1,5 +1,6 @@
 """Model files, which the core packs and unpacks."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ def write_archive(path: StrPath, entries: Mapping[str, Any], overwrite: bool = F
 def read_archive(path: StrPath) -> dict[str, Any]:
     """The entries of a model file. Raises ValueError, naming the file, unless it is intact."""
     with Path(path).open("rb") as file:
-        data = file.read(_core.nn.MAX_ARCHIVE_BYTES + 1)
+        data = file.read(min(os.fstat(file.fileno()).st_size, _core.nn.MAX_ARCHIVE_BYTES + 1))
     try:
         return _core.nn.unpack_archive(data)
     except ValueError as error:
