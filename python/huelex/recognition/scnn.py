@@ -93,9 +93,11 @@ class SCNN(Classifier):
         # The steps jitter with each new batch, so the model is their running average.
         average = net.parameters.copy()
         best, least = average, np.inf
+        batch: list[Examples] = []
         for epoch in run.count(self.epochs, "SCNN", "epoch"):
             if epoch % _REDRAW == 0:
-                batch = list(examples(kept[next(draws)], epoch / self.epochs))
+                batch.clear()  # first, or two batches would be held at once
+                batch += examples(kept[next(draws)], epoch / self.epochs)
                 patches = _sample_patches(batch[0][0], layers[0], run.rng)
             error, gradient = squared_error(net, batch)
             weight_gradient, bias_gradient, _ = net.split(gradient, 0)
