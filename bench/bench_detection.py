@@ -1,0 +1,178 @@
+"""The dense search, whole detection, the `detect` command, and the C++ entry points."""
+
+import functools
+import itertools
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import huelex
+from bench import networks
+from bench.conftest import rotating
+from huelex import _core
+from huelex.color import as_pixels
+from huelex.recognition import Detector
+from huelex.recognition.detection import Tracker
+from huelex.recognition.detection.training import CANDIDATE
+from huelex.recognition.export import export
+from huelex.recognition.layers import Network, layers_of
+
+RUNTIMES = {"ONNX Runtime": networks.onnx_runtime, "OpenVINO": networks.open_vino}
+
+
+@pytest.fixture(scope="module")
+def clip(data_dir):
+    return data_dir / "traffic" / "solidWhiteRight.mp4"
+
+
+@pytest.fixture(scope="module")
+def frames(clip):
+    return list(itertools.islice(huelex.read_video(clip, threads=1), 60, 140, 10))
+
+
+def searching(network, picture, threads):
+    search = _core.detection.Search(network)
+    search.look(as_pixels(picture), 16, threads, True)
+    return search
+
+
+def on_each_level(runtime, network, levels, threads):
+    """A call that scans the pyramid. Each level has its own compiled model and ready planes."""
+    padded = [np.pad(level, ((4, 4), (4, 4), (0, 0)), "edge") for level in levels]
+    planes = [np.ascontiguousarray(p.transpose(2, 0, 1)[None] / np.float32(255)) for p in padded]
+    # ONNX Runtime gives each model its own spinning threads, so there one model serves all levels.
+    if runtime is networks.onnx_runtime:
+        calls = [runtime(networks.to_onnx(network, (1, 3, "h", "w")), threads)] * len(planes)
+    else:
+        calls = [runtime(networks.to_onnx(network, p.shape), threads) for p in planes]
+    return lambda: [call(p) for call, p in zip(calls, planes, strict=True)]
+
+
+def test_dense_search(race, frames, threads):
+    """The peers only compute the maps. Ours also reads the pixels and picks the candidates."""
+    network = Detector.load("road").networks[0]
+    search = searching(network, frames[0], threads)
+    floats = Network(
+        network.input, [replace(x, step=0.0, zero_point=0) for x in layers_of(network)]
+    )
+    peers = {
+        f"{name}, {kind}": on_each_level(runtime, form.dense(4), search.levels(), threads)
+        for name, runtime in RUNTIMES.items()
+        for kind, form in (("8 bits", network), ("float", floats))
+    }
+    found = race(
+        "dense search of a 960 x 540 pyramid",
+        lambda: search.run(-3, 128, threads),
+        peers,
+        targets=dict.fromkeys(peers, 2.5),
+    )
+    best = np.frombuffer(found, CANDIDATE)["logit"][0]
+    for peer in peers.values():
+        assert max(maps[0, ::5].max() for maps in peer()) == pytest.approx(best, abs=0.5)
+
+
+@pytest.mark.parametrize("size", [(320, 180), (1920, 1080), (3840, 2160)], ids=str)
+def test_detect(race, frames, threads, size):
+    detector = Detector.load("road")
+    pictures = _core.nn.resize([as_pixels(frame) for frame in frames[:3]], *size)
+    network = detector.networks[0]
+    levels = searching(network, pictures[0], threads).levels()
+    peer = on_each_level(networks.onnx_runtime, network.dense(4), levels, threads)
+    found = race(
+        f"Detector.detect, {size[0]} x {size[1]}",
+        rotating(lambda picture: detector.detect(picture, threads=threads), pictures),
+        {"ONNX Runtime, the search network alone": peer},
+    )
+    assert "car" in found.labels
+
+
+def test_first_call(race, frames):
+    network = Detector.load("road").networks[0]
+    levels = searching(network, frames[0], 1).levels()
+    found = race(
+        "Detector.load and the first detect, 960 x 540",
+        lambda: Detector.load("road").detect(frames[0], threads=1),
+        {
+            "ONNX Runtime, the search network alone": lambda: on_each_level(
+                networks.onnx_runtime, network.dense(4), levels, 1
+            )()
+        },
+    )
+    assert "car" in found.labels
+
+
+def test_tracker(race, frames, threads):
+    detector = Detector.load("road")
+    tracker = Tracker(detector)
+    found = race(
+        "Tracker.update, 960 x 540 YUV",
+        lambda: tracker.update(frames[0], threads=threads),
+        {},
+        context={"Detector.detect": lambda: detector.detect(frames[0], threads=threads)},
+    )
+    assert "car" in found.labels
+
+
+def test_command(race, clip):
+    command = [sys.executable, "-m", "huelex", "detect", clip, "--threads", "2"]
+    run = functools.partial(subprocess.run, command, capture_output=True, text=True, check=True)
+    result = race(
+        "huelex detect to JSON Lines, the dash-cam clip, from start-up",
+        run,
+        {"the clip's own duration": 221 / 25},
+        targets={"the clip's own duration": 2},
+        note=run().stderr.strip(),
+        rounds=2,
+    )
+    assert len({json.loads(line)["frame"] for line in result.stdout.splitlines()}) == 221
+
+
+@pytest.fixture(scope="module")
+def native(frames, tmp_path_factory):
+    """Builds bench/native against the core, and returns a function that runs one of its jobs."""
+    folder, build = tmp_path_factory.mktemp("native"), networks.ROOT / "build" / "bench"
+    for command in (
+        ["cmake", "-S", networks.ROOT / "bench/native", "-B", build, "-G", "Ninja"],
+        ["cmake", "--build", build],
+    ):
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    export("photo", folder / "lexicon")
+    export("road", folder / "detector")
+    planes = [huelex.color.to_i420(frame).ravel() for frame in frames]
+    np.concatenate(planes).tofile(folder / "frames")
+    same = []
+    for plane in planes:
+        y, u, v = np.split(plane, [960 * 540, 1200 * 540])
+        same.append(
+            huelex.Frame.from_yuv(
+                y.reshape(540, -1), u.reshape(270, -1), v.reshape(270, -1), "bt709"
+            )
+        )
+
+    def run(job, threads):
+        output = subprocess.check_output([build / "timer", folder, job, str(threads)], text=True)
+        return map(float, output.split())
+
+    return run, same
+
+
+@pytest.mark.parametrize("job", ["label", "describe", "detect"])
+def test_cpp(race, native, threads, job):
+    """Each entry point from C++, beside the same call from Python. Both give one number."""
+    run, frames = native
+    lexicon, detector, boxes = huelex.load(), Detector.load("road"), [(100, 280, 220, 370)]
+    call, number = {
+        "label": (functools.partial(lexicon.label, threads=threads), np.sum),
+        "describe": (
+            functools.partial(lexicon.describe, boxes=boxes, threads=threads),
+            lambda regions: lexicon.index(regions[0].term),
+        ),
+        "detect": (functools.partial(detector.detect, threads=threads), len),
+    }[job]
+    seconds, answer = run(job, threads)
+    race(f"C++ {job}, 960 x 540 YUV", seconds, {}, context={"Python": rotating(call, frames)})
+    assert answer == number(call(frames[0]))
