@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
 import huelex
@@ -40,16 +41,36 @@ def searching(network, picture, threads):
     return search
 
 
+def to_onnx(network, shape):
+    """The dense network. One in 8 bits takes bytes as they lie in a picture, already halved."""
+    *hidden, last = layers_of(network.dense(4))
+    # The peers are no faster with the tiny last layer in 8 bits, and would round its outputs.
+    dense = Network(network.input, [*hidden, replace(last, step=0.0)])
+    model = onnx.load_from_string(networks.to_onnx(dense, (1, 3, *shape)))
+    if hidden[0].step:
+        graph = model.graph
+        graph.node[0].CopyFrom(
+            onnx.helper.make_node("Transpose", ["planes"], graph.node[0].output, perm=[0, 3, 1, 2])
+        )
+        graph.input[0].CopyFrom(
+            onnx.helper.make_tensor_value_info("planes", onnx.TensorProto.UINT8, (1, *shape, 3))
+        )
+    return model.SerializeToString()
+
+
 def on_each_level(runtime, network, levels, threads):
-    """A call that scans the pyramid. Each level has its own compiled model and ready planes."""
-    padded = [np.pad(level, ((4, 4), (4, 4), (0, 0)), "edge") for level in levels]
-    planes = [np.ascontiguousarray(p.transpose(2, 0, 1)[None] / np.float32(255)) for p in padded]
+    """A call that scans the pyramid, whose levels are padded and converted beforehand."""
+    inputs = [np.pad(level, ((4, 4), (4, 4), (0, 0)), "edge")[None] for level in levels]
     # ONNX Runtime gives each model its own spinning threads, so there one model serves all levels.
     if runtime is networks.onnx_runtime:
-        calls = [runtime(networks.to_onnx(network, (1, 3, "h", "w")), threads)] * len(planes)
+        calls = [runtime(to_onnx(network, ("h", "w")), threads)] * len(inputs)
     else:
-        calls = [runtime(networks.to_onnx(network, p.shape), threads) for p in planes]
-    return lambda: [call(p) for call, p in zip(calls, planes, strict=True)]
+        calls = [runtime(to_onnx(network, x.shape[1:3]), threads) for x in inputs]
+    if layers_of(network)[0].step:
+        inputs = [x >> 1 for x in inputs]
+    else:
+        inputs = [np.ascontiguousarray(x.transpose(0, 3, 1, 2) / np.float32(255)) for x in inputs]
+    return lambda: [call(x) for call, x in zip(calls, inputs, strict=True)]
 
 
 def test_dense_search(race, frames, threads):
@@ -60,7 +81,7 @@ def test_dense_search(race, frames, threads):
         network.input, [replace(x, step=0.0, zero_point=0) for x in layers_of(network)]
     )
     peers = {
-        f"{name}, {kind}": on_each_level(runtime, form.dense(4), search.levels(), threads)
+        f"{name}, {kind}": on_each_level(runtime, form, search.levels(), threads)
         for name, runtime in RUNTIMES.items()
         for kind, form in (("8 bits", network), ("float", floats))
     }
@@ -81,7 +102,7 @@ def test_detect(race, frames, threads, size):
     pictures = _core.nn.resize([as_pixels(frame) for frame in frames[:3]], *size)
     network = detector.networks[0]
     levels = searching(network, pictures[0], threads).levels()
-    peer = on_each_level(networks.onnx_runtime, network.dense(4), levels, threads)
+    peer = on_each_level(networks.onnx_runtime, network, levels, threads)
     found = race(
         f"Detector.detect, {size[0]} x {size[1]}",
         rotating(lambda picture: detector.detect(picture, threads=threads), pictures),
@@ -98,7 +119,7 @@ def test_first_call(race, frames):
         lambda: Detector.load("road").detect(frames[0], threads=1),
         {
             "ONNX Runtime, the search network alone": lambda: on_each_level(
-                networks.onnx_runtime, network.dense(4), levels, 1
+                networks.onnx_runtime, network, levels, 1
             )()
         },
     )

@@ -62,6 +62,26 @@ Array<std::uint8_t> lifted(const Pixels& pixels, int threads) {
   return out;
 }
 
+// The outputs for every window of a picture.
+Array<float> dense_maps(const Network& network, const Array<std::uint8_t>& rgb) {
+  require(rgb.ndim() == 3 && rgb.shape(2) == 3, "the picture needs the shape (H, W, 3)");
+  const Image picture = Image::packed(rgb.data(), rgb.shape(1), rgb.shape(0));
+  const std::size_t height = detection::windows_in(picture.height);
+  const std::size_t width = detection::windows_in(picture.width);
+  detection::DenseRows rows(network);
+  Array<float> out({height, width, network.outputs()});
+  for (std::size_t x = 0; x < width; x += rows.kMostColumns) {
+    rows.start(picture, x, 0, std::min(rows.kMostColumns, width - x));
+    for (std::size_t y = 0; y < height; ++y) {
+      const Maps maps = rows.next();
+      for (std::size_t i = 0; i < maps.width; ++i) {
+        std::copy_n(maps.at(0, i), maps.channels, out.mutable_data(y, x + i));
+      }
+    }
+  }
+  return out;
+}
+
 void register_search(py::module_& m) {
   py::class_<StagedSearch>(m, "Search")
       .def(py::init(
@@ -102,6 +122,8 @@ void register_detection(py::module_& m) {
   m.attr("CONTEXT") = detection::kContext;
   m.attr("CORRECTION_SCALE") = detection::kCorrectionScale;
   m.attr("MOST_CANDIDATES") = DetectOptions::kMostCandidates;
+  m.attr("INPUT_STEP") = detection::kInputStep;
+  m.def("dense_maps", dense_maps);
   m.def("lifted", lifted);
   register_search(m);
 

@@ -24,10 +24,11 @@ struct Candidate {
 };
 
 // A total order, so that results do not depend on which thread found what.
-inline bool better(const Candidate& a, const Candidate& b) {
-  return std::tie(b.logit, a.label, a.window.y0, a.window.x0, a.window.y1, a.window.x1) <
-         std::tie(a.logit, b.label, b.window.y0, b.window.x0, b.window.y1, b.window.x1);
-}
+inline constexpr auto better = [](const Candidate& a, const Candidate& b) {
+  if (a.logit != b.logit) return a.logit > b.logit;
+  return std::tie(a.label, a.window.y0, a.window.x0, a.window.y1, a.window.x1) <
+         std::tie(b.label, b.window.y0, b.window.x0, b.window.y1, b.window.x1);
+};
 
 inline float width(Box b) { return b.x1 - b.x0; }
 inline float height(Box b) { return b.y1 - b.y0; }

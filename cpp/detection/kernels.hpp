@@ -10,6 +10,7 @@ namespace huelex {
 struct DetectionKernels {
   // Replaces each byte x by round(sqrt(255 x)).
   void (*lift_shadows)(std::uint8_t* bytes, std::size_t count) noexcept;
+  void (*halve)(const std::uint8_t* in, std::size_t count, std::uint8_t* out) noexcept;
 };
 
 HUELEX_DECLARE_KERNELS(DetectionKernels, detection_kernels)

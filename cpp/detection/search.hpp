@@ -5,18 +5,14 @@
 #include <vector>
 
 #include "detection/boxes.hpp"
+#include "detection/dense.hpp"
 #include "detection/pyramid.hpp"
-#include "huelex/network.hpp"
 
 namespace huelex::detection {
 
-inline constexpr std::size_t kWindow = 25, kStep = 4;
-// Windows reach this far past the edge of a level, whose border is repeated.
-inline constexpr std::size_t kMargin = 4;
-
 class Search {
  public:
-  // Throws std::invalid_argument unless the network's windows can share their work.
+  // Throws std::invalid_argument for a network that DenseRows cannot run.
   explicit Search(const Network& network);
 
   // After this, `run` allocates nothing with the same arguments.
@@ -27,20 +23,19 @@ class Search {
                               int threads);
 
  private:
-  // A block of windows, small enough for its maps to stay in cache.
+  // A block of windows.
   struct Tile {
     const Image* level;
     std::size_t column, row, columns, rows;
   };
   struct Worker {
-    Runner runner;
-    std::vector<std::uint8_t> pixels;
+    DenseRows rows;
     std::vector<Candidate> best;  // a heap, with the worst on top
   };
 
   void scan(const Tile& tile, Box bounds, float least_logit, std::size_t keep, Worker& worker);
 
-  Network dense_;
+  Network network_;
   std::vector<Tile> tiles_;
   std::vector<Worker> workers_;
   std::vector<Candidate> found_;

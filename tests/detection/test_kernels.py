@@ -46,26 +46,27 @@ def test_pyramid_matches_the_reference(isa, rng, min_size):
 
 
 @pytest.mark.parametrize("source", ["road", toys.SAVED])
-def test_each_dense_value_is_the_score_of_its_window(isa, rng, source):
+@pytest.mark.parametrize("shape", [(62, 91), (17, 17), (20, 1100)])
+def test_each_dense_value_is_the_score_of_its_window(isa, rng, source, shape):
     network = Detector.load(source).networks[0]
-    picture = rng.integers(0, 256, (62, 91, 3), np.uint8)
-    windows = np.lib.stride_tricks.sliding_window_view(picture, (25, 25, 3))[::4, ::4, 0]
+    picture = rng.integers(0, 256, (*shape, 3), np.uint8)
+    padded = np.pad(picture, ((4, 4), (4, 4), (0, 0)), "edge")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (25, 25, 3))[::4, ::4, 0]
     scores = network.score([as_pixels(windows.reshape(-1, 25, 25, 3))], 1)
-    maps = network.dense(4).scan(as_pixels(picture))
-    assert maps.shape[:2] == windows.shape[:2]
-    np.testing.assert_allclose(maps.reshape(scores.shape), scores, atol=1e-5)
+    maps = _core.detection.dense_maps(network, picture)
+    assert np.array_equal(maps, scores.reshape(*windows.shape[:2], -1))
 
 
 def test_tiles_cover_a_level_as_one_scan_does(detector, rng, threads):
     network = detector.networks[0]
-    picture = rng.integers(0, 256, (230, 300, 3), np.uint8)
+    picture = rng.integers(0, 256, (310, 1050, 3), np.uint8)
     search = searched(network, picture, 16, threads)
     found = np.frombuffer(search.run(-1e9, 4096, threads), CANDIDATE)
     found = found[found["window"][:, 2] - found["window"][:, 0] == 18]
     padded = np.pad(search.levels()[0], ((4, 4), (4, 4), (0, 0)), "edge")
     maps = network.dense(4).scan(as_pixels(padded))
     x, y = ((found["window"][:, :2] + 0.5) / 4).T.astype(int)
-    assert (x.min(), y.min(), y.max() + 1, x.max() + 1) == (0, 0, *maps.shape[:2])
+    assert len({*zip(x >= 130, y >= 37, strict=True)}) == 4
     assert np.array_equal(found["logit"], maps[y, x, 5 * found["label"]])
 
 

@@ -7,6 +7,7 @@ from huelex._core.nn import Network
 WINDOW: int
 OBJECT_SIZE: float
 CONTEXT: float
+INPUT_STEP: float
 CORRECTION_SCALE: float
 MOST_CANDIDATES: int
 
@@ -48,4 +49,5 @@ class Tracker:
     def weakest(self) -> float: ...
     def update(self, detections: bytes, time: float, /) -> bytes: ...
 
+def dense_maps(network: Network, rgb: NDArray[np.uint8], /) -> NDArray[np.float32]: ...
 def lifted(frame: Pixels, threads: int, /) -> NDArray[np.uint8]: ...

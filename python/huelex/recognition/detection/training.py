@@ -21,7 +21,7 @@ from huelex.recognition.detection.lessons import (
     as_windows,
 )
 from huelex.recognition.detection.scenes import Scene, labels_in
-from huelex.recognition.layers import Floats, Input, Layer, Network, convolution
+from huelex.recognition.layers import Floats, Input, Layer, Network, convolution, layers_of
 from huelex.recognition.quantization import quantized
 from huelex.recognition.scnn import scnn_layers
 from huelex.recognition.training import Batch, Run, Trainable, descend
@@ -84,6 +84,16 @@ def train_archive(
         confirm = course.confirm_network(search)
     entries = {"search": search, "confirm": confirm, "min_size": np.array([min_size], float)}
     return _core.nn.pack_archive({"detector": labels, **entries})  # type: ignore[dict-item]
+
+
+def _for_searching(network: Network, crops: NDArray[np.uint8], threads: int) -> Network:
+    """The network wholly in 8 bits, and with the input's grid that the dense search requires."""
+    *hidden, last = layers_of(network)
+    # `quantized` stops at the first layer without ReLU.
+    rectified = Network(network.input, [*hidden, replace(last, activation="relu")])
+    first, *middle, last = layers_of(quantized(rectified, crops, threads))
+    first = replace(first, step=_core.detection.INPUT_STEP, zero_point=0)
+    return Network(network.input, [first, *middle, replace(last, activation="none")])
 
 
 @dataclass
@@ -179,7 +189,8 @@ class _Course:
 
         def in_8_bits(layers: list[Layer], batches: Iterator[Batch]) -> Network:
             crops = np.concatenate([next(batches)[0] for _ in range(2)])
-            return quantized(Network(source, layers), crops, self.run.threads)
+            rounding = _for_searching if stage is SEARCH else quantized
+            return rounding(Network(source, layers), crops, self.run.threads)
 
         def course() -> Iterator[Batch]:
             mined = [np.empty(0, WINDOW)]

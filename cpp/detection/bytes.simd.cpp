@@ -12,8 +12,16 @@ void lift_shadows(std::uint8_t* bytes, std::size_t count) noexcept {
   for (; i < count; ++i) bytes[i] = __builtin_sqrtf(bytes[i] * 255.0f) + 0.5f;
 }
 
+void halve(const std::uint8_t* in, std::size_t count, std::uint8_t* out) noexcept {
+  if (count < kBytes) return store_bytes(out, load_bytes<U8>(in, count) >> 1, count);
+  for (std::size_t i = 0; i < count; i += kBytes) {
+    const std::size_t at = min(i, count - kBytes);
+    store(out + at, load<U8>(in + at) >> 1);
+  }
+}
+
 }  // namespace
 
-const DetectionKernels detection_kernels_table{lift_shadows};
+const DetectionKernels detection_kernels_table{lift_shadows, halve};
 
 }  // namespace huelex::HUELEX_ISA
