@@ -1,11 +1,13 @@
 """Cameras and windows, through OpenCV, and keeping up with a source that does not wait."""
 
+import ctypes
 import os
 import re
 import sys
 import threading
 import time
 from collections.abc import Generator
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, Self
 
@@ -135,14 +137,12 @@ class Window:
             raise OSError("there is no display to open a window on: write to a file instead")
         self._title = title
         self._shown = self._seen = False
-        flags = self._cv2.WINDOW_NORMAL | self._cv2.WINDOW_GUI_NORMAL
         if sys.platform == "linux":
-            # As it starts on a busy machine, OpenCV's Qt can lose a window's first X events, and
-            # then never paints it. A window opened once its event loop has run is spared.
-            self._cv2.namedWindow(title, flags)
-            self._cv2.waitKey(round(1000 * _POLL_SECONDS))
-            self._cv2.destroyAllWindows()
-        self._cv2.namedWindow(title, flags)
+            # OpenCV's wheel pairs its own libX11-xcb with the system's libX11, whose structures
+            # may differ. Xlib then steals Qt's events, and now and then the window stays black.
+            with suppress(OSError):
+                ctypes.CDLL("libX11-xcb.so.1", ctypes.RTLD_GLOBAL)
+        self._cv2.namedWindow(title, self._cv2.WINDOW_NORMAL | self._cv2.WINDOW_GUI_NORMAL)
 
     def __enter__(self) -> Self:
         return self
