@@ -65,16 +65,32 @@ int quota_cores() noexcept {
 }
 
 int cores() noexcept {
-  static const int count = [] {
-#ifndef __clang__
-    // A forked child has none of libgomp's pooled threads and would wait for them for ever.
-    // LLVM's runtime sees to this itself.
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
-#endif
-    return omp_get_num_procs();
-  }();
+  static const int count = omp_get_num_procs();
   return count;
 }
+
+#ifndef __clang__
+// A forked child has none of libgomp's pooled threads and would wait for them for ever, even if it
+// was another library that started them. LLVM's runtime sees to this itself.
+const int fork_guard = pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
+
+// OpenMP ends the process if it cannot start a thread, as when memory is short. So each caller
+// first starts as many itself, once. Returns the team that there is room for.
+int startable(int team) noexcept {
+  thread_local int proven = 1;
+  if (team <= proven) return team;
+  const auto start = [](const auto& self, int left) -> int {
+    pthread_t thread;
+    if (left == 0 || pthread_create(&thread, nullptr, [](void* none) { return none; }, nullptr)) return 0;
+    const int others = self(self, left - 1);
+    pthread_join(thread, nullptr);
+    return others + 1;
+  };
+  return proven += start(start, team - proven);
+}
+#else
+int startable(int) noexcept { return 1; }
 #endif
 
 int team_size(std::size_t count, double item_ns, int threads) noexcept {
@@ -83,7 +99,7 @@ int team_size(std::size_t count, double item_ns, int threads) noexcept {
   const bool decoding = now_ns() < decoding_until.load(std::memory_order_relaxed);
   const double worthwhile =
       std::min(total / (decoding ? kWorkerBesideDecoderNs : kWorkerNs), static_cast<double>(count));
-  return static_cast<int>(std::clamp<double>(worthwhile, 1, max_workers(threads)));
+  return startable(static_cast<int>(std::clamp<double>(worthwhile, 1, max_workers(threads))));
 }
 
 }  // namespace

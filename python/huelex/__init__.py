@@ -35,6 +35,7 @@ __all__ = [
 _LAZY = {"fit": "fitting", "read_image": "media", "read_video": "media"}
 
 _hooks.provide("read_image", "huelex.media")
+_hooks.provide("read_mask", "huelex.media")
 _hooks.provide("teach", "huelex.fitting")
 
 if not TYPE_CHECKING:

@@ -9,7 +9,9 @@ import click
 
 import huelex
 
-COMMANDS = "demo name label shares describe fit teach plot train evaluate detect export info".split()  # noqa: SIM905
+COMMANDS = (
+    "demo name label shares describe fit teach plot train evaluate detect export info".split()
+)  # noqa: SIM905
 
 
 class _Commands(click.Group):

@@ -17,8 +17,6 @@ Bytes = NDArray[np.uint8]
 MOST_PIXELS = 20_000
 """How many pixels of one picture count. More are thinned at random."""
 
-_hooks.provide("read_mask", "huelex.media")
-
 
 def selected_pixels(
     image: Image,

@@ -1,0 +1,128 @@
+"""The tables and the chart of docs/speed.md."""
+
+from collections import defaultdict
+from importlib.metadata import version
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+import huelex
+
+MARK = "<!-- Written by `python -m bench` from here on. -->"
+AREAS = {
+    "naming": "Naming 1080p frames",
+    "forms": "Other sizes, forms and calls",
+    "media": "Files and commands",
+    "fitting": "Fitting",
+    "recognition": "Recognition",
+    "detection": "Detection",
+}
+PACKAGES = ("numpy", "numba", "opencv-python-headless", "av", "onnxruntime", "openvino", "torch")
+BEST = huelex.info()["available sets"][-1]
+
+
+def duration(seconds):
+    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
+        if seconds >= size:
+            break
+    return f"{seconds / size:.3g} {unit}"
+
+
+def ratio(row, other):
+    return (row["peers"] | row["context"])[other] / row["ours"]
+
+
+def target(row, other):
+    """Targets are for the best instruction set, which the peers use too."""
+    return row["targets"].get(other, 1) if other in row["peers"] and row["isa"] == BEST else 0
+
+
+def ratio_cell(row, other):
+    if other not in row["peers"] | row["context"]:
+        return "–"  # noqa: RUF001
+    value = ratio(row, other)
+    text = f"{value:.2f}" if value < 10 else f"{value:.0f}"
+    return f"**{text}**" if value < target(row, other) else text
+
+
+def table(rows):
+    jobs = defaultdict(lambda: defaultdict(list))
+    for row in sorted(rows, key=lambda row: row["threads"] or 0):
+        jobs[row["job"]][row["isa"]].append(row)
+    isas = sorted({row["isa"] for row in rows}, key=lambda isa: isa != BEST)
+    header = ["Job", "Time", "Against", "Ratio", "Target", *(f"Ratio, {isa}" for isa in isas[1:])]
+    lines, notes = [header, ["---"] * len(header)], []
+    for job in dict.fromkeys(row["job"] for row in rows):
+        best = jobs[job][BEST]
+        first = best[0] if best else next(iter(jobs[job].values()))[0]
+        start = [job, " / ".join(duration(row["ours"]) for row in best)]
+        for other in [*first["peers"], *first["context"]] or [""]:
+            ratios = [" / ".join(ratio_cell(row, other) for row in jobs[job][isa]) for isa in isas]
+            goal = f"{first['targets'][other]:.2g}" if other in first["targets"] else ""
+            name = f"*{other}*" if other in first["context"] else other
+            lines.append([*start, name, ratios[0], goal, *ratios[1:]])
+            start = ["", ""]
+        if first["note"]:
+            notes.append(f"- {job}: {first['note']}")
+    return "\n".join(
+        ["| " + " | ".join(line) + " |" for line in lines] + ([""] + notes) * bool(notes)
+    )  # noqa: RUF005
+
+
+def chart(rows, path):
+    """For each job that has a target, the peer that it is nearest to missing."""
+    jobs = defaultdict(list)
+    for row in rows:
+        if row["targets"] and row["isa"] == BEST:
+            jobs[row["job"]].append(row)
+    figure = Figure(figsize=(9, 1 + 0.21 * len(jobs)), layout="constrained")
+    axes = figure.subplots()
+    for y, runs in enumerate(jobs.values()):
+        pairs = [(row, peer) for row in runs for peer in row["targets"]]
+        peer = min(pairs, key=lambda pair: ratio(*pair) / target(*pair))[1]
+        axes.plot(
+            runs[0]["targets"].get(peer), y, "|", color="black", markersize=11, label="target"
+        )
+        for row in (row for row in runs if peer in row["peers"]):
+            two = row["threads"] == 2
+            style = (
+                {"color": "#d55e00", "marker": "x"} if two else {"color": "#0072b2", "marker": "o"}
+            )
+            axes.plot(
+                ratio(row, peer), y, linestyle="", label="2 threads" if two else "1 thread", **style
+            )
+    axes.set_yticks(range(len(jobs)), list(jobs), fontsize=8)
+    axes.set(
+        xscale="log",
+        xlabel="The peer's time over ours: further right is faster",
+        ylim=(len(jobs), -1),
+    )
+    axes.xaxis.set(
+        major_formatter=FuncFormatter(lambda x, _: f"{x:g}"), minor_formatter=NullFormatter()
+    )
+    axes.grid(color="0.9")
+    handles, labels = axes.get_legend_handles_labels()
+    unique = dict(zip(labels, handles, strict=True))
+    figure.legend(unique.values(), unique, loc="outside upper right", ncols=3, frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def write_report(rows, machine, folder):
+    cpu = machine["cpu"]
+    setting = (
+        f"Measured on {cpu['brand_raw']} (family {cpu.get('family')}), {cpu['count']} cores, "
+        f"{BEST}, {machine['system']}, Python {machine['python_version']}, with "
+        + ", ".join(f"{name} {version(name)}" for name in PACKAGES)
+    )
+    parts = [MARK, setting + ".", "![Each ratio that has a target](speed.png)"]
+    areas = AREAS | {
+        row["area"]: row["area"].capitalize() for row in rows if row["area"] not in AREAS
+    }
+    ordered = []
+    for area, title in areas.items():
+        if own := [row for row in rows if row["area"] == area]:
+            parts += [f"### {title}", table(own)]
+            ordered += own
+    page = folder / "speed.md"
+    page.write_text(page.read_text("utf-8").partition(MARK)[0] + "\n\n".join(parts) + "\n", "utf-8")
+    chart(ordered, folder / "speed.png")
