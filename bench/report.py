@@ -22,9 +22,7 @@ BEST = huelex.info()["available sets"][-1]
 
 
 def duration(seconds):
-    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
-        if seconds >= size:
-            break
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
     return f"{seconds / size:.3g} {unit}"
 
 
@@ -64,9 +62,8 @@ def table(rows):
             start = ["", ""]
         if first["note"]:
             notes.append(f"- {job}: {first['note']}")
-    return "\n".join(
-        ["| " + " | ".join(line) + " |" for line in lines] + ([""] + notes) * bool(notes)
-    )  # noqa: RUF005
+    text = "\n".join("| " + " | ".join(line) + " |" for line in lines)
+    return "\n".join([text, "", *notes]).rstrip()
 
 
 def chart(rows, path):

@@ -1,4 +1,4 @@
-"""Draws docs/named.jpg from NASA's public-domain portrait of Eileen Collins, which scikit-image ships."""
+"""Draws docs/named.jpg from a public-domain NASA portrait that scikit-image ships."""
 
 from pathlib import Path
 

@@ -19,6 +19,8 @@ constexpr double kEvidence = 2.3, kWarmDoubt = 0.4, kCoolDoubt = 5.5, kEnoughWhi
 constexpr double kExposedLevel = 0.885, kMostExposure = 1.3;
 // Trust rises from 0 to 1 as the standard deviation of green goes from kEven to kEven + kVaried.
 constexpr double kEven = 3, kVaried = 12;
+// A correction this slight is within the error of the estimate. From twice that it is made in full.
+constexpr double kSlight = 0.05;
 
 // Linear sRGB of a black body, with green 1, from Krystek's approximation in CIE 1960 uv.
 std::array<double, 2> red_and_blue(double t) {
@@ -102,7 +104,7 @@ void read_grid(const Image& image, Grid& grid) {
 Light estimate_light(const Grid& grid) {
   static const Candidates candidates;
   float dimmest[kLights]{}, brightest[kLights]{};
-  std::uint64_t count = 0, sum = 0, squares = 0;
+  std::uint64_t count = 0, flat = 0, sum = 0, squares = 0;
   Words colored;
   std::size_t held = 0;
   const auto flush = [&] {
@@ -116,7 +118,7 @@ Light estimate_light(const Grid& grid) {
       const std::uint32_t word = grid.node(row, column), green = word >> 8 & 255;
       if (word & kNoColor) continue;
       colored.at[held++] = word;
-      count += 1, sum += green, squares += green * green;
+      count += 1, flat += (word & Grid::kFlat) != 0, sum += green, squares += green * green;
     }
   }
   flush();
@@ -142,10 +144,13 @@ Light estimate_light(const Grid& grid) {
   // One flat colour says nothing about its light.
   const double deviation = std::sqrt(static_cast<double>(count * squares - sum * sum)) / count;
   const double trust = std::clamp((deviation - kEven) / kVaried, 0.0, 1.0);
-  const auto gain = [&](double balance) {
-    return static_cast<float>(trust * (balance / total + keep + exposure));
-  };
-  return {gain(red), gain(0), gain(blue)};
+  // Drawn colours have no exposure to correct.
+  const double lift = keep + exposure * (1 - static_cast<double>(flat) / count);
+  const double gains[]{red / total + lift, lift, blue / total + lift};
+  const double size = std::max({std::abs(gains[0]), std::abs(gains[1]), std::abs(gains[2])});
+  const double part = trust * std::clamp(size / kSlight - 1, 0.0, 1.0);
+  return {static_cast<float>(part * gains[0]), static_cast<float>(part * gains[1]),
+          static_cast<float>(part * gains[2])};
 }
 
 Light estimate_light(const Image& image) {

@@ -9,9 +9,21 @@ import click
 
 import huelex
 
-COMMANDS = (
-    "demo name label shares describe fit teach plot train evaluate detect export info".split()
-)  # noqa: SIM905
+COMMANDS = [
+    "demo",
+    "name",
+    "label",
+    "shares",
+    "describe",
+    "fit",
+    "teach",
+    "plot",
+    "train",
+    "evaluate",
+    "detect",
+    "export",
+    "info",
+]
 
 
 class _Commands(click.Group):

@@ -65,7 +65,9 @@ def estimate_light(image: Bytes) -> Floats:
     levels = 2.4 / 32 * np.log(brightest)
     exposure = np.clip(2.4 * np.log(0.885) - levels[5], 0, np.log(1.3))
     trust = np.clip((pixels[:, 1].std() - 3) / 12, 0, 1)
-    return np.asarray(trust * (weights @ logs - weights @ (levels - levels[5]) + exposure))
+    gains = weights @ logs - weights @ (levels - levels[5])
+    gains += exposure * (1 - _flat_nodes(image).mean())
+    return np.asarray(trust * np.clip(np.abs(gains).max() / 0.05 - 1, 0, 1) * gains)
 
 
 def apply_light(image: Bytes, light: Floats) -> Bytes:
