@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
+from onnx import TensorProto, helper
 
 import huelex
 from bench import networks
@@ -41,59 +42,55 @@ def searching(network, picture, threads):
     return search
 
 
-def to_onnx(network, shape):
-    """The dense network. One in 8 bits takes bytes as they lie in a picture, already halved."""
+def to_onnx(network, shape, interleaved):
+    """The dense network. One in 8 bits takes bytes that are already on its first layer's grid."""
     *hidden, last = layers_of(network.dense(4))
-    # The peers are no faster with the tiny last layer in 8 bits, and would round its outputs.
+    # The peers would round the outputs of a last layer in 8 bits.
     dense = Network(network.input, [*hidden, replace(last, step=0.0)])
     model = onnx.load_from_string(networks.to_onnx(dense, (1, 3, *shape)))
     if hidden[0].step:
-        graph = model.graph
-        graph.node[0].CopyFrom(
-            onnx.helper.make_node("Transpose", ["planes"], graph.node[0].output, perm=[0, 3, 1, 2])
-        )
-        graph.input[0].CopyFrom(
-            onnx.helper.make_tensor_value_info("planes", onnx.TensorProto.UINT8, (1, *shape, 3))
-        )
+        graph, order = model.graph, [0, 3, 1, 2] if interleaved else [0, 1, 2, 3]
+        rounding, shape = graph.node[0], (1, *shape, 3) if interleaved else (1, 3, *shape)
+        rounding.CopyFrom(helper.make_node("Transpose", ["planes"], rounding.output, perm=order))
+        graph.input[0].CopyFrom(helper.make_tensor_value_info("planes", TensorProto.UINT8, shape))
     return model.SerializeToString()
 
 
 def on_each_level(runtime, network, levels, threads):
-    """A call that scans the pyramid, whose levels are padded and converted beforehand."""
+    """A call that gives the pyramid's best score. Levels are padded and converted beforehand."""
     inputs = [np.pad(level, ((4, 4), (4, 4), (0, 0)), "edge")[None] for level in levels]
+    in_bytes = layers_of(network)[0].step > 0
+    # Each runtime gets the layout that it is faster with.
+    interleaved = in_bytes and runtime is networks.onnx_runtime
     # ONNX Runtime gives each model its own spinning threads, so there one model serves all levels.
     if runtime is networks.onnx_runtime:
-        calls = [runtime(to_onnx(network, ("h", "w")), threads)] * len(inputs)
+        calls = [runtime(to_onnx(network, ("h", "w"), interleaved), threads)] * len(inputs)
     else:
-        calls = [runtime(to_onnx(network, x.shape[1:3]), threads) for x in inputs]
-    if layers_of(network)[0].step:
-        inputs = [x >> 1 for x in inputs]
-    else:
-        inputs = [np.ascontiguousarray(x.transpose(0, 3, 1, 2) / np.float32(255)) for x in inputs]
-    return lambda: [call(x) for call, x in zip(calls, inputs, strict=True)]
+        calls = [runtime(to_onnx(network, x.shape[1:3], interleaved), threads) for x in inputs]
+    inputs = [x >> 1 if in_bytes else x / np.float32(255) for x in inputs]
+    if not interleaved:
+        inputs = [np.ascontiguousarray(x.transpose(0, 3, 1, 2)) for x in inputs]
+    return lambda: max(call(x)[0, ::5].max() for call, x in zip(calls, inputs, strict=True))
 
 
 def test_dense_search(race, frames, threads):
-    """The peers only compute the maps. Ours also reads the pixels and picks the candidates."""
+    """Each scores every window of the same pyramid, and finds the best."""
     network = Detector.load("road").networks[0]
     search = searching(network, frames[0], threads)
-    floats = Network(
-        network.input, [replace(x, step=0.0, zero_point=0) for x in layers_of(network)]
-    )
+    floats = [replace(layer, step=0.0, zero_point=0) for layer in layers_of(network)]
     peers = {
-        f"{name}, {kind}": on_each_level(runtime, form, search.levels(), threads)
+        f"{name} in {kind}": on_each_level(runtime, form, search.levels(), threads)
         for name, runtime in RUNTIMES.items()
-        for kind, form in (("8 bits", network), ("float", floats))
+        for kind, form in (("8 bits", network), ("float", Network(network.input, floats)))
     }
     found = race(
         "dense search of a 960 x 540 pyramid",
-        lambda: search.run(-3, 128, threads),
+        lambda: search.run(-3, 1, threads),
         peers,
         targets=dict.fromkeys(peers, 2.5),
     )
-    best = np.frombuffer(found, CANDIDATE)["logit"][0]
-    for peer in peers.values():
-        assert max(maps[0, ::5].max() for maps in peer()) == pytest.approx(best, abs=0.5)
+    [best] = np.frombuffer(found, CANDIDATE)["logit"]
+    assert [peer() for peer in peers.values()] == pytest.approx([best] * len(peers), abs=0.5)
 
 
 @pytest.mark.parametrize("size", [(320, 180), (1920, 1080), (3840, 2160)], ids=str)

@@ -43,12 +43,13 @@ py::bytes detect(Scanner& scanner, const Pixels& pixels, const Lexicon& lexicon,
   return as_bytes<Detection>(found);
 }
 
-py::bytes update(Tracker& tracker, const py::bytes& records, double time) {
+py::bytes update(Tracker& tracker, const py::bytes& records, double time, float height,
+                 float width) {
   const std::string_view bytes = records;
   std::vector<Detection> detections(bytes.size() / sizeof(Detection));
   std::copy_n(bytes.data(), detections.size() * sizeof(Detection),
               reinterpret_cast<char*>(detections.data()));
-  return as_bytes(tracker.update(detections, time));
+  return as_bytes(tracker.update(detections, time, {0, 0, width, height}));
 }
 
 Array<std::uint8_t> lifted(const Pixels& pixels, int threads) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "detection/boxes.hpp"
+#include "detection/pyramid.hpp"
 #include "huelex/network.hpp"
 
 namespace huelex::detection {
@@ -19,10 +20,10 @@ class Confirmer {
   void reserve(std::size_t width, std::size_t height, std::size_t most, int threads);
 
   // Scores and corrects the candidates, and leaves one for each object, best first.
-  void run(const Image& picture, std::vector<Candidate>& candidates, int threads);
+  void run(const Pyramid& pyramid, std::vector<Candidate>& candidates, int threads);
 
  private:
-  void look(const Image& picture, std::vector<Candidate>& candidates, int threads);
+  void look(const Pyramid& pyramid, std::vector<Candidate>& candidates, int threads);
 
   Network network_;
   std::vector<Runner> runners_;

@@ -107,7 +107,7 @@ std::span<Detection> Scanner::detect(const Image& frame, const Lexicon& lexicon,
   const Area part = s.prepare(frame.width, frame.height, options, threads);
   s.pyramid.fill(frame, threads);
   auto& found = s.search.run(s.pyramid, kLeastSearchLogit, options.candidates, threads);
-  s.confirmer.run(s.pyramid.base(), found, threads);
+  s.confirmer.run(s.pyramid, found, threads);
 
   s.boxes.clear();
   for (const Candidate& c : found) {

@@ -61,7 +61,8 @@ void Tracker::follow(Object& object, const Detection& detection, double time) co
   object.seen = box, object.last_seen = time, object.matched = true;
 }
 
-std::span<const Track> Tracker::update(std::span<const Detection> detections, double time) {
+std::span<const Track> Tracker::update(std::span<const Detection> detections, double time,
+                                       Box bounds) {
   if (!std::isfinite(time)) throw std::invalid_argument("a frame's time must be finite");
   const bool afresh = !time_ || time < *time_ || time > *time_ + kLongestStep;
   const float step = afresh ? 0 : time - *time_;
@@ -102,7 +103,9 @@ std::span<const Track> Tracker::update(std::span<const Detection> detections, do
     if (o.shown && !o.track.id) o.track.id = ++last_id_;
     // An object that has hardly been seen is not trusted through a gap.
     const bool recent = o.sightings >= kSightingsToShow && time - o.last_seen <= kShownUnseen;
-    if (o.shown && (o.matched || recent)) shown_.push_back(o.track);
+    Track track = o.track;
+    track.detection.box = intersection(track.detection.box, bounds);
+    if (o.shown && (o.matched || recent) && area(track.detection.box) > 0) shown_.push_back(track);
   }
   return shown_;
 }

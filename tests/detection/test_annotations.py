@@ -31,7 +31,10 @@ WANTED = {"a.png": [("car", [10.5, 20, 50, 60])], "b.png": []}
     "texts",
     [
         {"boxes.csv": f"{HEADER}\na.png,10.5,20,50,60,Car\nb.png\n"},
-        {"boxes.csv": f"{HEADER}\na.png,10.5,20,50,60,car\n", "frames.csv": "file\na.png\nb.png"},
+        {
+            "boxes.csv": f"{HEADER}\na.png,10.5,20,50,60,\uff43ar.\n",
+            "frames.csv": "file\na.png\nb.png",
+        },
         {
             "boxes.csv": "\ufeffBoxes;;\r\n\r\nClass;Image;X;Y;W;H\r\n"
             "CAR;a.png;10,5;20;39,5;40\r\n;b.png"
@@ -59,6 +62,9 @@ def test_the_usual_yolo_tree(tmp_path):
     assert objects(read_scenes(tmp_path)) == objects(read_scenes(tmp_path / "images/val")) == WANTED
     (tmp_path / "data.yaml").unlink()
     assert read_scenes(tmp_path)[0].labels == ("1",)
+    folder_with(tmp_path, {}, ["images/train/a.png"])
+    with pytest.raises(ValueError, match="split into train and val"):
+        read_scenes(tmp_path)
 
 
 def test_classes_and_what_each_source_is_labelled_for(tmp_path):

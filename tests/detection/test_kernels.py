@@ -10,7 +10,7 @@ from huelex.reference import detection as reference
 from tests.detection import toys
 
 SMALL = toys.picture(
-    [("ball", "yellow", (2, 4, 34, 36)), ("crate", "red", (50, 20, 101, 54))], (101, 57)
+    [("ball", "yellow", (2, 4, 34, 36)), ("crate", "red", (44, 12, 149, 82))], (149, 85)
 )
 
 

@@ -15,7 +15,7 @@ def track(frames, times=None):
     for i, frame in enumerate(frames):
         records = np.array([(box, score, 0, term, 0, 0.8) for box, score, term in frame], DETECTION)
         time = i / 25 if times is None else times[i]
-        results.append(np.frombuffer(tracker.update(records.tobytes(), time), TRACK))
+        results.append(np.frombuffer(tracker.update(records.tobytes(), time, 1000, 1000), TRACK))
     return results
 
 
@@ -48,6 +48,14 @@ def test_brief_alarms_are_dropped_and_brief_gaps_bridged():
 def test_a_slow_video_is_followed_and_a_jump_in_time_starts_afresh():
     results = track([[(BOX, 0.9, 0)]] * 5, times=[0, 0.8, 1.6, 9, 2])
     assert [result["id"].tolist() for result in results] == [[1], [1], [1], [2], [3]]
+
+
+def test_an_object_that_leaves_is_not_reported_outside_the_frame():
+    frames = [[(BOX - [10 * i, 0, 10 * i, 0], 0.9, 0)] for i in range(11)] + [[]] * 9
+    boxes = np.concatenate(track(frames))["box"]
+    assert len(boxes) > 11
+    assert boxes.min() == 0
+    assert (boxes[:, 2] > boxes[:, 0]).all()
 
 
 def test_no_more_objects_are_kept_than_there_is_room_for():

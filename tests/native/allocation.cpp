@@ -5,6 +5,7 @@
 
 #include "checks.hpp"
 #include "huelex/context.hpp"
+#include "huelex/resize.hpp"
 #include "huelex/tracker.hpp"
 
 static std::atomic<long> allocations;
@@ -58,7 +59,7 @@ CHECK(detecting_and_tracking_allocate_nothing) {
     for (int i = 0; i < 4; ++i) {
       const Image frame = answers.nv12(i == 2 ? noise : scene);
       const auto found = scanner.detect(frame, answers.lexicon(), room, options, threads);
-      tracks += tracker.update(found, i / 25.0).size();
+      tracks += tracker.update(found, i / 25.0, whole(frame)).size();
     }
     EXPECT(tracks > 0 && allocations == after_setup);
   }

@@ -26,8 +26,9 @@ class Tracker {
   float weakest() const noexcept { return 0.4f * threshold_; }
 
   // Takes one frame's detections, best first. `time` is in seconds; a step back, or one of over a
-  // second, starts afresh. The result lives until the next call.
-  std::span<const Track> update(std::span<const Detection> detections, double time);
+  // second, starts afresh. Boxes are held inside `bounds`, the frame. The result lives until the
+  // next call.
+  std::span<const Track> update(std::span<const Detection> detections, double time, Box bounds);
 
  private:
   struct Object {

@@ -1,5 +1,6 @@
 """Tables with a row for each labelled box."""
 
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -69,4 +70,5 @@ def _mark(row: Row) -> Mark:
         _FLAGS[cell] if (cell := row.get(column).lower()) in _FLAGS else row.number(column, 0)
         for column in ("truncated", "occluded", "difficult")
     )
-    return Mark(box, row.text("label"), truncated, occluded, difficult > 0)
+    label = unicodedata.normalize("NFKC", row.text("label"))
+    return Mark(box, label.rstrip(".") or label, truncated, occluded, difficult > 0)

@@ -10,6 +10,7 @@ from huelex.media.tables import MAX_TABLE_BYTES
 
 _NAME_FILES = ("classes.txt", "labels/classes.txt", "obj.names", "classes.names")
 _YAML_FILES = ("data.yaml", "dataset.yaml")
+_SPLIT = re.compile(r"(train(ing)?|val(id(ation)?)?|test(ing)?)\d*")
 _SLACK = 0.01  # labelling tools round, and let boxes hang a little over the edge
 
 
@@ -23,6 +24,12 @@ def read_yolo(folder: Path) -> Annotated:
     files = {picture: _label_file(picture) for picture in find_pictures(folder)}
     if not any(files.values()):
         raise ValueError(f"{folder} holds neither boxes.csv nor pictures with YOLO label files")
+    parts = {part.lower() for picture in files for part in picture.relative_to(folder).parts[:-1]}
+    if len(splits := sorted(filter(_SPLIT.fullmatch, parts))) > 1:
+        raise ValueError(
+            f"{folder} is split into {' and '.join(splits)}; name the folder of each part that "
+            "you want, such as images/train, so that a test stays unseen"
+        )
     names = _class_names(folder.absolute())
     return {
         picture: _marks(labels, picture, names) if labels else []

@@ -100,19 +100,23 @@ def search(
     return suppress(_best_first(windows)[: 8 * most], 0.5)[:most]
 
 
-def _look(lifted: Bytes, model: Model, candidate: Candidate) -> Candidate:
+def _look(lifted: Bytes, levels: list[Bytes], model: Model, candidate: Candidate) -> Candidate:
     _, label, box = candidate
     center, sides, size = (box[2:] + box[:2]) / 2, box[2:] - box[:2], model[0].size
-    view = nn.resize(lifted, size, size, [*(center - 0.7 * sides), *(center + 0.7 * sides)])
-    return _answer(center, sides, label, _outputs(_bytes(view), model)[label], lifted)
+    detailed = [x for x in levels if 1.4 * min(sides) * x.shape[1] >= 1.5 * size * lifted.shape[1]]
+    source = min([lifted, *detailed], key=lambda level: level.shape[1])
+    scale = np.divide(source.shape[1::-1], lifted.shape[1::-1])
+    corners = [*(center - 0.7 * sides) * scale, *(center + 0.7 * sides) * scale]
+    view = _bytes(nn.resize(source, size, size, corners))
+    return _answer(center, sides, label, _outputs(view, model)[label], lifted)
 
 
 def detect(image: Bytes, searching: Model, confirming: Model, min_size: float) -> list[Candidate]:
     """Each object, best first. Its score is the sigmoid of its logit."""
     lifted = lift(image)
-    found = search(lifted, searching, min_size)
+    levels, found = pyramid(lifted, min_size), search(lifted, searching, min_size)
     for _ in range(2):
-        found = [c for c in (_look(lifted, confirming, c) for c in found) if c.logit >= -4]
+        found = [c for c in (_look(lifted, levels, confirming, c) for c in found) if c.logit >= -4]
     winners = []
     for winner in suppress(found, 0.45, 0.7):
         voters = [c for c in found if c.label == winner.label and overlap(c.box, winner.box) >= 0.5]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from huelex import _core
-from huelex.color import Frame, Image, Layout
+from huelex.color import Frame, Image, Layout, as_pixels
 from huelex.recognition.detection.detector import CANDIDATES, Detector
 from huelex.recognition.detection.results import TRACK, Detections
 from huelex.recognition.inputs import check_real, check_whole
@@ -51,7 +51,8 @@ class Tracker:
         """
         if time is None:
             time = image.time if isinstance(image, Frame) and image.time else self._next_time
-        found = self.detector._records(image, *self._options, layout, threads)
-        tracks = np.frombuffer(self._native.update(found, time), TRACK)
+        pixels = as_pixels(image, layout)
+        found = self.detector._records(pixels, *self._options, layout, threads)
+        tracks = np.frombuffer(self._native.update(found, time, *pixels.shape), TRACK)
         self._next_time = time + _USUAL_STEP
         return Detections(tracks, self.detector.labels, self.detector.lexicon.terms)
