@@ -77,7 +77,7 @@ def test_read_jpeg(race, photographs, folder, size):
         f"read_image, untagged JPEG, {size[0]} x {size[1]}",
         lambda: read_image(path),
         {"Pillow": lambda: pillow(path)},
-        {"Pillow": 1 / 1.1},
+        {"Pillow": 0.91},
     )
     assert np.array_equal(pixels, pillow(path))
 

@@ -7,7 +7,7 @@ from itertools import count
 from huelex._files import StrPath
 from huelex.color import Frame
 from huelex.media.clips import Clip, DamagedVideoError
-from huelex.media.pictures import decode, open_picture, read_pixels
+from huelex.media.pictures import decode, decode_view, open_picture
 
 # Browsers show a frame for this long when it asks for 10 ms or less.
 _DEFAULT_MS = 100
@@ -31,7 +31,10 @@ def _milliseconds(duration: float | None) -> int:
 
 
 def _still(path: StrPath) -> Generator[Frame, None, None]:
-    yield Frame.from_rgb(read_pixels(path))
+    with open_picture(path) as picture:
+        pixels = decode_view(picture)
+    picture.close()  # Frees the decoder's copy while the frame is in use.
+    yield Frame.from_rgb(pixels)
 
 
 def _frames(path: StrPath) -> Generator[Frame, None, None]:

@@ -32,6 +32,7 @@ _TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 _STRIP_PIXELS = 2**16
+_THUMBNAIL_PIXELS = 2**14  # Up to here, copying costs less than arranging not to.
 # What Pillow's plugins raise for a file that they cannot decode.
 _DECODING_ERRORS = (
     OSError,
@@ -68,26 +69,29 @@ def read_image(path: StrPath | Image.Image) -> NDArray[np.uint8]:
     """
     if isinstance(path, Image.Image):
         return decode(path, turn=False)
-    pixels = read_pixels(path)
+    with open_picture(path) as picture:
+        pixels = decode_view(picture)
     return pixels if pixels.flags.c_contiguous else to_rgb(pixels, threads=1)
 
 
-def read_pixels(path: StrPath) -> NDArray[np.uint8]:
-    """Do as `read_image` does, but save a copy where the result can be a strided view."""
-    with open_picture(path) as picture:
-        if not (
-            picture.format in ("JPEG", "MPO")
-            and picture.mode == "RGB"
-            and _orientation(picture) not in _TURNS
-            and is_srgb(profile_of(picture, None))
-        ):
-            return decode(picture)
-        # Pillow keeps RGB in four bytes a pixel, and decodes into any memory that it is lent.
-        memory = np.empty((picture.height, picture.width, 4), np.uint8)
-        lent = Image.frombuffer("RGBX", picture.size, memory, "raw", "RGBX", 0, 1).im
-        picture.im = lent
-        picture.load()
-        return memory[..., :3] if picture.im is lent else decode(picture)
+def decode_view(picture: ImageFile.ImageFile) -> NDArray[np.uint8]:
+    """Do as `decode` does, but save a copy where the result can be a strided view."""
+    if not (
+        picture.format in ("JPEG", "MPO")
+        and picture.mode == "RGB"
+        and _orientation(picture) not in _TURNS
+        and is_srgb(profile_of(picture, None))
+    ):
+        return decode(picture)
+    if picture.width * picture.height <= _THUMBNAIL_PIXELS:
+        shape = picture.height, picture.width, 3
+        return np.ndarray(shape, np.uint8, bytearray(picture.tobytes()))
+    # Pillow keeps RGB in four bytes a pixel, and decodes into any memory that it is lent.
+    memory = np.empty((picture.height, picture.width, 4), np.uint8)
+    lent = Image.frombuffer("RGBX", picture.size, memory, "raw", "RGBX", 0, 1).im
+    picture.im = lent
+    picture.load()
+    return memory[..., :3] if picture.im is lent else decode(picture)
 
 
 def read_mask(path: StrPath) -> NDArray[np.bool_]:

@@ -7,21 +7,25 @@ import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from huelex import _core
 from huelex._extras import require
 from huelex._files import StrPath
 from huelex.media.clips import read_video
 from huelex.media.files import VIDEO_SUFFIXES, picture_format, read_head, suffix_of, walk
+from huelex.media.pictures import decode_view, open_picture
 from huelex.naming import Lexicon
 
 # One task is long enough to hide the cost of handing it over, and short enough for Ctrl-C.
-_TASK_FILES = 16
+_TASK_FILES = 32
 _TASK_BYTES = 2**20
 _TASKS_AHEAD = 256
 
@@ -86,12 +90,16 @@ def measure_files(
 ) -> Generator[ShareRow, None, None]:
     """Do the work of `batch_shares` on a list of files."""
     folder = str(Path.cwd())
+    workers = threads or _core.default_threads()
+    if executor is None and workers == 1:
+        for file in files:
+            yield from _measure(folder, file, lexicon, context, 1)
+        return
     with ExitStack() as stack:
         pending: deque[Future[list[ShareRow]] | str] = deque()
         own = executor is None
         ahead = _TASKS_AHEAD
         if executor is None:
-            workers = threads or _core.default_threads()
             executor = stack.enter_context(ThreadPoolExecutor(workers, "huelex-shares"))
             ahead = 4 * workers
         stack.callback(lambda: [task.cancel() for task in pending if not isinstance(task, str)])
@@ -166,11 +174,25 @@ def _measure_group(
     return [row for file in files for row in _measure(folder, file, lexicon, context, 1)]
 
 
+def _photograph(path: str) -> NDArray[np.uint8] | None:
+    """Read a sound JPEG file, the usual case, without opening it twice to learn what it is."""
+    if suffix_of(path) in (".jpg", ".jpeg"):
+        with suppress(ValueError), open_picture(path) as picture:
+            if picture.format in ("JPEG", "MPO"):
+                return decode_view(picture)
+    return None
+
+
 def _measure(
     folder: str, file: str, lexicon: Lexicon, context: bool, threads: int | None
 ) -> Iterator[ShareRow]:
     path = os.path.join(folder, file)
     try:
+        if (pixels := _photograph(path)) is not None:
+            yield ShareRow(
+                file, None, None, lexicon.shares(pixels, context=context, threads=threads)
+            )
+            return
         with read_video(path, threads=threads) as clip:
             for index, frame in enumerate(clip):
                 shares = lexicon.shares(frame, context=context, threads=threads)
