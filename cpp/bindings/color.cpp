@@ -1,6 +1,7 @@
 #include "huelex/color.hpp"
 
 #include "bindings/common.hpp"
+#include "color/kernels.hpp"
 
 namespace huelex::bindings {
 namespace {
@@ -152,6 +153,22 @@ void register_color(py::module_& m) {
         });
       },
       "pixels"_a, "out"_a.noconvert(), "threads"_a);
+
+  m.def("copy_plane", [](const py::array& plane) {
+    const Sample sample = sample_of(plane);
+    require(plane.ndim() == 2 && sample <= Sample::u16, "a plane has two axes of integers");
+    const std::size_t width = plane.shape(1), height = plane.shape(0),
+                      stride = width * plane.itemsize();
+    const Channel from{plane.data(), plane.strides(0), plane.strides(1)};
+    py::array out(plane.dtype(), {height, width});
+    auto* const to = static_cast<std::uint8_t*>(out.mutable_data());
+    {
+      const py::gil_scoped_release unlocked;
+      (sample == Sample::u8 ? turn_kernels().copy_u8 : turn_kernels().copy_u16)(from, width, height,
+                                                                                to, stride);
+    }
+    return out;
+  });
 
   m.def("to_i420", [](const Pixels& pixels, int threads) {
     const Image& image = pixels.picture();

@@ -48,6 +48,15 @@ struct PixelKernels {
 };
 HUELEX_DECLARE_KERNELS(PixelKernels, pixel_kernels)
 
+// Copies a plane with any strides into plain rows; fast if it is a turned or mirrored one.
+struct TurnKernels {
+  using Copy = void(Channel from, std::size_t width, std::size_t height, std::uint8_t* to,
+                    std::size_t to_stride);
+  Copy* copy_u8;
+  Copy* copy_u16;
+};
+HUELEX_DECLARE_KERNELS(TurnKernels, turn_kernels)
+
 struct SpaceKernels {
   void (*from_srgb)(Planes&, std::size_t count, Space);
   // Video R'G'B' with other primaries or a high dynamic range, to sRGB.

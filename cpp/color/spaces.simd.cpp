@@ -154,10 +154,13 @@ constexpr Mat kFromPrimaries[]{
 // The curves are those of ITU-R BT.2100. HDR reference white, in cd/m2, becomes 1.
 constexpr float kReferenceWhite = 203;
 
+// As the square of the signal times the fourth power of a polynomial in its root.
 HUELEX_INLINE F32 pq_to_linear(F32 signal) {
-  const F32 e = pow(signal, 1 / 78.84375f);
-  const F32 ratio = max(e - 0.8359375f, F32{}) / fma(e, -18.6875f, 18.8515625f);
-  return pow(ratio, 1 / 0.1593017578125f) * (10000 / kReferenceWhite);
+  const F32 fitted = polynomial(sqrt(signal) - 0.5f, 0.798340707f, 1.21230425f, 1.97829623f,
+                                2.15114274f, 3.12492195f, 3.01098874f, 11.4961911f, 0.403886909f,
+                                -39.7384154f, 34.2100969f, 192.438405f, -185.218245f);
+  const F32 root = fitted * fitted * signal;
+  return root * root;
 }
 
 // The upper half, an exponential, is a polynomial here.

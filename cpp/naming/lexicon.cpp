@@ -1,6 +1,6 @@
 #include "huelex/lexicon.hpp"
 
-#include <atomic>
+#include <cstdlib>
 
 #include "color/reader.hpp"
 #include "naming/model.hpp"
@@ -71,6 +71,50 @@ struct Counter {
   alignas(64) std::uint8_t labels[kLongestRun], kept[kLongestRun];
 };
 
+// A turned or mirrored view is labelled in the order of its memory, a tile at a time, and only the
+// labels are turned. Returns false for any other image.
+bool label_turned(const Labeler& labeler, const Image& image, std::uint8_t* labels, int threads) {
+  const Channel& first = image.channels[0];
+  const bool sideways =
+      first.row_stride != 0 && std::abs(first.row_stride) < std::abs(first.pixel_stride);
+  const bool backwards = (sideways ? first.row_stride : first.pixel_stride) < 0;
+  if (image.encoding == Encoding::yuv || !(sideways || backwards) ||
+      std::min(image.width, image.height) < 16)
+    return false;
+  Image stored = image;
+  if (sideways) std::swap(stored.width, stored.height);
+  for (Channel* c : {stored.channels, stored.channels + 1, stored.channels + 2, &stored.alpha}) {
+    if (sideways) std::swap(c->row_stride, c->pixel_stride);
+    if (!backwards || !c->data) continue;
+    c->data = static_cast<const char*>(c->data) +
+              static_cast<std::ptrdiff_t>(stored.width - 1) * c->pixel_stride;
+    c->pixel_stride = -c->pixel_stride;
+  }
+  constexpr std::size_t kRows = 64, kColumns = 1024;
+  const std::size_t across = (stored.width + kColumns - 1) / kColumns;
+  const auto label_tile = [&](std::size_t x, std::size_t y) {
+    const std::size_t columns = std::min(kColumns, stored.width - x),
+                      rows = std::min(kRows, stored.height - y);
+    alignas(64) std::uint8_t tile[kRows][kColumns + 64];  // padded, to spread over the cache's sets
+    for (std::size_t row = 0; row < rows; ++row)
+      labeler.label(stored, {x, y + row, columns}, tile[row]);
+    const std::size_t start = backwards ? stored.width - x - columns : x;
+    Channel view{&tile[0][backwards ? columns - 1 : 0], sizeof tile[0], backwards ? -1 : 1};
+    if (!sideways)
+      return turn_kernels().copy_u8(view, columns, rows, labels + y * image.width + start,
+                                    image.width);
+    std::swap(view.row_stride, view.pixel_stride);
+    turn_kernels().copy_u8(view, rows, columns, labels + start * image.width + y, image.width);
+  };
+  parallel_for(across * ((stored.height + kRows - 1) / kRows),
+               labeler.pixel_ns() * kRows * stored.width / across, threads,
+               [&](std::size_t begin, std::size_t end, int) {
+                 for (std::size_t i = begin; i < end; ++i)
+                   label_tile(i % across * kColumns, i / across * kRows);
+               });
+  return true;
+}
+
 void score_image(const Lexicon::Model& model, const Image& image, bool sigmoid, float* out,
                  int threads) {
   for_each_block(image, 2 * model.direct_ns(), threads,
@@ -101,6 +145,7 @@ std::uint8_t Lexicon::label(std::uint8_t r, std::uint8_t g, std::uint8_t b) cons
 
 void Lexicon::label(const Image& image, std::uint8_t* labels, int threads) const {
   const Labeler labeler(*model_, image, image.width * image.height);
+  if (label_turned(labeler, image, labels, threads)) return;
   for_each_tile(labeler, image, threads, [&] { return Writer{labeler, labels}; });
 }
 

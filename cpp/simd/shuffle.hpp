@@ -117,10 +117,11 @@ HUELEX_INLINE void transpose(F32 (&rows)[kLanes]) {
       rows, [](F32 a, F32 b) { return zip<0>(a, b); }, [](F32 a, F32 b) { return zip<1>(a, b); });
 }
 
-HUELEX_INLINE void transpose_in_groups(U8 (&rows)[16]) {
+template <class V>
+HUELEX_INLINE void transpose_in_groups(V (&rows)[16 / sizeof(V{}[0])]) {
   transpose_with(
-      rows, [](U8 a, U8 b) { return zip_in_groups<0>(a, b); },
-      [](U8 a, U8 b) { return zip_in_groups<1>(a, b); });
+      rows, [](V a, V b) { return zip_in_groups<0>(a, b); },
+      [](V a, V b) { return zip_in_groups<1>(a, b); });
 }
 
 // Channel `channel` of kLanes triples.

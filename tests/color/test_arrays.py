@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes
 
 import huelex
+from huelex import _core
 from huelex.color import to_rgb
 from huelex.reference import color as reference
 from huelex.reference import naming
@@ -192,3 +193,19 @@ def test_bad_arguments():
     with pytest.raises(ValueError, match="threads"):
         lexicon.label(image, threads=0)
     assert lexicon.label(image, threads=10**12).shape == (4, 6)
+
+
+def turns(array):
+    for view in array, array.swapaxes(0, 1):
+        yield from (view, view[::-1], view[:, ::-1], view[::-1, ::-1])
+
+
+@pytest.mark.parametrize("shape", [(1, 70), (16, 16), (67, 131), (129, 1100)])
+def test_turned_and_mirrored_views(isa, threads, rng, shape):
+    lexicon, image = with_tables(fresh()), rng.integers(0, 256, (*shape, 4), np.uint8)
+    for source in image, image[..., :3], image[..., :3] / 255:
+        for view, expected in zip(turns(source), turns(lexicon.label(source)), strict=True):
+            np.testing.assert_array_equal(lexicon.label(view, threads=threads), expected)
+    for dtype in np.uint8, np.uint16:
+        for view in turns(rng.integers(0, np.iinfo(dtype).max, shape, dtype)):
+            np.testing.assert_array_equal(_core.copy_plane(view), view)

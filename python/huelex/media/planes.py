@@ -1,12 +1,10 @@
 """Handing a decoded frame to the core: its planes in place, upright, with the right tags."""
 
 import re
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from av import VideoFrame
-from av.filter import Graph
 from av.sidedata.sidedata import Type
 from numpy.typing import NDArray
 
@@ -29,13 +27,6 @@ _MATRICES: dict[int, Matrix] = {
 _UNTAGGED = (0, 2, 3)
 _LIMITED, _FULL = 1, 2
 _IN_PLACE = re.compile(r"(yuv[ja]?4(20|22|40|44)p|gray)(\d+le)?")
-_TURNED_AS_IT_IS = re.compile(r"yuv[ja]?4(20|44)p(\d+le)?$")
-_TRANSPOSITIONS = {
-    (1, 1): "cclock_flip",
-    (1, -1): "clock",
-    (-1, 1): "cclock",
-    (-1, -1): "clock_flip",
-}
 
 
 class Turn:
@@ -49,27 +40,6 @@ class Turn:
         down, across = (b, c) if self.sideways else (d, a)
         self._down, self._across = -1 if down < 0 else 1, -1 if across < 0 else 1
 
-    def as_filter(self, sample: VideoFrame) -> Graph | None:
-        """Return a filter that makes the turn in a copy, where that is faster than a view.
-
-        The core reads rows, and a turned view's rows are scattered through memory.
-        """
-        if not (self.sideways or self._across < 0) or not _TURNED_AS_IT_IS.match(
-            sample.format.name
-        ):
-            return None
-        graph = Graph()
-        graph.threads = 1
-        nodes = [
-            graph.add_buffer(None, sample.width, sample.height, sample.format, None, Fraction(1))
-        ]
-        if self.sideways:
-            nodes.append(graph.add("transpose", _TRANSPOSITIONS[self._down, self._across]))
-        else:
-            nodes += [graph.add(name) for name in ("hflip", "vflip")[: 1 + (self._down < 0)]]
-        graph.link_nodes(*nodes, graph.add("buffersink")).configure()
-        return graph
-
     def __call__(self, plane: NDArray[Any]) -> NDArray[Any]:
         return (plane.swapaxes(0, 1) if self.sideways else plane)[:: self._down, :: self._across]
 
@@ -81,7 +51,7 @@ class Unpacker:
         self, sample: VideoFrame, turn: Turn, matrix: Matrix | None, full_range: bool | None
     ) -> None:
         form = sample.format
-        self._turn, self._filter = turn, turn.as_filter(sample)
+        self._turn = turn
         self._alpha = form.has_palette or any(part.is_alpha for part in form.components)
         self._rgb = form.is_rgb or form.has_palette or form.is_bayer or form.is_bit_stream
         self._rgb |= form.name.startswith(("ya", "xyz", "grayf"))
@@ -123,9 +93,6 @@ class Unpacker:
             return Frame.from_rgb(to_sdr(pixels, self._transfer, self._primaries), time=time)
         if self._convert_to:
             frame = frame.reformat(format=self._convert_to)
-        if self._filter:
-            self._filter.vpush(frame)
-            frame = self._filter.vpull()
         size = self._dtype.itemsize
         planes = []
         for plane in frame.planes:
@@ -133,8 +100,9 @@ class Unpacker:
             buffer: Any = plane
             shape = plane.height, plane.width
             array = np.ndarray(shape, self._dtype, buffer, 0, (abs(stride), size))
-            array = array if stride > 0 else array[::-1]
-            planes.append(array if self._filter else self._turn(array))
+            array = self._turn(array if stride > 0 else array[::-1])
+            # The core reads rows, and those of a turned view are scattered through memory.
+            planes.append(array if array.strides[1] == size else _core.copy_plane(array))
         if self._grey:
             half = [(length + 1) // 2 for length in planes[0].shape]
             planes += [np.full(half, 1 << self._bits - 1, self._dtype)] * 2
