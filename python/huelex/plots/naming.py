@@ -1,7 +1,5 @@
 """Figures of a lexicon, after Figures 2, 3 and 5 of the paper."""
 
-import logging
-from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
-from huelex._extras import require
-from huelex._files import StrPath, atomic_output, check_output
-from huelex.color import Image, as_pixels, convert, format_color, to_rgb
+from huelex._files import StrPath, check_output
+from huelex.color import Image, as_pixels, convert, to_rgb
 from huelex.naming import Lexicon
 from huelex.naming.shapes import Floats, grey_line, rgb_grid, rotation
+from huelex.plots.figures import SUFFIXES, add_legend, lettering_for, new_figure, save_figure
 from huelex.plots.munsell import munsell_chart
 
 if TYPE_CHECKING:
@@ -29,16 +27,13 @@ _AXES = {
     "dkl": ("luminance", "L - M", "S - (L + M)"),
     "oklab": ("L", "a", "b"),
 }
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 _LONGEST_SIDE = 600
 _PAPER = "#eef0f4"
-
-_log = logging.getLogger(__name__)
 
 
 def plot_ellipsoids(lexicon: Lexicon) -> "Figure":
     """Draw the ellipsoids in 3-D, with lightness upwards, cut to a box around the sRGB gamut."""
-    figure = _figure(9, 7)
+    figure = new_figure(9, 7)
     axes: Any = figure.add_subplot(projection="3d", facecolor="none")
     order, low, high = _view(lexicon)
     for row, color in zip(lexicon.parameters, lexicon.colors / 255, strict=True):
@@ -51,13 +46,13 @@ def plot_ellipsoids(lexicon: Lexicon) -> "Figure":
     for axis, name, start, end in zip("xyz", order, low, high, strict=True):
         axes.set(**{f"{axis}label": _AXES[lexicon.space][name], f"{axis}lim": (start, end)})
         getattr(axes, f"{axis}axis").set_pane_color("#d8dbe2")
-    _legend(figure, lexicon)
+    add_legend(figure, lexicon)
     return figure
 
 
 def plot_above(lexicon: Lexicon) -> "Figure":
     """Draw the ellipsoids from above, and the outline of the sRGB gamut as a dashed line."""
-    figure = _figure(9, 7)
+    figure = new_figure(9, 7)
     axes = figure.add_subplot(facecolor=_PAPER)
     order, low, high = _view(lexicon)
     turn = np.linspace(0, 2 * np.pi, 361)
@@ -78,7 +73,7 @@ def plot_above(lexicon: Lexicon) -> "Figure":
     axes.set(xlabel=names[0], ylabel=names[1], xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     if lexicon.space not in ("lsy", "dkl"):
         axes.set_aspect("equal")
-    _legend(figure, lexicon)
+    add_legend(figure, lexicon)
     return figure
 
 
@@ -86,13 +81,13 @@ def plot_chart(lexicon: Lexicon, chart: "Image | None" = None) -> "Figure":
     """Draw a chart of colours above its names. The default is `munsell_chart()`."""
     pixels = _thumbnail(munsell_chart() if chart is None else chart)
     height, width = pixels.shape[:2]
-    figure = _figure(11, min(10, 1.2 + 17 * height / width))
+    figure = new_figure(11, min(10, 1.2 + 17 * height / width))
     named = np.dstack([lexicon.render(lexicon.label(pixels)), pixels[..., 3]])
     titles = "Munsell chart, approximated in sRGB" if chart is None else "Colours", "Names"
     for axes, picture, title in zip(figure.subplots(2), (pixels, named), titles, strict=True):
         axes.imshow(picture, interpolation="nearest")
         axes.set(title=title, xticks=[], yticks=[], facecolor=_PAPER)
-    _legend(figure, lexicon)
+    add_legend(figure, lexicon)
     return figure
 
 
@@ -104,12 +99,12 @@ def plot_memberships(lexicon: Lexicon, image: "Image | None" = None) -> "Figure"
     aspect = min(max(height / width, 0.2), 2)
     columns = ceil((panels * aspect * 1.4) ** 0.5)
     rows, inches = ceil(panels / columns), min(4, max(2, 12 / columns))
-    figure = _figure(columns * inches + 1, rows * (inches * aspect + 0.35))
+    figure = new_figure(columns * inches + 1, rows * (inches * aspect + 0.35))
     grid = [figure.add_subplot(rows, columns, panel + 1) for panel in range(panels)]
 
     named = np.dstack([lexicon.render(lexicon.label(pixels)), pixels[..., 3]])
     maps = np.moveaxis(lexicon.memberships(pixels), -1, 0)
-    labels, lettering = _lettering(lexicon)
+    labels, lettering = lettering_for(lexicon)
     titles = "colours", "names", *labels
     for axes, picture, title in zip(grid, (pixels, named, *maps), titles, strict=True):
         drawn = axes.imshow(picture, cmap="viridis", vmin=0, vmax=1, interpolation="nearest")
@@ -141,7 +136,7 @@ def save_figures(
     if unknown := set(figures) - set(makers):
         raise ValueError(f"there is no figure {min(unknown)!r}; they are {', '.join(FIGURES)}")
     output = Path(output)
-    if output.suffix.lower() in _SUFFIXES:
+    if output.suffix.lower() in SUFFIXES:
         if len(figures) != 1:
             raise ValueError(f"{output} holds one figure: name one of {', '.join(FIGURES)}")
         drawn = {output: makers[figures[0]]()}
@@ -151,64 +146,8 @@ def save_figures(
     for path in drawn:
         check_output(path, overwrite)
     for path, figure in drawn.items():
-        with atomic_output(path, overwrite) as temporary:
-            figure.savefig(temporary, dpi=110)
+        save_figure(figure, path, overwrite)
     return list(drawn)
-
-
-def _figure(width: float, height: float) -> "Figure":
-    module = require("matplotlib.figure", "plot")
-    figure: Figure = module.Figure(figsize=(width, height), layout="constrained")
-    return figure
-
-
-def _lettering(lexicon: Lexicon) -> tuple[list[str], dict[str, Any]]:
-    """Return what to write for each term, and the properties of that text.
-
-    A term that no installed font can write is shown as its display colour's code.
-    """
-    families, missing = _fonts_for(frozenset("".join(lexicon.terms)))
-    labels = [
-        format_color(color) if missing & set(term) else term
-        for term, color in zip(lexicon.terms, lexicon.colors, strict=True)
-    ]
-    return labels, {"fontfamily": families, "parse_math": False}
-
-
-@cache
-def _fonts_for(letters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
-    """Return font families that have `letters`, and the letters that none has."""
-    fonts = require("matplotlib.font_manager", "plot")
-    families = ["DejaVu Sans"]
-    for entry in sorted(fonts.fontManager.ttflist, key=lambda entry: entry.name != "DejaVu Sans"):
-        if not letters:
-            break
-        # "Last Resort" has a placeholder for every letter.
-        if entry.style == "normal" and entry.weight == 400 and "Last" not in entry.name:
-            font = fonts.get_font(entry.fname)
-            if found := {letter for letter in letters if font.get_char_index(ord(letter))}:
-                families.append(entry.name)
-                letters -= found
-    if letters:
-        _log.warning(
-            "No installed font has %r, so colour codes stand for such terms.", min(letters)
-        )
-    return list(dict.fromkeys(families)), letters
-
-
-def _legend(figure: "Figure", lexicon: Lexicon) -> None:
-    patch = require("matplotlib.patches", "plot").Patch
-    handles = [patch(facecolor=color, edgecolor="#555555") for color in lexicon.colors / 255]
-    labels, lettering = _lettering(lexicon)
-    legend = figure.legend(
-        handles,
-        labels,
-        loc="outside right center",
-        ncols=ceil(len(lexicon) / (3.6 * figure.get_figheight())),
-        frameon=False,
-    )
-    for text in legend.get_texts():
-        text.set(**lettering)
 
 
 def _view(lexicon: Lexicon) -> tuple[list[int], Floats, Floats]:

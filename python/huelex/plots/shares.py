@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex._extras import require
-from huelex._files import atomic_output
 from huelex.naming import Lexicon
-from huelex.plots.naming import _figure, _legend
+from huelex.plots.figures import add_legend, check_figure, new_figure, save_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,7 +83,7 @@ class SharesPlot:
         panels = self._panels if len(self._panels) <= _MAX_PANELS else {None: self._all}
         if not panels:
             raise ValueError("there is nothing to plot: no file could be read")
-        figure = _figure(10, 1.2 + 2.8 * len(panels))
+        figure = new_figure(10, 1.2 + 2.8 * len(panels))
         for index, (file, series) in enumerate(panels.items()):
             axes = figure.add_subplot(len(panels), 1, index + 1)
             edges, shares = series.steps()
@@ -98,17 +97,14 @@ class SharesPlot:
             else:
                 axes.set_xlabel("time (s)")
                 axes.set_title(Path(file).name, loc="left", parse_math=False)
-        _legend(figure, self._lexicon)
+        add_legend(figure, self._lexicon)
         return figure
 
 
 @contextmanager
 def plotting_shares(path: Path, lexicon: Lexicon, overwrite: bool = False) -> Iterator[SharesPlot]:
     """Give a plot to add rows to, and save it as the block ends. The name is checked first."""
-    kind = path.suffix.lower()[1:]
-    if kind not in ("png", "svg", "pdf"):
-        raise ValueError(f"cannot write {path}: its name must end in .png, .svg or .pdf")
+    check_figure(path, overwrite)
     plot = SharesPlot(lexicon)
-    with atomic_output(path, overwrite) as file:
-        yield plot
-        plot.figure().savefig(file, format=kind, dpi=120)
+    yield plot
+    save_figure(plot.figure(), path, overwrite)
