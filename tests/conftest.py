@@ -14,6 +14,9 @@ settings.register_profile(
     database=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
+settings.register_profile(
+    "fuzz", settings.get_profile("huelex"), max_examples=30_000, derandomize=False
+)
 settings.load_profile("huelex")
 
 

@@ -72,7 +72,8 @@ int cores() noexcept {
 #ifndef __clang__
 // A forked child has none of libgomp's pooled threads and would wait for them for ever, even if it
 // was another library that started them. LLVM's runtime sees to this itself.
-const int fork_guard = pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+const int fork_guard =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 #endif
 
 // OpenMP ends the process if it cannot start a thread, as when memory is short. So each caller
@@ -82,7 +83,8 @@ int startable(int team) noexcept {
   if (team <= proven) return team;
   const auto start = [](const auto& self, int left) -> int {
     pthread_t thread;
-    if (left == 0 || pthread_create(&thread, nullptr, [](void* none) { return none; }, nullptr)) return 0;
+    if (left == 0 || pthread_create(&thread, nullptr, [](void* none) { return none; }, nullptr))
+      return 0;
     const int others = self(self, left - 1);
     pthread_join(thread, nullptr);
     return others + 1;

@@ -95,17 +95,34 @@ JSON = st.recursive(
 )
 
 
+SCRAPS = st.binary(max_size=3) | st.sampled_from(
+    [b"e6", b"e-7", b"e400", b"-", b"99999", rb"\ud800"]
+)
+
+
+def assert_loads_whole_or_is_refused(text):
+    try:
+        lexicon = huelex.Lexicon.from_json(text)
+    except ValueError:
+        return
+    assert huelex.Lexicon.from_json(lexicon.to_json().encode()) == lexicon
+    assert lexicon.name("#123456") in lexicon.terms
+
+
 @given(st.data(), JSON)
 def test_any_value_in_any_field_loads_or_is_a_value_error(data, value):
     document = json.loads(STORED.read_bytes())
     entry = data.draw(st.sampled_from([document, document["terms"][0]]))
     entry[data.draw(st.sampled_from(sorted(entry)))] = value
-    try:
-        lexicon = huelex.Lexicon.from_json(json.dumps(document))
-    except ValueError:
-        return
-    assert huelex.Lexicon.from_json(lexicon.to_json().encode()) == lexicon
-    assert lexicon.name("#123456") in lexicon.terms
+    assert_loads_whole_or_is_refused(json.dumps(document))
+
+
+@given(st.lists(st.tuples(st.integers(0, 600), st.integers(0, 3), SCRAPS), min_size=1, max_size=3))
+def test_any_damage_loads_or_is_a_value_error(edits):
+    text = bytearray(STORED.read_bytes())
+    for place, length, scrap in edits:
+        text[place : place + length] = scrap
+    assert_loads_whole_or_is_refused(bytes(text))
 
 
 def test_an_unknown_name_lists_the_shipped_ones():

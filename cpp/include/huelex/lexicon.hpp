@@ -48,8 +48,9 @@ class Lexicon {
   void count(const Image& image, const std::uint8_t* mask, std::uint64_t* counts,
              int threads = 0) const;
 
-  // Label tables are mapped once about two million 8-bit pixels have been named, and fill as colours
-  // turn up. This maps the ones for images of this format now, so that no later call allocates.
+  // Label tables are mapped once about two million 8-bit pixels have been named, and fill as
+  // colours turn up. This maps the ones for images of this format now, so that no later call
+  // allocates.
   void reserve_tables(const Image& like) const;
 
   // The address space of the tables mapped so far.
