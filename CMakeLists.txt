@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(huelex VERSION 0.1.0 LANGUAGES CXX)
 
-option(HUELEX_PYTHON "Build the Python module instead of the installable library" ${SKBUILD})
+option(HUELEX_PYTHON "Build the Python module instead of the installable library" OFF)
 option(HUELEX_OPENMP "Use OpenMP where the compiler has it" ON)
 
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
@@ -63,5 +63,5 @@ if(HUELEX_PYTHON)
   target_link_libraries(_core PRIVATE huelex)
   install(TARGETS _core DESTINATION huelex)
 else()
-  include(cmake/library.cmake OPTIONAL)
+  include(cmake/library.cmake)
 endif()
