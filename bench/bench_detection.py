@@ -85,7 +85,7 @@ def test_dense_search(race, frames, threads):
     }
     found = race(
         "dense search of a 960 x 540 pyramid",
-        lambda: search.run(-3, 1, threads),
+        lambda: search.run(-5, 1, threads),
         peers,
         targets=dict.fromkeys(peers, 2.5),
     )

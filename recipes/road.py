@@ -20,8 +20,8 @@ from recipes.road_collages import (
 from recipes.road_data import FOLDS, road_frames, road_precisions, summary
 
 SHIPPED = Path(__file__).parents[1] / "python/huelex/recognition/detection/models/road.huelex"
-STEPS = 4000
-FRAME_WEIGHT = 5.0  # of an object in a real frame, against one in a collage
+STEPS = 5000
+FRAME_WEIGHT = 2.5  # of an object in a real frame, against one in a collage
 
 
 def train(left_out: int | None, steps: int) -> Detector:

@@ -10,7 +10,7 @@ using namespace detection;
 
 namespace {
 
-constexpr float kLeastOverlap = 0.25f;
+constexpr float kLeastOverlap = 0.25f, kSameObject = 0.5f;
 constexpr int kSightingsToShow = 3;
 constexpr float kStayingShare = 0.65f;                                      // of the threshold
 constexpr double kShownUnseen = 0.21, kKeptUnseen = 0.5, kLongestStep = 1;  // seconds
@@ -83,7 +83,9 @@ std::span<const Track> Tracker::update(std::span<const Detection> detections, do
     for (Object& o : objects_) {
       if (o.matched || o.track.detection.label != detection.label) continue;
       const float shared = overlap(o.track.detection.box, detection.box);
-      if (shared > most) most = shared, nearest = &o;
+      // An object that is on show comes first, so that a newcomer does not take its place.
+      const float claim = shared + (o.shown && shared > kSameObject);
+      if (claim > most) most = claim, nearest = &o;
     }
     if (nearest) {
       follow(*nearest, detection, time);
@@ -101,6 +103,12 @@ std::span<const Track> Tracker::update(std::span<const Detection> detections, do
     o.shown =
         score >= (o.shown ? kStayingShare : 1) * threshold_ && (o.shown || (proven && o.matched));
     if (o.shown && !o.track.id) o.track.id = ++last_id_;
+    const auto replaces = [&](const Object& other) {
+      const Detection &a = o.track.detection, &b = other.track.detection;
+      return other.matched && other.shown && a.label == b.label &&
+             overlap(a.box, b.box) > kSameObject;
+    };
+    if (!o.matched && std::any_of(objects_.begin(), objects_.end(), replaces)) o.shown = false;
     // An object that has hardly been seen is not trusted through a gap.
     const bool recent = o.sightings >= kSightingsToShow && time - o.last_seen <= kShownUnseen;
     Track track = o.track;

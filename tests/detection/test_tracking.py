@@ -45,6 +45,12 @@ def test_brief_alarms_are_dropped_and_brief_gaps_bridged():
     assert ids[-3:] == [[]] * 3
 
 
+def test_two_boxes_on_one_object_become_one_again():
+    double = [(BOX, 0.9, 0), (np.add(BOX, [10, 0, 10, 0]), 0.8, 0)]
+    ids = [result["id"].tolist() for result in track([double] * 5 + [double[:1]] * 3)]
+    assert ids[4:] == [[1, 2], [1], [1], [1]]
+
+
 def test_a_slow_video_is_followed_and_a_jump_in_time_starts_afresh():
     results = track([[(BOX, 0.9, 0)]] * 5, times=[0, 0.8, 1.6, 9, 2])
     assert [result["id"].tolist() for result in results] == [[1], [1], [1], [2], [3]]

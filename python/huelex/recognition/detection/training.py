@@ -36,7 +36,7 @@ SEARCH = Stage(
     overlaps=(0.3, 0.55),
     shift=0.1,
     zoom=0.13,
-    stretch=0.05,
+    stretch=0.1,
     batch=128,
     random_share=0.25,
 )
@@ -51,8 +51,10 @@ CONFIRM = Stage(
     batch=64,
     random_share=0.05,
 )
-_SEARCH_PRESET = ((32, 5, 1), (32, 2, 0), (16, 3, 0))
+_SEARCH_PRESET = ((32, 5, 1), (16, 2, 0), (16, 3, 0))
 _CONFIRM_SIZE, _CONFIRM_WIDTHS = 48, (16, 32, 48, 64)
+# Taken off the final logits: objects are far rarer among candidates than in the training batches.
+_CAUTION = 1.0
 _RGB = ["red", "green", "blue"]
 _MINING_ROUNDS = 5
 _MOST_MINED_FRAMES = 1000  # in one round
@@ -84,6 +86,15 @@ def train_archive(
         confirm = course.confirm_network(search)
     entries = {"search": search, "confirm": confirm, "min_size": np.array([min_size], float)}
     return _core.nn.pack_archive({"detector": labels, **entries})  # type: ignore[dict-item]
+
+
+def _occlude(crops: NDArray[np.uint8], rng: np.random.Generator) -> None:
+    """Cover a part of half the crops with that of another, so that no one detail is relied on."""
+    size = crops.shape[1]
+    for group in np.split(crops[: len(crops) // 2], 4):
+        height, width = rng.integers(size // 5, size // 2, 2)
+        y, x = rng.integers(size - height + 1), rng.integers(size - width + 1)
+        group[:, y : y + height, x : x + width] = crops[-len(group) :, :height, :width]
 
 
 def _for_searching(network: Network, crops: NDArray[np.uint8], threads: int) -> Network:
@@ -131,7 +142,9 @@ class _Course:
             windows = self._candidates(search, "box", -4)
             return self._hardest(CONFIRM, network, windows)
 
-        return self._teach(CONFIRM, source, layers, mine)
+        *hidden, last = layers_of(self._teach(CONFIRM, source, layers, mine))
+        last.bias[::OUTPUTS] -= _CAUTION
+        return Network(source, [*hidden, last])
 
     def _candidates(self, network: Network, field: str, least_logit: float) -> Windows:
         """What a search with this network finds in the frames."""
@@ -174,6 +187,7 @@ class _Course:
                 tints = rng.normal(0, 0.04, (len(rows), 3)) + rng.normal(0, 0.2, (len(rows), 1))
                 mirrored = rng.random(len(rows)) < 0.5 * self.mirror
                 _core.nn.recolor(crops, np.exp(tints, dtype=np.float32), mirrored)
+                _occlude(crops, rng)
                 wanted = targets[rows]
                 wanted.corrections[mirrored, :, 0] *= -1
                 yield crops, wanted.gradient
@@ -207,6 +221,6 @@ class _Course:
 
         batches = course()
         trained = descend(
-            net, batches.__next__, self.steps, self.run, rate=0.006, decay=0.1, title=stage.title
+            net, batches.__next__, self.steps, self.run, rate=0.006, decay=0.2, title=stage.title
         )
         return in_8_bits(trained, batches)
