@@ -86,6 +86,8 @@ def test_inference(race, models, road, name, count, threads):
         peers[peer] = rotating(run, batches)
         if model is not floats and peer != "OpenCV DNN":
             run = best_peer(runtime, model.network_, batches, threads)
+            rounded = np.concatenate([run(batch).reshape(count, -1).copy() for batch in batches])
+            assert np.median(np.abs(np.exp(rounded) - np.exp(theirs))) < 0.02
             context[f"{peer} in 8 bits"] = rotating(run, batches)
     if model is not floats:
         assert np.mean(model.predict(road[0]) == floats.predict(road[0])) > 0.98
@@ -171,12 +173,12 @@ def test_training_scnn(race, models, road, threads):
         lambda outputs, part: torch.nn.functional.mse_loss(outputs, wanted[part]),
         threads,
     )
-    scnn = SCNN(epochs=30, validation=0, mirror=False)
+    scnn = SCNN(epochs=30)
     model = race(
         f"train SCNN, 30 epochs of {len(crops)} crops",
         lambda: scnn.fit(crops, labels, threads=threads, progress=False),
         {"PyTorch": peer},
-        note="huelex's time includes resizing and the unsupervised term; PyTorch's does not",
+        note="huelex's time includes resizing, augmentation and the unsupervised term; PyTorch's does not",
         rounds=3,
     )
     assert model.score(crops, labels) > 0.75

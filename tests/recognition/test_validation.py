@@ -96,3 +96,14 @@ def test_evaluate_a_fitted_model(draw_crops):
     assert str(result).splitlines()[1].split() == ["0", "0", "-", "-"]
     with pytest.raises(ValueError, match="knows no class 'bar'"):
         evaluate(model, crops, labels)
+
+
+def test_colour_names_beat_the_hog_baseline_on_road_crops(data_dir):
+    files = [np.load(data_dir / f"traffic/traffic_{name}.npz") for name in ("objects", "clutter")]
+    crops, labels, folds = (
+        np.concatenate([file[key] for file in files]) for key in ("images", "label", "fold")
+    )
+    model = VisualHierarchy("names").fit(crops[folds > 0], labels[folds > 0])
+    rates = evaluate(model, crops[folds == 0], labels[folds == 0]).equal_error_rates
+    assert rates[1] < 0.087  # grey HOG with a linear SVM
+    assert rates[2] < 0.121
