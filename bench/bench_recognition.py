@@ -178,7 +178,7 @@ def test_training_scnn(race, models, road, threads):
         f"train SCNN, 30 epochs of {len(crops)} crops",
         lambda: scnn.fit(crops, labels, threads=threads, progress=False),
         {"PyTorch": peer},
-        note="huelex's time includes resizing, augmentation and the unsupervised term; PyTorch's does not",
+        note="huelex's time includes augmentation and the unsupervised term; PyTorch's does not",
         rounds=3,
     )
     assert model.score(crops, labels) > 0.75

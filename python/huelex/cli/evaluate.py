@@ -69,7 +69,8 @@ def command(
 
     from huelex.media.crops import read_crops
     from huelex.media.outputs import refuse_clashes
-    from huelex.plots.recognition import check_figure, plot_filters, plot_roc, save_figure
+    from huelex.plots.figures import check_figure, save_figure
+    from huelex.plots.recognition import plot_filters, plot_roc
     from huelex.recognition import cross_validate, evaluate, load
     from huelex.recognition.loading import create
 

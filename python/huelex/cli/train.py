@@ -96,7 +96,8 @@ def command(
     from huelex._files import check_output
     from huelex.media.crops import read_crops
     from huelex.media.outputs import refuse_clashes
-    from huelex.plots.recognition import check_figure, plot_filters, save_figure
+    from huelex.plots.figures import check_figure, save_figure
+    from huelex.plots.recognition import plot_filters
     from huelex.recognition.loading import create
 
     model = create(kind, **settings)

@@ -1,14 +1,12 @@
 """ROC curves and learned filters."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex._extras import require
-from huelex._files import atomic_output, check_output
+from huelex.plots.figures import new_figure
 from huelex.recognition import Classifier, Evaluation, VisualHierarchy
 from huelex.recognition.layers import Floats, layers_of
 
@@ -18,29 +16,9 @@ if TYPE_CHECKING:
 _MOST_CURVES = 10
 
 
-def check_figure(path: Path, overwrite: bool = False) -> None:
-    """Refuse now what `save_figure` would refuse after the work."""
-    require("matplotlib", "plot")
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise ValueError(f"cannot write {path}: its name must end in .png, .svg or .pdf")
-    check_output(path, overwrite)
-
-
-def save_figure(figure: "Figure", path: Path, overwrite: bool = False) -> None:
-    with atomic_output(path, overwrite) as temporary:
-        figure.savefig(temporary, dpi=110)
-
-
-def _figure(width: float, height: float) -> "Figure":
-    figure: Figure = require("matplotlib.figure", "plot").Figure(
-        (width, height), layout="constrained"
-    )
-    return figure
-
-
 def plot_roc(evaluation: Evaluation) -> "Figure":
     """Each class's mean ROC, with a dot at its equal error rate. The ten worst are named."""
-    figure = _figure(6.4, 5.6)
+    figure = new_figure(6.4, 5.6)
     axes = figure.add_subplot()
     rates = evaluation.equal_error_rates
     named = sorted(rates, key=rates.__getitem__)[-_MOST_CURVES:]
@@ -84,7 +62,7 @@ def plot_filters(model: Classifier) -> "Figure":
         panels = {f"first layer, from left to right:\n{shown}": _mosaic(first, False)}
 
     heights = [9 * image.shape[0] / image.shape[1] for image in panels.values()]
-    figure = _figure(9, sum(heights) + 0.6 * len(panels))
+    figure = new_figure(9, sum(heights) + 0.6 * len(panels))
     grid = figure.add_gridspec(len(panels), height_ratios=heights)
     for i, (title, image) in enumerate(panels.items()):
         axes = figure.add_subplot(grid[i])

@@ -121,7 +121,11 @@ class Classifier:
 
         native = None if lexicon is None else lexicon._native
         source = Input(self.input_size, planes, lexicon=native, **self._normalization())
-        self.network_ = self._train(source, images, targets, run)
+        # Imported here because it loads SciPy, which scoring does not need.
+        from huelex.fitting.blas import serial_blas
+
+        with serial_blas():  # BLAS's waiting threads would take the cores from the kernels
+            self.network_ = self._train(source, images, targets, run)
         self.classes_, self.lexicon_ = classes, lexicon
         return self
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from huelex.reference import color, naming
+from huelex.reference.jit import njit
 
 Floats = NDArray[np.float64]
 BRIGHTNESS = ("intensity", "red", "green", "blue", "value", "lightness")
