@@ -85,7 +85,7 @@ def test_dense_search(race, frames, threads):
     }
     found = race(
         "dense search of a 960 x 540 pyramid",
-        lambda: search.run(-5, 1, threads),
+        lambda: search.run(-3, 1, threads),
         peers,
         targets=dict.fromkeys(peers, 2.5),
     )
@@ -93,32 +93,42 @@ def test_dense_search(race, frames, threads):
     assert [peer() for peer in peers.values()] == pytest.approx([best] * len(peers), abs=0.5)
 
 
+def both_networks(detector, picture, threads):
+    """A function that sets ONNX Runtime up, and returns a call of the two networks alone.
+
+    That call has no pyramid to build, no windows to cut, and looks at each candidate only once.
+    """
+    searcher, confirmer = detector.networks
+    search = searching(searcher, picture, threads)
+    count = len(search.run(-3, 128, threads)) // CANDIDATE.itemsize
+    planes = np.zeros((count, 3, confirmer.input.size, confirmer.input.size), np.float32)
+
+    def prepare():
+        scan = on_each_level(networks.onnx_runtime, searcher, search.levels(), threads)
+        confirm = networks.onnx_runtime(networks.to_onnx(confirmer, planes.shape), threads)
+        return lambda: (scan(), confirm(planes))
+
+    return prepare
+
+
 @pytest.mark.parametrize("size", [(320, 180), (1920, 1080), (3840, 2160)], ids=str)
 def test_detect(race, frames, threads, size):
     detector = Detector.load("road")
     pictures = _core.nn.resize([as_pixels(frame) for frame in frames[:3]], *size)
-    network = detector.networks[0]
-    levels = searching(network, pictures[0], threads).levels()
-    peer = on_each_level(networks.onnx_runtime, network, levels, threads)
     found = race(
         f"Detector.detect, {size[0]} x {size[1]}",
         rotating(lambda picture: detector.detect(picture, threads=threads), pictures),
-        {"ONNX Runtime, the search network alone": peer},
+        {"ONNX Runtime, the networks alone": both_networks(detector, pictures[0], threads)()},
     )
     assert "car" in found.labels
 
 
 def test_first_call(race, frames):
-    network = Detector.load("road").networks[0]
-    levels = searching(network, frames[0], 1).levels()
+    prepare = both_networks(Detector.load("road"), frames[0], 1)
     found = race(
         "Detector.load and the first detect, 960 x 540",
         lambda: Detector.load("road").detect(frames[0], threads=1),
-        {
-            "ONNX Runtime, the search network alone": lambda: on_each_level(
-                networks.onnx_runtime, network, levels, 1
-            )()
-        },
+        {"ONNX Runtime, the networks alone": lambda: prepare()()},
     )
     assert "car" in found.labels
 

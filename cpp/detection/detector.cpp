@@ -11,7 +11,7 @@ using namespace detection;
 
 namespace {
 
-constexpr float kLeastSearchLogit = -5;
+constexpr float kLeastSearchLogit = -3;
 constexpr std::size_t kLongestSide = 1 << 16;
 
 void require(bool condition, const char* message) {

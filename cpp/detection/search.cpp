@@ -39,11 +39,12 @@ Search::Search(const Network& network) : network_(network) {
 }
 
 void Search::reserve(const Pyramid& pyramid, std::size_t most, int threads) {
+  const std::size_t most_rows = max_workers(threads) > 1 ? kTileRows : 8 * kTileRows;
   tiles_.clear();
   for (const Image& level : pyramid.levels()) {
     const std::size_t columns = windows_in(level.width), rows = windows_in(level.height);
     const std::size_t across = part_of(columns, DenseRows::kMostColumns),
-                      down = part_of(rows, kTileRows);
+                      down = part_of(rows, most_rows);
     for (std::size_t y = 0; y < rows; y += down) {
       for (std::size_t x = 0; x < columns; x += across) {
         tiles_.push_back({&level, x, y, std::min(across, columns - x), std::min(down, rows - y)});

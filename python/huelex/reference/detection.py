@@ -94,7 +94,7 @@ def _windows(lifted: Bytes, model: Model, min_size: float) -> Iterator[Candidate
 
 
 def search(
-    lifted: Bytes, model: Model, min_size: float, least_logit: float = -5, most: int = 128
+    lifted: Bytes, model: Model, min_size: float, least_logit: float = -3, most: int = 128
 ) -> list[Candidate]:
     windows = [c for c in _windows(lifted, model, min_size) if c.logit >= least_logit]
     return suppress(_best_first(windows)[: 8 * most], 0.5)[:most]
