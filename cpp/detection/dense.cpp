@@ -127,11 +127,21 @@ void DenseRows::add_row(std::size_t index) {
   while (in.rows_done < needed(layer, row + 1)) add_row(index - 1);
   const std::int32_t top = row * layer.stride % in.ring_rows, ring = in.ring_rows;
   const std::int32_t row_bytes = in.row_bytes;
-  const std::size_t taps = in.tap_rows.size();
-  for (std::size_t k = 0; k < taps; ++k) {
-    const std::int32_t slot = top + in.tap_rows[k];
-    taps_[k] = (slot < ring ? slot : slot - ring) * row_bytes + in.tap_columns[k];
+  const auto start_of = [=](std::int32_t y) {
+    return (top + y - (top + y < ring ? 0 : ring)) * row_bytes;
+  };
+  const bool hidden = index + 1 < stages_.size();
+  if (hidden && index > 1 && layer.stride == 1) {
+    for (int y = 0; y < layer.size; ++y) taps_[y] = start_of(y * layer.dilation);
+    if (detection_kernels().slide({in.values.bytes(), taps_.data(), std::size_t(layer.size),
+                                   std::size_t(layer.dilation), std::size_t(layer.inputs),
+                                   out.width, step.filters.weights.data(), step.scale.data(),
+                                   step.bias.data(), step.depth, place})) {
+      return;
+    }
   }
+  const std::size_t taps = in.tap_rows.size();
+  for (std::size_t k = 0; k < taps; ++k) taps_[k] = start_of(in.tap_rows[k]) + in.tap_columns[k];
   product_kernels().bytes({.a = in.values.data(),
                            .rows = {in.read.data(), out.width},
                            .taps = {taps_.data(), taps},
@@ -142,7 +152,7 @@ void DenseRows::add_row(std::size_t index) {
                            .out_rows = out.written.data(),
                            .bias = step.bias.data(),
                            .scale = step.scale.data(),
-                           .byte_output = index + 1 < stages_.size()});
+                           .byte_output = hidden});
 }
 
 Maps DenseRows::next() {

@@ -89,6 +89,7 @@ def main(folder):
         "noise": noise,
         "scene": picture,
         "scene_nv12": nv12(*color.rgb_to_i420(picture)),
+        "road search": Detector.load("road").networks[0],
         "resized": nn.resize(noise, 37, 90, (-3.5, 2.25, 101, 60)),
         "detections": detection_answers(picture, detector),
         **naming_answers(noise, picture, lexicon, rng),

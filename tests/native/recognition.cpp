@@ -1,5 +1,6 @@
 // Networks and the detector against the reference's answers.
 #include "checks.hpp"
+#include "detection/dense.hpp"
 #include "huelex/detector.hpp"
 #include "huelex/resize.hpp"
 
@@ -37,16 +38,20 @@ CHECK(networks) {
 }
 
 CHECK(dense_maps_equal_window_scores) {
-  const Bytes scene = answers.bytes("scene");
-  const Network& network = answers.detector.get<Network>("search");
-  Runner dense(network.dense(4)), single(network);
-  const Maps maps = dense.scan(answers.rgb(scene));
-  EXPECT(maps.height == (answers.height - 25) / 4 + 1);
-  for (std::size_t y = 0; y < maps.height; y += 3) {
-    for (std::size_t x = 0; x < maps.width; ++x) {
-      const Box window{4.0f * x, 4.0f * y, 4.0f * x + 25, 4.0f * y + 25};
-      const float* scores = single.score(answers.rgb(scene), window).data;
-      expect_near(std::span(maps.at(y, x), maps.channels), {scores, scores + maps.channels}, 1e-4);
+  const Bytes noise = answers.bytes("noise");
+  const Image picture = answers.rgb(noise);
+  for (const Network& network :
+       {answers.detector.get<Network>("search"), answers.get<Network>("road search")}) {
+    detection::DenseRows rows(network);
+    Runner single(network);
+    rows.start(picture, 0, 0, detection::windows_in(picture.width));
+    for (std::size_t y = 0; y < detection::windows_in(picture.height); ++y) {
+      const Maps maps = rows.next();
+      for (std::size_t x = 0; x < maps.width; ++x) {
+        const Box window{4.0f * x - 4, 4.0f * y - 4, 4.0f * x + 21, 4.0f * y + 21};
+        const float* scores = single.score(picture, window).data;
+        expect_near(std::span(maps.at(0, x), maps.channels), {scores, scores + maps.channels}, 0);
+      }
     }
   }
 }
