@@ -16,7 +16,7 @@ from huelex.recognition.optimizers import AdamW, one_cycle
 Batch: TypeAlias = tuple[NDArray[np.uint8], Callable[[Floats], Floats]]
 """Crops, and the function from their outputs to the gradient of the loss."""
 
-# Batch normalisation is folded with the statistics of this many batches.
+# Batch normalisation is folded with the statistics of up to this many batches.
 _STATISTICS_BATCHES = 40
 _WHITENING_CROPS = 256
 
@@ -156,7 +156,8 @@ def descend(
             np.maximum(gain, 0.01, out=gain)
     if not np.isfinite(net.parameters).all():
         raise ValueError("training diverged; lower the learning rate")
-    return net.layers(net.encode(next_batch()[0]) for _ in range(min(steps, _STATISTICS_BATCHES)))
+    batches = min(steps // 10 + 1, _STATISTICS_BATCHES)
+    return net.layers(net.encode(next_batch()[0]) for _ in range(batches))
 
 
 def softmax(logits: Floats) -> Floats:
