@@ -69,7 +69,7 @@ void mark_flat(const Image& image, const Points& points, Words& words) {
     };
     const std::uint32_t word = plain(words.at[i]);
     const auto same = [&](int side) { return plain(around[side].at[i]) == word; };
-    words.at[i] = word | ((same(0) | same(1)) & (same(2) | same(3)) ? Grid::kFlat : 0);
+    words.at[i] = word | ((same(0) || same(1)) && (same(2) || same(3)) ? Grid::kFlat : 0);
   }
 }
 
