@@ -186,7 +186,7 @@ def yuv_to_rgb(
     green = (luma - kr * red - kb * blue) / (1 - kr - kb)
     rgb: Floats = np.clip(np.stack([red, green, blue], axis=-1), 0, 1)
     if (transfer, primaries) != ("sdr", "bt709"):
-        gamut = np.linalg.solve(_to_xyz("bt709"), _to_xyz(primaries))
+        gamut = np.linalg.solve(_to_xyz("bt709"), _to_xyz(primaries)).astype(np.float64)
         rgb = _to_srgb(rgb.reshape(-1, 3), transfer, gamut).reshape(rgb.shape)
     return 255 * rgb
 
