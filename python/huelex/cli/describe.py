@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from huelex.cli.options import lexicon_option, overwrite_option, threads_option
+from huelex.cli.options import (
+    format_option,
+    lexicon_option,
+    overwrite_option,
+    table_option,
+    threads_option,
+)
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -19,14 +25,8 @@ _FILE = click.Path(path_type=Path)
 @click.option("--box", multiple=True, metavar="X0,Y0,X1,Y1", help="In pixels. May be repeated.")
 @click.option("--boxes", type=_FILE, help="A CSV with x0, y0, x1, y1, and perhaps file and label.")
 @click.option("--mask", multiple=True, type=_FILE, help="White on black. May be repeated.")
-@click.option(
-    "-o", "--output", type=_FILE, help="A .csv or .jsonl file.  [default: standard output]"
-)
-@click.option(
-    "--format",
-    type=click.Choice(["csv", "jsonl"], case_sensitive=False),
-    help="[default: by the extension, or csv]",
-)
+@table_option
+@format_option
 @lexicon_option
 @threads_option
 @overwrite_option

@@ -1,11 +1,22 @@
 """`huelex detect`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from huelex.cli.options import lexicon_option, overwrite_option, threads_option
+from huelex.cli.options import (
+    lexicon_option,
+    matrix_option,
+    overwrite_option,
+    range_option,
+    show_option,
+    threads_option,
+)
 from huelex.naming import Lexicon
+
+if TYPE_CHECKING:
+    from huelex.media.clips import Matrix
 
 _FILE = click.Path(path_type=Path, allow_dash=True)
 _SIZE = click.FloatRange(min=8)
@@ -15,7 +26,7 @@ _SIZE = click.FloatRange(min=8)
 @click.argument("source")
 @click.option("-o", "--output", type=_FILE, help="Annotated picture (.png, .jpg) or video (.mp4).")
 @click.option("--json", "lines", type=_FILE, help="JSON Lines to write; - for standard output.")
-@click.option("--show", is_flag=True, help="Show the result in a window. Q or Esc closes it.")
+@show_option
 @click.option(
     "-d",
     "--detector",
@@ -36,6 +47,8 @@ _SIZE = click.FloatRange(min=8)
 @click.option("--min-size", type=_SIZE, help="The least square root of a box's area, in pixels.")
 @click.option("--max-size", type=_SIZE, help="The greatest.")
 @click.option("--candidates", type=int, help="The most boxes to examine closely.  [default: 128]")
+@matrix_option
+@range_option
 @lexicon_option
 @threads_option
 @overwrite_option
@@ -50,6 +63,8 @@ def command(
     min_size: float | None,
     max_size: float | None,
     candidates: int | None,
+    matrix: "Matrix | None",
+    levels: str | None,
     lexicon: Lexicon,
     threads: int | None,
     overwrite: bool,
@@ -81,6 +96,8 @@ def command(
         lines=lines,
         show=show,
         overwrite=overwrite,
+        matrix=matrix,
+        full_range=None if levels is None else levels == "full",
         threads=threads,
         progress=True,
     )

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from huelex.cli.options import lexicon_option, overwrite_option, threads_option
+from huelex.cli.options import (
+    context_option,
+    lexicon_option,
+    matrix_option,
+    overwrite_option,
+    range_option,
+    show_option,
+    threads_option,
+)
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -19,7 +27,7 @@ _FILE = click.Path(path_type=Path)
 @click.argument("source")
 @click.option("-o", "--output", type=_FILE, help="Picture (.png, .jpg) or video (.mp4) to write.")
 @click.option("--labels", type=_FILE, help="Lossless labels for programs: .png, .npy or .mkv.")
-@click.option("--show", is_flag=True, help="Show the result in a window. Q or Esc closes it.")
+@show_option
 @click.option(
     "--style",
     type=click.Choice(["flat", "overlay", "side"], case_sensitive=False),
@@ -36,19 +44,10 @@ _FILE = click.Path(path_type=Path)
 )
 @click.option("--only", multiple=True, metavar="TERM", help="Draw only this term. May be repeated.")
 @click.option("--legend/--no-legend", default=True, help="Add a bar of the terms beneath.")
-@click.option("--context", is_flag=True, help="Use the neighbourhood and the scene's light.")
+@context_option
 @click.option("--steady", is_flag=True, help="Keep a video's labels from flickering.")
-@click.option(
-    "--matrix",
-    type=click.Choice(["bt601", "bt709", "bt2020"], case_sensitive=False),
-    help="Override a video's YUV matrix.",
-)
-@click.option(
-    "--range",
-    "levels",
-    type=click.Choice(["limited", "full"], case_sensitive=False),
-    help="Override a video's range.",
-)
+@matrix_option
+@range_option
 @lexicon_option
 @threads_option
 @overwrite_option

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from pathlib import Path
+
 import click
 
 import huelex
@@ -18,4 +20,32 @@ threads_option = click.option(
 )
 overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace the output if it exists."
+)
+show_option = click.option(
+    "--show", is_flag=True, help="Show the result in a window. Q or Esc closes it."
+)
+context_option = click.option(
+    "--context", is_flag=True, help="Use the neighbourhood and the scene's light."
+)
+matrix_option = click.option(
+    "--matrix",
+    type=click.Choice(["bt601", "bt709", "bt2020"], case_sensitive=False),
+    help="Override a video's YUV matrix.",
+)
+range_option = click.option(
+    "--range",
+    "levels",
+    type=click.Choice(["limited", "full"], case_sensitive=False),
+    help="Override a video's range.",
+)
+table_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="A .csv or .jsonl file.  [default: standard output]",
+)
+format_option = click.option(
+    "--format",
+    type=click.Choice(["csv", "jsonl"], case_sensitive=False),
+    help="[default: by the extension, or csv]",
 )

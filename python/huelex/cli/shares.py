@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from huelex.cli.options import lexicon_option, overwrite_option, threads_option
+from huelex.cli.options import (
+    context_option,
+    format_option,
+    lexicon_option,
+    overwrite_option,
+    table_option,
+    threads_option,
+)
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -17,17 +24,11 @@ _FILE = click.Path(path_type=Path, readable=False)
 
 @click.command("shares")
 @click.argument("paths", nargs=-1, required=True, type=_FILE)
-@click.option(
-    "-o", "--output", type=_FILE, help="A .csv or .jsonl file.  [default: standard output]"
-)
-@click.option(
-    "--format",
-    type=click.Choice(["csv", "jsonl"], case_sensitive=False),
-    help="[default: by the extension, or csv]",
-)
+@table_option
+@format_option
 @click.option("--resume", is_flag=True, help="Continue the rows in OUTPUT.partial.")
 @click.option("--plot", type=_FILE, help="Also draw the shares over time: .png, .svg or .pdf.")
-@click.option("--context", is_flag=True, help="Use the neighbourhood and the scene's light.")
+@context_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 @lexicon_option
 @threads_option
