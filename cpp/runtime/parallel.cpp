@@ -25,7 +25,11 @@ constexpr double kWorkerBesideDecoderNs = 3e6;
 constexpr std::int64_t kDecodingLastsNs = 50'000'000;
 constexpr std::int64_t kInterruptEveryNs = 50'000'000;
 
-std::atomic<std::int64_t> decoding_until{0};
+// When another process holds a core, a team can wait milliseconds for a worker to be scheduled.
+// After such a stall, jobs of about its length stay on one thread for many times as long.
+constexpr std::int64_t kLeastStallNs = 500'000, kMostStallNs = 16'000'000, kStallsToSitOut = 30;
+
+std::atomic<std::int64_t> decoding_until{0}, crowded_until{0}, last_stall{0};
 std::atomic<void (*)()> interrupt_check{nullptr};
 thread_local bool in_team = false;
 
@@ -98,9 +102,10 @@ int startable(int) noexcept { return 1; }
 int team_size(std::size_t count, double item_ns, int threads) noexcept {
   const double total = static_cast<double>(count) * item_ns;
   if (threads == 1 || count < 2 || total < 2 * kWorkerNs || in_team) return 1;
-  const bool decoding = now_ns() < decoding_until.load(std::memory_order_relaxed);
-  const double worthwhile =
-      std::min(total / (decoding ? kWorkerBesideDecoderNs : kWorkerNs), static_cast<double>(count));
+  const std::int64_t now = now_ns();
+  double least = now < decoding_until ? kWorkerBesideDecoderNs : kWorkerNs;
+  if (now < crowded_until) least = std::max(least, 2.0 * last_stall);
+  const double worthwhile = std::min(total / least, static_cast<double>(count));
   return startable(static_cast<int>(std::clamp<double>(worthwhile, 1, max_workers(threads))));
 }
 
@@ -153,9 +158,12 @@ void run_chunks(std::size_t count, double item_ns, int threads, ChunkFunction* c
   }
   std::atomic<bool> failed{false};
   std::exception_ptr error;
+  const std::int64_t start = now_ns();
+  std::int64_t worked = 0;
 #pragma omp parallel num_threads(team)
   {
     const int worker = omp_get_thread_num();
+    const std::int64_t joined = now_ns();
     in_team = true;
     try {
       for (int i = 0; i < parts; ++i) {
@@ -171,6 +179,12 @@ void run_chunks(std::size_t count, double item_ns, int threads, ChunkFunction* c
       if (!failed.exchange(true)) error = std::current_exception();
     }
     in_team = false;
+    if (worker == 0) worked = now_ns() - joined;
+  }
+  const std::int64_t end = now_ns(), stall = end - start - worked;
+  if (stall > std::max(kLeastStallNs, (team - 1) * worked)) {
+    last_stall = std::min(stall, kMostStallNs);
+    crowded_until = end + kStallsToSitOut * last_stall;
   }
   if (error) std::rethrow_exception(error);
 #endif
