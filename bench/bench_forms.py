@@ -222,12 +222,12 @@ def test_describe_masks(race, threads):
 
 def test_memberships(race, threads):
     lexicon, images = fresh(), pictures("photographs")
+    table, (out, spare) = NameTable(lexicon, threads), np.empty((2, 1080, 1920, 11), np.float32)
     memberships, image = race(
         "memberships, 1080p",
-        rotating(lambda a: (lexicon.memberships(a, threads=threads), a), images),
+        rotating(lambda a: (lexicon.memberships(a, out=out, threads=threads), a), images),
         {"scikit-image Lab alone": rotating(skimage_color.rgb2lab, images)},
-        context={ROUNDED: rotating(NameTable(lexicon, threads).memberships, images)},
-        rounds=4,
+        context={ROUNDED: rotating(lambda a: table.memberships(a, spare), images)},
     )
     expected = naming.memberships(color.convert(image[::50]), lexicon.parameters)
     np.testing.assert_allclose(memberships[::50], expected, atol=1e-3)

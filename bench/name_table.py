@@ -66,7 +66,6 @@ class NameTable:
             STRIDED_BYTES[parallel](image, self.labels, out)
         return out
 
-    def memberships(self, image):
-        out = np.empty((image.size // 3, self.shares.shape[1]), np.float32)
-        ROWS[self.threads > 1](image.reshape(-1, 3), self.shares, out)
+    def memberships(self, image, out):
+        ROWS[self.threads > 1](image.reshape(-1, 3), self.shares, out.reshape(-1, out.shape[-1]))
         return out

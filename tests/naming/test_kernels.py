@@ -65,7 +65,10 @@ def test_tails(isa, rng):
             room = np.full(count + 128, 77, np.uint8)
             way.label(pixels[:count], out=room[64:-64])
             np.testing.assert_array_equal(room, np.pad(labels[:count], 64, constant_values=77))
-            np.testing.assert_array_equal(way.memberships(pixels[:count]), memberships[:count])
+            room = np.full((count + 4, len(way)), 77, np.float32)
+            way.memberships(pixels[:count], out=room[2:-2])
+            expected = np.pad(memberships[:count], [(2, 2), (0, 0)], constant_values=77)
+            np.testing.assert_array_equal(room, expected)
 
 
 def test_at_the_centre_h_is_the_shortest_semi_axis(isa):

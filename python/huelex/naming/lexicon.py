@@ -86,13 +86,18 @@ class Lexicon(Model):
         return out
 
     def memberships(
-        self, image: Image, *, layout: Layout = "rgb", threads: int | None = None
+        self,
+        image: Image,
+        *,
+        layout: Layout = "rgb",
+        out: NDArray[np.float32] | None = None,
+        threads: int | None = None,
     ) -> NDArray[np.float32]:
         """How far each pixel belongs to each term, from 0 to 1: float32 of shape (..., T).
 
         Memberships need not sum to 1. Those of an unlabelled pixel are NaN.
         """
-        return self._score(as_pixels(image, layout), True, as_threads(threads))
+        return self._score(as_pixels(image, layout), True, as_threads(threads), out)
 
     def scores(
         self, image: Image, *, layout: Layout = "rgb", threads: int | None = None

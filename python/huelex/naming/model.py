@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
 from huelex._files import StrPath, atomic_output
-from huelex.color import SPACES, as_pixels
+from huelex.color import SPACES, as_pixels, output_array
 from huelex.color.checks import as_array, choice
 from huelex.naming import document
 from huelex.naming.terms import as_colors, index_terms, term_key, typical_colors
@@ -65,8 +65,14 @@ class Model:
         self._colors = _frozen(as_colors(colors, count))
         self._native = _core.Lexicon(self._terms, self._parameters, self._colors, number)
 
-    def _score(self, pixels: _core.Pixels, sigmoid: bool, threads: int) -> NDArray[np.float32]:
-        out = np.empty((*pixels.shape, len(self._terms)), np.float32)
+    def _score(
+        self,
+        pixels: _core.Pixels,
+        sigmoid: bool,
+        threads: int,
+        out: NDArray[np.float32] | None = None,
+    ) -> NDArray[np.float32]:
+        out = output_array(out, (*pixels.shape, len(self._terms)), np.float32, pixels)
         self._native.score(pixels, sigmoid, out, threads)
         return out
 
