@@ -27,7 +27,8 @@ constexpr std::int64_t kInterruptEveryNs = 50'000'000;
 
 // When another process holds a core, a team can wait milliseconds for a worker to be scheduled.
 // After such a stall, jobs of about its length stay on one thread for many times as long.
-constexpr std::int64_t kLeastStallNs = 500'000, kMostStallNs = 16'000'000, kStallsToSitOut = 30;
+[[maybe_unused]] constexpr std::int64_t kLeastStallNs = 500'000, kMostStallNs = 16'000'000,
+                                        kStallsToSitOut = 30;
 
 std::atomic<std::int64_t> decoding_until{0}, crowded_until{0}, last_stall{0};
 std::atomic<void (*)()> interrupt_check{nullptr};
