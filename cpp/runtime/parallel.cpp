@@ -26,10 +26,7 @@ constexpr std::int64_t kDecodingLastsNs = 50'000'000;
 constexpr std::int64_t kInterruptEveryNs = 50'000'000;
 
 // When another process holds a core, a team can wait milliseconds for a worker to be scheduled.
-// After such a stall, jobs of about its length stay on one thread for many times as long.
-[[maybe_unused]] constexpr std::int64_t kLeastStallNs = 500'000, kMostStallNs = 16'000'000,
-                                        kStallsToSitOut = 30;
-
+// Until `crowded_until`, jobs of about the length of the last such stall stay on one thread.
 std::atomic<std::int64_t> decoding_until{0}, crowded_until{0}, last_stall{0};
 std::atomic<void (*)()> interrupt_check{nullptr};
 thread_local bool in_team = false;
@@ -96,6 +93,19 @@ int startable(int team) noexcept {
   };
   return proven += start(start, team - proven);
 }
+
+// Sets the time that teams have spent waiting against the time that they have saved. One slow
+// wake-up is soon paid off; a run of them is not.
+void keep_account(std::int64_t stall, std::int64_t saved) noexcept {
+  constexpr std::int64_t kMostDebtNs = 20'000'000, kSitOutNs = 400'000'000;
+  thread_local std::int64_t debt = 0;
+  stall = std::min(stall, kMostDebtNs / 2);
+  debt = std::max<std::int64_t>(0, debt + stall - saved);
+  if (debt <= kMostDebtNs) return;
+  debt = 0;
+  last_stall = stall;
+  crowded_until = now_ns() + kSitOutNs;
+}
 #else
 int startable(int) noexcept { return 1; }
 #endif
@@ -105,7 +115,7 @@ int team_size(std::size_t count, double item_ns, int threads) noexcept {
   if (threads == 1 || count < 2 || total < 2 * kWorkerNs || in_team) return 1;
   const std::int64_t now = now_ns();
   double least = now < decoding_until ? kWorkerBesideDecoderNs : kWorkerNs;
-  if (now < crowded_until) least = std::max(least, 2.0 * last_stall);
+  if (now < crowded_until) least = std::max<double>(least, last_stall);
   const double worthwhile = std::min(total / least, static_cast<double>(count));
   return startable(static_cast<int>(std::clamp<double>(worthwhile, 1, max_workers(threads))));
 }
@@ -182,11 +192,7 @@ void run_chunks(std::size_t count, double item_ns, int threads, ChunkFunction* c
     in_team = false;
     if (worker == 0) worked = now_ns() - joined;
   }
-  const std::int64_t end = now_ns(), stall = end - start - worked;
-  if (stall > std::max(kLeastStallNs, (team - 1) * worked)) {
-    last_stall = std::min(stall, kMostStallNs);
-    crowded_until = end + kStallsToSitOut * last_stall;
-  }
+  keep_account(now_ns() - start - worked, (team - 1) * worked);
   if (error) std::rethrow_exception(error);
 #endif
 }
