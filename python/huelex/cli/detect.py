@@ -64,7 +64,7 @@ def command(
     max_size: float | None,
     candidates: int | None,
     matrix: "Matrix | None",
-    levels: str | None,
+    full_range: bool | None,
     lexicon: Lexicon,
     threads: int | None,
     overwrite: bool,
@@ -97,7 +97,7 @@ def command(
         show=show,
         overwrite=overwrite,
         matrix=matrix,
-        full_range=None if levels is None else levels == "full",
+        full_range=full_range,
         threads=threads,
         progress=True,
     )

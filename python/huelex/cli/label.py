@@ -63,7 +63,7 @@ def command(
     context: bool,
     steady: bool,
     matrix: "Matrix | None",
-    levels: str | None,
+    full_range: bool | None,
     lexicon: Lexicon,
     threads: int | None,
     overwrite: bool,
@@ -85,7 +85,7 @@ def command(
         steady=steady,
         overwrite=overwrite,
         matrix=matrix,
-        full_range=None if levels is None else levels == "full",
+        full_range=full_range,
         threads=threads,
         progress=True,
     )

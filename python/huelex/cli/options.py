@@ -34,8 +34,9 @@ matrix_option = click.option(
 )
 range_option = click.option(
     "--range",
-    "levels",
+    "full_range",
     type=click.Choice(["limited", "full"], case_sensitive=False),
+    callback=lambda _context, _parameter, levels: None if levels is None else levels == "full",
     help="Override a video's range.",
 )
 table_option = click.option(
