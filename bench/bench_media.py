@@ -42,11 +42,11 @@ def clips(data_dir, folder):
         with av.open(source) as original, av.open(made[name], "w") as container:
             options = {"preset": "ultrafast" if hdr else "superfast", "x265-params": "log-level=0"}
             stream = container.add_stream("libx265" if hdr else "libx264", 25, options)
-            stream.width, stream.height, stream.bit_rate = 1920, 1080, 12_000_000
-            stream.pix_fmt = "yuv420p10le" if hdr else "yuv420p"
+            context = stream.codec_context
+            context.width, context.height, context.bit_rate = 1920, 1080, 12_000_000
+            context.pix_fmt = "yuv420p10le" if hdr else "yuv420p"
             if "portrait" in name:
                 stream.set_display_rotation(-90)
-            context = stream.codec_context
             if hdr:
                 context.colorspace, context.color_primaries, context.color_trc = 9, 9, 18
             for frame in islice(original.decode(video=0), 30 if hdr else 50):
@@ -125,8 +125,9 @@ def test_label_command(race, clips, folder, threads):
     def script():
         with av.open(folder / "peer.mp4", "w") as container:
             stream = container.add_stream("libx264", 25, dict(H264_OPTIONS))
-            stream.width, stream.height = 1920, 1080
-            stream.thread_type, stream.thread_count = "AUTO", threads
+            context = stream.codec_context
+            context.width, context.height = 1920, 1080
+            context.thread_type, context.thread_count = "AUTO", threads
             for frame in decoded(clips["1080p"], threads):
                 rgb = cv2.cvtColor(frame.to_ndarray(), cv2.COLOR_YUV2RGB_I420)
                 planes = cv2.cvtColor(paint(rgb, table), cv2.COLOR_RGB2YUV_I420)

@@ -31,7 +31,7 @@ def samples(tmp_path, monkeypatch):
     PIL.Image.fromarray(photo).save("photo.jpg", quality=92)
     with av.open("clip.mp4", "w") as container:
         stream = container.add_stream("libx264", 25, {"preset": "ultrafast"})
-        stream.width, stream.height = 320, 240
+        stream.codec_context.width, stream.codec_context.height = 320, 240
         for k in range(8):
             pixels = np.ascontiguousarray(photo[100:340, 4 * k : 4 * k + 320])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))

@@ -60,9 +60,9 @@ def write_video(
     with av.open(f"file:{path}", "w", container_options=container_options) as container:
         quality = {"crf": "4", "preset": "veryfast"} if codec == "libx264" else {}
         stream = container.add_stream(codec, 25, quality | (options or {}))
-        stream.height, stream.width = draw(0).shape[:2]
-        stream.pix_fmt = pixel_format
         context = stream.codec_context
+        context.height, context.width = draw(0).shape[:2]
+        context.pix_fmt = pixel_format
         if tagged:
             context.colorspace, context.color_range = MATRICES[matrix][2], 1 + full_range
         if pq:
@@ -85,7 +85,7 @@ def write_video(
                 packets += track.encode(part)
             packets += track.encode(None)
         for index in range(count):
-            if stream.format.is_rgb:
+            if context.format.is_rgb:
                 frame = av.VideoFrame.from_ndarray(draw(index), "rgb24")
             else:
                 signal = pq_signal(draw(index) / 255) if pq else draw(index) / 255

@@ -2,11 +2,13 @@
 
 import io
 import struct
+from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO
 
 import av
 from av.container import InputContainer
+from av.rational import AVRational
 
 from huelex._files import StrPath
 from huelex.media.clips import DamagedVideoError
@@ -28,6 +30,11 @@ def local_url(path: StrPath) -> str:
     return f"file:{Path(path).absolute()}"
 
 
+def as_fraction(rational: AVRational) -> Fraction:
+    """Convert PyAV's rational. One that is not set becomes zero."""
+    return Fraction(rational.numerator, rational.denominator) if rational else Fraction(0)
+
+
 def open_container(path: StrPath, format: str | None = None) -> InputContainer:
     """Open one local file, and nothing that it may refer to."""
     try:
@@ -37,7 +44,6 @@ def open_container(path: StrPath, format: str | None = None) -> InputContainer:
             format=format,
             container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
             options={"max_pixels": str(MAX_VIDEO_PIXELS)},
-            metadata_errors="replace",
         )
     except av.FFmpegError as error:
         head = read_head(path)

@@ -64,8 +64,9 @@ class _Writer:
         rate = self._clip.rate.limit_denominator(100_000)
         stream = self._container.add_stream(codec, rate, options, time_base=self._unit)
         assert isinstance(stream, VideoStream)
-        stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, frame.format.name
         context = stream.codec_context
+        context.width, context.height = frame.width, frame.height
+        context.pix_fmt = frame.format.name
         context.time_base = self._unit
         context.thread_type, context.thread_count = "AUTO", self._threads or 0
         context.sample_aspect_ratio = self._clip.origin.pixel_aspect

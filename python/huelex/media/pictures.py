@@ -3,8 +3,7 @@
 import struct
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
+from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
 import numpy as np
@@ -21,7 +20,6 @@ from huelex.media.tags import code_points, profile_of
 
 MAX_PICTURE_PIXELS = 2**28
 
-_PLUGINS = {"WEBP": "WebP"}
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -47,7 +45,7 @@ _DECODING_ERRORS = (
     struct.error,
     Image.DecompressionBombError,
 )
-_pillow_limit = threading.Lock()
+_pillow_limit = threading.RLock()
 
 
 def read_image(path: StrPath | Image.Image) -> NDArray[np.uint8]:
@@ -102,7 +100,7 @@ def read_mask(path: StrPath) -> NDArray[np.bool_]:
     """
     with open_picture(path) as picture:
         if picture.mode.split(";")[0] in ("I", "L") and not picture.has_transparency_data:
-            _load(picture)
+            picture.load()
             levels = np.asarray(_upright(picture, _orientation(picture)))
         else:
             pixels = decode(picture)
@@ -118,7 +116,7 @@ def read_mask(path: StrPath) -> NDArray[np.bool_]:
 @contextmanager
 def open_picture(path: StrPath) -> Iterator[ImageFile.ImageFile]:
     """Open a picture without decoding it. Decoding errors in the block name the file."""
-    with open_file(path) as file:
+    with open_file(path) as file, ExitStack() as stack:
         kind = picture_format(file.read(HEAD_BYTES))
         if kind is None:
             raise ValueError(
@@ -127,7 +125,11 @@ def open_picture(path: StrPath) -> Iterator[ImageFile.ImageFile]:
         if kind == "TIFF" and suffix_of(path) in RAW_SUFFIXES:
             raise ValueError(f"{path} is a camera raw file: develop it to JPEG or TIFF first")
         try:
-            picture = _open(file, kind)
+            try:
+                picture = _open(file, kind)
+            except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+                stack.enter_context(_without_pillow_limit())
+                picture = _open(file, kind)
             if picture.width * picture.height > MAX_PICTURE_PIXELS:
                 raise ValueError(
                     f"it declares {picture.width} x {picture.height} pixels, "
@@ -139,26 +141,20 @@ def open_picture(path: StrPath) -> Iterator[ImageFile.ImageFile]:
 
 
 def _open(file: BinaryIO, kind: str) -> ImageFile.ImageFile:
-    # Image.open would apply Pillow's process-wide size limit, which refuses a 200-megapixel
-    # photograph and is the application's to set. The plugin's own opener applies none.
-    file.seek(0)
     if kind == "HEIF":
+        file.seek(0)
         picture: ImageFile.ImageFile = require("pi_heif", "heif").HeifImageFile(file)
         return picture
-    if kind not in Image.OPEN:
-        import_module(f"PIL.{_PLUGINS.get(kind, kind.title())}ImagePlugin")
-    return Image.OPEN[kind][0](file, "")
+    return Image.open(file, formats=[kind])
 
 
-def _load(picture: Image.Image) -> None:
-    limit = Image.MAX_IMAGE_PIXELS
-    if picture.format != "TIFF" or limit is None or picture.width * picture.height <= limit:
-        picture.load()
-        return
-    with _pillow_limit:  # The TIFF plugin checks Pillow's limit again as it allocates.
-        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PICTURE_PIXELS
+@contextmanager
+def _without_pillow_limit() -> Iterator[None]:
+    """Suspend Pillow's size limit, which refuses a 200-megapixel photograph. Ours still holds."""
+    with _pillow_limit:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
         try:
-            picture.load()
+            yield
         finally:
             Image.MAX_IMAGE_PIXELS = limit
 
@@ -168,7 +164,7 @@ def decode(picture: Image.Image, *, turn: bool = True) -> NDArray[np.uint8]:
     points = keyed = None
     if isinstance(picture, ImageFile.ImageFile):
         points, keyed = code_points(picture), _keyed_alpha(picture)
-    _load(picture)
+    picture.load()
     orientation = _orientation(picture) if turn else 1
     profile = profile_of(picture, points)
     image = _upright(_to_8_bits(picture), orientation)
@@ -215,7 +211,7 @@ def _upright(image: Image.Image, orientation: int) -> Image.Image:
 def _keyed_alpha(picture: ImageFile.ImageFile) -> Image.Image | None:
     """Return the alpha that a PNG's colour key stands for, where Pillow would misapply the key.
 
-    The key has the file's bit depth, while Pillow rescales the samples of 2, 4 and 16-bit files.
+    The key has the file's bit depth, while the samples of a 16-bit file are reduced to 8 bits.
     """
     key = picture.info.get("transparency")
     if key is None or picture.format != "PNG" or not picture.tile:
@@ -227,8 +223,8 @@ def _keyed_alpha(picture: ImageFile.ImageFile) -> Image.Image | None:
         low.tile = [low.tile[0]._replace(args="RGB;16L")]  # Picks the other byte of each sample.
         samples = np.asarray(low) | np.asarray(picture).astype(np.uint16) << 8
         opaque = (samples != key).any(axis=2)
-    elif stored in ("L;2", "L;4", "I;16B"):
-        opaque = np.asarray(picture) != key * {"L;2": 85, "L;4": 17, "I;16B": 1}[str(stored)]
+    elif stored == "I;16B":
+        opaque = np.asarray(picture) != key
     else:
         return None
     return Image.fromarray(opaque * np.uint8(255))

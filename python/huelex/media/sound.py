@@ -10,7 +10,7 @@ import av
 from av.audio.stream import AudioStream
 from av.container import OutputContainer
 
-from huelex.media.containers import open_container
+from huelex.media.containers import as_fraction, open_container
 
 _PLAYED_BY_BROWSERS = ("aac", "mp3")
 _AAC_RATES = (44100, 48000)
@@ -66,7 +66,7 @@ class Sound:
 
     def _shifted(self, track: AudioStream) -> Iterator["av.Packet[AudioStream]"]:
         """Yield the track's packets on the new clock, which only runs forwards."""
-        unit = track.time_base or Fraction(1, track.sample_rate)
+        unit = as_fraction(track.time_base) or Fraction(1, track.codec_context.sample_rate)
         shift = -round(self._start / unit)
         previous, following = None, 0
         try:

@@ -16,7 +16,13 @@ from huelex import _core
 from huelex._files import StrPath
 from huelex.color import Frame
 from huelex.media.clips import Clip, DamagedVideoError, Matrix, Origin
-from huelex.media.containers import MAX_VIDEO_PIXELS, ends_in_zeros, is_cut, open_container
+from huelex.media.containers import (
+    MAX_VIDEO_PIXELS,
+    as_fraction,
+    ends_in_zeros,
+    is_cut,
+    open_container,
+)
 from huelex.media.planes import Turn, Unpacker
 
 _LONGEST_FRAME_HEADER = 80
@@ -38,15 +44,15 @@ def open_video(
     except ValueError:
         container.close()
         raise
-    rate = stream.average_rate or stream.guessed_rate or Fraction(25)
+    rate = as_fraction(stream.average_rate or stream.guessed_rate) or Fraction(25)
     if container.format.name in ("avi", "dv"):  # Their averages count ticks, not frames.
-        rate = stream.guessed_rate or rate
+        rate = as_fraction(stream.guessed_rate) or rate
     decoder = _Decoder(path, container, stream, _codec(stream, threads), float(1 / rate))
     return Clip(
         decoder.frames(matrix, full_range),
         rate=rate,
         count=stream.frames or None,
-        time_base=stream.time_base or 1 / rate,
+        time_base=as_fraction(stream.time_base) or 1 / rate,
         origin=decoder.origin,
     )
 
@@ -113,7 +119,7 @@ class _Decoder:
                 _core.note_decoding()
                 if turn is None:
                     turn = Turn(frame)
-                    aspect = self._stream.sample_aspect_ratio or Fraction(1)
+                    aspect = as_fraction(self._stream.sample_aspect_ratio) or Fraction(1)
                     self.origin.pixel_aspect = 1 / aspect if turn.sideways else aspect
                 tags = frame.colorspace, frame.color_range, frame.color_trc, frame.color_primaries
                 if kind != (kind := (frame.format.name, frame.width, frame.height, tags)):
@@ -127,7 +133,7 @@ class _Decoder:
 
     def _timed(self, frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
         """Keep `_time` rising from zero, through missing stamps and clocks that restart."""
-        unit = self._stream.time_base or Fraction(1)
+        unit = as_fraction(self._stream.time_base) or Fraction(1)
         top, bottom = unit.numerator, unit.denominator
         # AVI stores no presentation times; FFmpeg's guesses are out of order around B-frames.
         by_arrival = self._container.format.name == "avi"
