@@ -16,12 +16,12 @@ import huelex
 from bench import networks
 from bench.conftest import rotating
 from huelex import _core
-from huelex.color import as_pixels
+from huelex.io import as_pixels
+from huelex.nn import Network, layers_of
 from huelex.recognition import Detector
 from huelex.recognition.detection import Tracker
-from huelex.recognition.detection.training import CANDIDATE
+from huelex.recognition.detection._training import CANDIDATE
 from huelex.recognition.export import export
-from huelex.recognition.layers import Network, layers_of
 
 RUNTIMES = {"ONNX Runtime": networks.onnx_runtime, "OpenVINO": networks.open_vino}
 

@@ -7,9 +7,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 import huelex
-from huelex.fitting import paper
-from huelex.fitting.blas import serial_blas
-from huelex.naming.shapes import rotation
+from huelex._blas import serial_blas
+from huelex.fitting import _paper as paper
+from huelex.naming._shapes import rotation
 from recipes import naming_data, paper_fits, photo
 
 COLORS = 100_000

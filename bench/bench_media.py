@@ -14,8 +14,12 @@ import pytest
 from PIL import Image, ImageCms
 
 import huelex
-from huelex.media import label_media, read_image, read_video, tags, write_shares
-from huelex.media.encoding import H264_OPTIONS
+from huelex.io import read_video
+from huelex.io.image import _tags as tags
+from huelex.io.image import read_image
+from huelex.io.video import H264_OPTIONS
+from huelex.jobs import label_media
+from huelex.media import write_shares
 
 LEXICON = huelex.load()
 

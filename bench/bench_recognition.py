@@ -13,11 +13,11 @@ from numpy.testing import assert_allclose
 from bench.conftest import rotating
 from bench.networks import RUNTIMES, multiply_adds, peak_rates, to_onnx, to_torch
 from huelex import _core
-from huelex.color import as_pixels
+from huelex.io import as_pixels
+from huelex.nn import Network, convolution
 from huelex.recognition import SCNN, CompactNet, VisualHierarchy
-from huelex.recognition.compact import BATCH, compact_layers
-from huelex.recognition.layers import Network, convolution
-from huelex.recognition.scnn import scnn_layers
+from huelex.recognition.classifiers._compact import BATCH, compact_layers
+from huelex.recognition.classifiers._scnn import scnn_layers
 
 TARGETS = {"SCNN": 2.5, "VH": 4, "CompactNet": 1, "CompactNet in 8 bits": 2}
 

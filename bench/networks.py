@@ -12,7 +12,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from huelex import _core
-from huelex.recognition.layers import layers_of
+from huelex.nn import layers_of
 
 ROOT = Path(__file__).parents[1]
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from huelex import Lexicon
 from huelex.color import convert, parse_color
 from huelex.fitting.joint import Evidence, moment_start, refine
-from huelex.naming.shapes import Floats, grey_line, rgb_grid, unit_length
+from huelex.naming._shapes import Floats, grey_line, rgb_grid, unit_length
 from recipes.naming_data import BASIC_TERMS, Bytes, Named, one_vote_each
 
 # Primaries and everyday colours such as navy, dark green, sky blue and gold: model-labelled.

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from huelex.naming.shapes import Floats
+from huelex.naming._shapes import Floats
 from recipes.data import data_path, read_rows
 
 Bytes = NDArray[np.uint8]

@@ -6,7 +6,7 @@ from scipy.special import expit
 import huelex
 from huelex import Lexicon
 from huelex.fitting import fit_borders
-from huelex.fitting.pooling import cell_index
+from huelex.fitting._pooling import cell_index
 from recipes.anchors import points_of
 from recipes.data import read_rows
 from recipes.naming_data import BASIC_TERMS, CHROMATIC_TERMS, Named, load_photographs

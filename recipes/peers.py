@@ -7,8 +7,8 @@ import numpy as np
 
 from huelex import Lexicon
 from huelex.color import convert
-from huelex.naming.adaptation import stretched
-from huelex.naming.shapes import Floats, to_shape
+from huelex.naming._adaptation import stretched
+from huelex.naming._shapes import Floats, to_shape
 from recipes.data import data_path, read_rows
 from recipes.naming_data import ACHROMATIC_TERMS, BASIC_TERMS, Bytes
 

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from huelex import Lexicon
+from huelex.fitting._pooling import cell_index, cell_means
 from huelex.fitting.joint import Evidence
-from huelex.fitting.pooling import cell_index, cell_means
-from huelex.naming.shapes import Floats
+from huelex.naming._shapes import Floats
 from recipes import shipping
 from recipes.anchors import (
     EVERYDAY,

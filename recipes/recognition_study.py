@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from huelex.recognition import SCNN, Classifier, CompactNet, Evaluation, VisualHierarchy, load
-from huelex.recognition.classifier import COLORS
+from huelex.recognition.classifiers._classifier import COLORS
 from recipes.data import data_path
 
 SETS = {"I": 1, "II": 2, "III": 3, "IV": 4}

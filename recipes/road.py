@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from huelex.nn import Run
 from huelex.recognition import Detector
-from huelex.recognition.training import Run
 from recipes.road_collages import (
     cars_without_signs,
     collages,

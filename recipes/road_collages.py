@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex import _core
-from huelex.color import as_pixels, to_rgb
-from huelex.recognition.compact import compact_layers
+from huelex.color import to_rgb
+from huelex.io import as_pixels
+from huelex.nn import Batch, Floats, Input, Network, Run, Trainable, convolution, descend
+from huelex.recognition.classifiers._compact import compact_layers
 from huelex.recognition.detection import Scene
-from huelex.recognition.detection.geometry import around, centers, extents
-from huelex.recognition.layers import Floats, Input, Network, convolution
-from huelex.recognition.training import Batch, Run, Trainable, descend
+from huelex.recognition.detection._geometry import around, centers, extents
 from recipes.data import data_path
 
 Pixels = NDArray[np.uint8]

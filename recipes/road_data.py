@@ -5,7 +5,7 @@ from pathlib import Path
 
 from huelex.media.annotations import read_scenes
 from huelex.recognition.detection import Precision, Scene, average_precision
-from huelex.recognition.detection.precision import Found
+from huelex.recognition.detection._precision import Found
 from recipes.data import data_path, read_rows
 
 FOLDS = range(5)

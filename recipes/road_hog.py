@@ -15,11 +15,10 @@ from numpy.typing import NDArray
 from sklearn.svm import LinearSVC
 
 from huelex import _core
-from huelex.color import as_pixels
+from huelex.io import as_pixels
+from huelex.nn import Floats, Run
 from huelex.recognition.detection import Scene, average_precision
-from huelex.recognition.detection.geometry import around, centers, coverage, extents, overlaps
-from huelex.recognition.layers import Floats
-from huelex.recognition.training import Run
+from huelex.recognition.detection._geometry import around, centers, coverage, extents, overlaps
 from recipes.road_collages import collages
 from recipes.road_data import FOLDS, LEAST_HEIGHTS, road_frames
 

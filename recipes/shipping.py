@@ -5,7 +5,7 @@ from pathlib import Path
 
 from huelex import Lexicon
 from huelex.fitting import agreement, calibration_error
-from huelex.naming.shapes import Floats
+from huelex.naming._shapes import Floats
 from recipes.naming_data import chart, survey
 
 FOLDER = Path(__file__).parents[1] / "python" / "huelex" / "naming" / "lexicons"

@@ -13,7 +13,7 @@ import PIL.Image
 import pytest
 from skimage import data
 
-from huelex.cli.main import cli
+from huelex.cli._main import cli
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

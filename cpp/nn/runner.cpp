@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "image/filter.hpp"
 #include "nn/encoder.hpp"
-#include "nn/filter.hpp"
 #include "nn/plan.hpp"
 #include "runtime/parallel.hpp"
 

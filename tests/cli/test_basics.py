@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import huelex
-from huelex.cli.main import COMMANDS
+from huelex.cli._main import COMMANDS
 
 
 def run(*arguments, **environment):

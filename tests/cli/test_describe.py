@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.media.commands import fails, succeeds
-from tests.media.samples import INPUTS, chart
+from tests.cli.commands import fails, succeeds
+from tests.io.samples import INPUTS, chart
 
 RED, GREEN, PURPLE = "0,0,48,48", "48,0,96,48", "48,48,96,96"
 

@@ -9,11 +9,12 @@ import pytest
 from PIL import Image
 
 import huelex
-from huelex.media import read_image, read_video
-from huelex.media.legend import draw_legend
-from tests.media.commands import fails, start, succeeds, wait_for
-from tests.media.samples import INPUTS, VIDEOS, centres, chart
-from tests.media.videos import noise, read_sound, write_video
+from huelex.drawing import draw_legend
+from huelex.io import read_video
+from huelex.io.image import read_image
+from tests.cli.commands import fails, start, succeeds, wait_for
+from tests.io.samples import INPUTS, VIDEOS, centres, chart
+from tests.io.videos import noise, read_sound, write_video
 
 PLAIN = INPUTS / "plain.png"
 CLIP = INPUTS / "bt601_full.mp4"

@@ -13,10 +13,11 @@ import pytest
 from PIL import Image
 
 import huelex
-from huelex.media import batch_shares, read_image, write_shares
-from huelex.plots.shares import SharesPlot
-from tests.media.commands import fails, huelex_command, start, succeeds, wait_for
-from tests.media.samples import INPUTS
+from huelex.io.image import read_image
+from huelex.media import batch_shares, write_shares
+from huelex.plots._shares import SharesPlot
+from tests.cli.commands import fails, huelex_command, start, succeeds, wait_for
+from tests.io.samples import INPUTS
 
 FOLDER = {
     "a.png": "plain.png",

@@ -13,6 +13,7 @@ from hypothesis.extra.numpy import array_shapes
 import huelex
 from huelex import _core
 from huelex.color import to_rgb
+from huelex.io import as_pixels
 from huelex.reference import color as reference
 from huelex.reference import naming
 from tests.lexicons import fresh, with_tables
@@ -135,7 +136,7 @@ def test_pil_images_and_paths(tmp_path, rng):
     picture = PIL.Image.fromarray(pixels)
     picture.save(tmp_path / "a.png")
     for source in picture, tmp_path / "a.png", str(tmp_path / "a.png"):
-        np.testing.assert_array_equal(to_rgb(source), pixels)
+        np.testing.assert_array_equal(to_rgb(as_pixels(source)), pixels)
     for mode in "L", "P", "CMYK", "HSV":
         other = picture.convert(mode)
         np.testing.assert_array_equal(to_rgb(other), np.asarray(other.convert("RGB")))

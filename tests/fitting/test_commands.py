@@ -6,10 +6,10 @@ from click.testing import CliRunner
 from PIL import Image
 
 import huelex
-from huelex.cli.main import cli
+from huelex.cli._main import cli
 from huelex.color import SPACES
 from huelex.plots import naming as plots
-from huelex.plots.munsell import munsell_chart
+from huelex.plots._munsell import munsell_chart
 
 
 @pytest.fixture(autouse=True)

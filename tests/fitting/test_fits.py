@@ -4,7 +4,7 @@ import pytest
 import huelex
 from huelex.color import SPACES, convert
 from huelex.fitting import agreement, calibration_error, fit_borders
-from huelex.fitting.paper import paper_start
+from huelex.fitting._paper import paper_start
 
 SWATCHES = np.array([[220, 30, 30], [30, 160, 50], [30, 60, 220], [250, 250, 250]], np.uint8)
 NAMES = ["red", "green", "blue", "white"]

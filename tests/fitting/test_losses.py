@@ -3,8 +3,8 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from huelex import _core
-from huelex.fitting.paper import parameter_gradient
-from huelex.naming.shapes import to_parameters, to_shape
+from huelex.fitting._paper import parameter_gradient
+from huelex.naming._shapes import to_parameters, to_shape
 from huelex.reference import fitting as reference
 from huelex.reference import naming
 

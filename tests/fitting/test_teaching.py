@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import huelex
-from huelex.naming.shapes import rgb_grid
+from huelex.naming._shapes import rgb_grid
 
 TEAL = (0, 128, 128)
 BOX = (10, 5, 30, 25)

@@ -4,7 +4,8 @@ from skimage import data
 
 import huelex
 from huelex import _core
-from huelex.color import as_pixels, to_i420
+from huelex.color import to_i420
+from huelex.io import as_pixels
 from huelex.reference import scene
 from tests.lexicons import fresh, random_lexicon, with_tables
 from tests.naming.scenes import CLEAR, chart, enlarged, shaded, under

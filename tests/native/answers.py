@@ -10,13 +10,12 @@ import numpy as np
 
 import huelex
 from huelex.color import SPACES
+from huelex.nn import Input, Network, layers_of, write_archive
 from huelex.recognition import SCNN, Detector, VisualHierarchy
-from huelex.recognition.compact import compact_layers
+from huelex.recognition.classifiers._compact import compact_layers
 from huelex.recognition.export import export
-from huelex.recognition.layers import Input, Network, layers_of
-from huelex.recognition.storage import write_archive
 from huelex.reference import color, detection, naming, nn, scene
-from tests.detection import toys
+from tests.recognition.detection import toys
 
 WIDTH, HEIGHT = 134, 76
 OBJECTS = [("ball", "red", (8, 10, 44, 46)), ("crate", "blue", (64, 26, 124, 66))]

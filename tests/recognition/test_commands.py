@@ -6,7 +6,7 @@ from PIL import Image
 
 from huelex.media.crops import read_crops
 from huelex.recognition import load
-from tests.media.commands import fails, succeeds
+from tests.cli.commands import fails, succeeds
 
 QUICK = ("--model", "scnn", "--epochs", 25)
 

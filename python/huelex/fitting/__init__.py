@@ -1,15 +1,20 @@
 """Fitting lexicons to named colours, teaching single terms, and scoring the result."""
 
-from huelex.fitting.fits import METHODS, fit, fit_borders
-from huelex.fitting.scores import Calibration, agreement, calibration_error
-from huelex.fitting.teaching import teach
+from huelex.fitting._examples import selected_pixels
+from huelex.fitting._fits import METHODS, fit, fit_borders
+from huelex.fitting._pooling import cell_index, cell_means
+from huelex.fitting._scores import Calibration, agreement, calibration_error
+from huelex.fitting._teaching import teach
 
 __all__ = [
     "METHODS",
     "Calibration",
     "agreement",
     "calibration_error",
+    "cell_index",
+    "cell_means",
     "fit",
     "fit_borders",
+    "selected_pixels",
     "teach",
 ]

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from huelex import _core
+from huelex._blas import serial_blas
 from huelex.color import as_threads
-from huelex.fitting.blas import serial_blas
-from huelex.fitting.pooling import pool
-from huelex.naming.shapes import Floats, to_parameters, to_shape
+from huelex.fitting._pooling import pool
+from huelex.naming import Floats, to_parameters, to_shape
 
 # Soft limits, in Lab units. Beyond them an ellipsoid gains nothing that the data can vouch for,
 # and float32 memberships lose digits.

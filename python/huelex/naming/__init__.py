@@ -1,9 +1,37 @@
 """Lexicons of colour terms, and what they tell about pixels."""
 
-from huelex.naming.lexicon import UNLABELED, Lexicon
-from huelex.naming.loading import load, shipped_lexicons
-from huelex.naming.regions import Region
-from huelex.naming.stream import Stream
-from huelex.naming.terms import term_key
+from huelex.naming._lexicon import UNLABELED, Lexicon
+from huelex.naming._loading import load, shipped_lexicons
+from huelex.naming._regions import Region
+from huelex.naming._shapes import (
+    Floats,
+    angles_of,
+    grey_line,
+    rgb_grid,
+    rotation,
+    to_parameters,
+    to_shape,
+    unit_length,
+)
+from huelex.naming._stream import Stream
+from huelex.naming._terms import as_colors, index_terms, term_key
 
-__all__ = ["UNLABELED", "Lexicon", "Region", "Stream", "load", "shipped_lexicons", "term_key"]
+__all__ = [
+    "UNLABELED",
+    "Floats",
+    "Lexicon",
+    "Region",
+    "Stream",
+    "angles_of",
+    "as_colors",
+    "grey_line",
+    "index_terms",
+    "load",
+    "rgb_grid",
+    "rotation",
+    "shipped_lexicons",
+    "term_key",
+    "to_parameters",
+    "to_shape",
+    "unit_length",
+]

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
-from huelex._files import StrPath, check_output
-from huelex.color import Image, as_pixels, convert, to_rgb
-from huelex.naming import Lexicon
-from huelex.naming.shapes import Floats, grey_line, rgb_grid, rotation
-from huelex.plots.figures import SUFFIXES, add_legend, lettering_for, new_figure, save_figure
-from huelex.plots.munsell import munsell_chart
+from huelex._typing import StrPath
+from huelex.color import Image, convert, to_rgb
+from huelex.io import as_pixels, check_output
+from huelex.naming import Floats, Lexicon, grey_line, rgb_grid, rotation
+from huelex.plots._figures import SUFFIXES, add_legend, lettering_for, new_figure, save_figure
+from huelex.plots._munsell import munsell_chart
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

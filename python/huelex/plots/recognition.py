@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.plots.figures import new_figure
+from huelex.nn import Floats, layers_of
+from huelex.plots._figures import new_figure
 from huelex.recognition import Classifier, Evaluation, VisualHierarchy
-from huelex.recognition.layers import Floats, layers_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,9 +1,9 @@
 """Files for programs that use the C++ library."""
 
 from huelex import naming
-from huelex._files import StrPath
+from huelex._typing import StrPath
+from huelex.nn import write_archive
 from huelex.recognition.detection import Detector, shipped_detectors
-from huelex.recognition.storage import write_archive
 
 
 def export(

@@ -1,13 +1,14 @@
 """Finding objects in whole frames."""
 
-from huelex.recognition.detection.detector import Detector, shipped_detectors
-from huelex.recognition.detection.evaluation import evaluate_detector
-from huelex.recognition.detection.precision import Precision, average_precision
-from huelex.recognition.detection.results import Detections
-from huelex.recognition.detection.scenes import Scene
-from huelex.recognition.detection.tracking import Tracker
+from huelex.recognition.detection._detector import CANDIDATES, Detector, shipped_detectors
+from huelex.recognition.detection._evaluation import evaluate_detector
+from huelex.recognition.detection._precision import Precision, average_precision
+from huelex.recognition.detection._results import Detections
+from huelex.recognition.detection._scenes import Scene
+from huelex.recognition.detection._tracking import Tracker
 
 __all__ = [
+    "CANDIDATES",
     "Detections",
     "Detector",
     "Precision",

@@ -1,0 +1,5 @@
+"""Types that every layer uses."""
+
+import os
+
+StrPath = str | os.PathLike[str]

@@ -1,0 +1,25 @@
+"""`huelex demo`."""
+
+from pathlib import Path
+
+import click
+
+from huelex.cli._options import lexicon_option, overwrite_option, threads_option
+from huelex.naming import Lexicon
+
+
+@click.command("demo")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Video to write.  [default: huelex-demo.mp4, numbered if that exists]",
+)
+@lexicon_option
+@threads_option
+@overwrite_option
+def command(output: Path | None, lexicon: Lexicon, threads: int | None, overwrite: bool) -> None:
+    """Draw a short clip, name its colours, and say how fast that ran."""
+    from huelex.jobs import run_demo
+
+    click.echo(run_demo(lexicon, output, overwrite=overwrite, threads=threads))

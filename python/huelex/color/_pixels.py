@@ -1,0 +1,57 @@
+"""The one check of pixels in memory, shared by every call that takes them."""
+
+import os
+import sys
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from huelex._core import Pixels
+from huelex.color._arrays import LAYOUTS, Layout, view_array
+from huelex.color._checks import choice
+from huelex.color._frame import Frame
+
+__all__ = ["Image", "Layout", "Pixels", "is_encoded", "view_pixels"]
+
+Image: TypeAlias = "ArrayLike | Frame | Pixels | os.PathLike[str]"
+
+
+def is_encoded(image: object) -> bool:
+    """Tell whether `image` is a path or a PIL image, which must be decoded to give pixels."""
+    if isinstance(image, np.ndarray):
+        return False
+    pil = sys.modules.get("PIL.Image")  # A PIL image can exist only once its module is loaded.
+    return isinstance(image, str | os.PathLike) or (
+        pil is not None and isinstance(image, pil.Image)
+    )
+
+
+def view_pixels(image: Image, layout: Layout = "rgb") -> Pixels:
+    """Check pixels and wrap them for the core, without a copy where their type allows.
+
+    Parameters
+    ----------
+    image : array of shape (..., 3) or (..., 4), or Frame
+        sRGB as uint8, uint16, floats from 0 to 1, or other integers from 0 to 255.
+    layout : "rgb", "bgr" or "native"
+        The channels of an array. A Frame knows its own order.
+
+    Raises
+    ------
+    TypeError, ValueError
+        With what arrived and what to do.
+    """
+    if type(image) is np.ndarray and layout in ("rgb", "bgr"):
+        # The usual case, with nothing to convert. The long way round explains any refusal.
+        try:
+            return Pixels(image, layout == "bgr", False)
+        except ValueError:
+            pass
+    elif isinstance(image, Pixels):
+        return image
+    elif isinstance(image, Frame):
+        if LAYOUTS[choice("layout", layout, LAYOUTS)] == "native":
+            raise ValueError('layout="native" is for arrays of coordinates, not for pictures')
+        return image.pixels
+    return view_array(image, layout)

@@ -1,0 +1,80 @@
+"""Labelled crops, kept as a folder for each class."""
+
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from huelex._typing import StrPath
+from huelex.io import find_pictures
+from huelex.io.image import read_image
+from huelex.recognition.classifiers import as_crops, resized
+
+_MOST_LISTED = 5
+
+
+class LabeledCrops(NamedTuple):
+    crops: NDArray[np.uint8]
+    labels: NDArray[np.str_]
+    groups: NDArray[np.intp]
+    paths: list[Path]
+
+
+def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> LabeledCrops:
+    """Read the pictures in each subfolder of `folder`, whose name is their label.
+
+    A folder inside a class's folder is a group, such as one drive; folders of the same name are
+    one group across classes. Any other picture is a group of its own.
+
+    Parameters
+    ----------
+    size : int
+        The side to which each picture is resized as it is read.
+
+    Raises
+    ------
+    ValueError
+        If a class has no pictures, or some cannot be read. The message names them.
+    """
+    root = Path(folder)
+    classes = sorted(
+        path for path in root.iterdir() if path.is_dir() and not path.name.startswith((".", "__"))
+    )
+    if not classes:
+        raise ValueError(
+            f"{root} needs a folder of pictures for each class, such as {root / 'car'}"
+        )
+    paths, labels, groups = [], [], []
+    group_numbers: dict[str | Path, int] = {}
+    for class_folder in classes:
+        if not (pictures := find_pictures(class_folder)):
+            raise ValueError(f"{class_folder} holds no pictures; add some or remove the folder")
+        for path in pictures:
+            first, *deeper = path.relative_to(class_folder).parts
+            paths.append(path)
+            labels.append(_text(class_folder.name))
+            groups.append(group_numbers.setdefault(first if deeper else path, len(group_numbers)))
+
+    crops, faults = np.empty((len(paths), size, size, 3), np.uint8), []
+    bar = tqdm(paths, "reading", unit="crop", leave=False, delay=1, disable=not progress)
+    for i, path in enumerate(bar):
+        try:
+            crops[i] = resized(as_crops(read_image(path)), size, 1)[0]
+        except (OSError, ValueError) as error:
+            faults.append(str(error))
+    if faults:
+        more = f"; and {len(faults) - _MOST_LISTED} more" if len(faults) > _MOST_LISTED else ""
+        raise ValueError(
+            f"{len(faults)} of {len(paths)} crops cannot be read: "
+            + "; ".join(faults[:_MOST_LISTED])
+            + more
+        )
+    return LabeledCrops(crops, np.array(labels), np.array(groups), paths)
+
+
+def _text(name: str) -> str:
+    """macOS spells accents as two characters, and other systems as one."""
+    return unicodedata.normalize("NFC", name)

@@ -1,0 +1,5 @@
+"""Boxes, captions and legends drawn onto frames."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+from ._animations import open_animation as open_animation
+from ._decoding import open_video as open_video
+from ._encoding import H264_OPTIONS as H264_OPTIONS
+from ._encoding import LabelVideoWriter as LabelVideoWriter
+from ._encoding import VideoWriter as VideoWriter

@@ -1,0 +1,5 @@
+"""Whole jobs over files, folders and cameras: label, shares, describe and detect."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

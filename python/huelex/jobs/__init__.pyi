@@ -1,0 +1,12 @@
+from ._demo import run_demo as run_demo
+from ._describe import write_descriptions as write_descriptions
+from ._detect import detect_media as detect_media
+from ._label import Painter as Painter
+from ._label import Style as Style
+from ._label import label_media as label_media
+from ._outputs import refuse_clashes as refuse_clashes
+from ._runner import run as run
+from ._share_files import write_shares as write_shares
+from ._shares import batch_shares as batch_shares
+from ._shares import dask_executor as dask_executor
+from ._shares import find_media as find_media

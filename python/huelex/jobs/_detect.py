@@ -1,0 +1,91 @@
+"""Finding the objects in a picture, video or camera, for people to look at or programs to read."""
+
+import json
+from functools import partial
+from itertools import count
+
+from huelex._typing import StrPath
+from huelex.color import Frame
+from huelex.drawing import draw_detections
+from huelex.io import Matrix, suffix_of
+from huelex.jobs._outputs import text_output
+from huelex.jobs._runner import Report, run
+from huelex.recognition.detection import Detections, Tracker
+
+_LINE_SUFFIXES = (".jsonl", ".ndjson")
+
+
+def json_lines(found: Detections, frame: int, time: float) -> str:
+    """A line of JSON for each object."""
+    ids = [None] * len(found) if found.ids is None else found.ids.tolist()
+    rows = zip(ids, found.boxes.tolist(), found.labels, found.scores, found.colors, strict=True)
+    return "".join(
+        json.dumps(
+            {
+                "frame": frame,
+                "time": round(time, 6),
+                "id": number,
+                "box": [round(corner, 1) for corner in box],
+                "class": label,
+                "score": round(float(score), 3),
+                "color": color,
+            }
+        )
+        + "\n"
+        for number, box, label, score, color in rows
+    )
+
+
+def detect_media(
+    source: StrPath,
+    tracker: Tracker,
+    output: StrPath | None = None,
+    *,
+    lines: StrPath | None = None,
+    show: bool = False,
+    overwrite: bool = False,
+    matrix: Matrix | None = None,
+    full_range: bool | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Report:
+    """Find the objects in a picture, a video or "camera:N", as `huelex detect` does.
+
+    Parameters
+    ----------
+    output : path, optional
+        An annotated picture or video. A .jsonl file takes the lines instead.
+    lines : path, optional
+        A file for JSON Lines, or "-" for standard output, where they also go if there is no
+        other output.
+
+    The other arguments are those of `huelex.media.pipeline.run`.
+    """
+    targets = [] if lines is None else [None if str(lines) == "-" else lines]
+    if output is not None and suffix_of(output) in _LINE_SUFFIXES:
+        targets.append(output)
+        output = None
+    if output is None and not show and not targets:
+        targets.append(None)
+    numbers = count()
+
+    def analyse(frame: Frame) -> tuple[int, Detections]:
+        return next(numbers), tracker.update(frame, frame.time, threads=threads)
+
+    def as_text(frame: Frame, result: tuple[int, Detections]) -> str:
+        return json_lines(result[1], result[0], frame.time)
+
+    draw = partial(draw_detections, lexicon=tracker.detector.lexicon, threads=threads)
+    return run(
+        source,
+        analyse,
+        lambda frame, result: draw(frame, result[1]),
+        output=output,
+        show=show,
+        records=[text_output(target, as_text) for target in targets],
+        overwrite=overwrite,
+        matrix=matrix,
+        full_range=full_range,
+        threads=threads,
+        progress=progress,
+    )

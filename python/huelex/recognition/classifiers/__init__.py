@@ -1,0 +1,27 @@
+"""The three classifiers of crops, and how they are measured."""
+
+from huelex.recognition.classifiers._classifier import Classifier
+from huelex.recognition.classifiers._compact import CompactNet, compact_layers
+from huelex.recognition.classifiers._hierarchy import VisualHierarchy
+from huelex.recognition.classifiers._inputs import as_crops, check_real, check_whole, resized
+from huelex.recognition.classifiers._loading import create, load
+from huelex.recognition.classifiers._scnn import SCNN, scnn_layers
+from huelex.recognition.classifiers._validation import Evaluation, cross_validate, evaluate
+
+__all__ = [
+    "SCNN",
+    "Classifier",
+    "CompactNet",
+    "Evaluation",
+    "VisualHierarchy",
+    "as_crops",
+    "check_real",
+    "check_whole",
+    "compact_layers",
+    "create",
+    "cross_validate",
+    "evaluate",
+    "load",
+    "resized",
+    "scnn_layers",
+]

@@ -1,0 +1,231 @@
+"""What the three classifiers share: scikit-learn's conventions, input checks and saving."""
+
+import json
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from huelex._typing import StrPath
+from huelex.color import Layout, as_threads, choice
+from huelex.naming import Lexicon, load
+from huelex.nn import Floats, Input, Network, Run, write_archive
+from huelex.recognition.classifiers._inputs import (
+    Crops,
+    as_column,
+    as_crops,
+    check_real,
+    check_whole,
+    resized,
+)
+
+COLORS = ("grey", "rgb", "hsv", "lab", "names")
+
+# Of every model's numeric settings. Whole limits mean a whole number.
+_RANGES: dict[str, tuple[float, float]] = {
+    "random_state": (0, 2**64 - 1),
+    "epochs": (1, 10**6),
+    "iterations": (0, 10**5),
+    "features": (1, 512),
+    "views": (1, 16),
+    "augmentation": (0.0, 5.0),
+    "learning_rate": (1e-6, 1.0),
+    "validation": (0.0, 0.9),
+    "sparsity": (1e-6, 100.0),
+    **dict.fromkeys(("weight_decay", "balance"), (0.0, 1.0)),
+    **dict.fromkeys(("beta", "mu", "theta1", "theta2"), (0.0, 100.0)),
+    **dict.fromkeys(("gamma1", "gamma2"), (0.0, 0.999)),
+    **dict.fromkeys(("sigma1", "sigma2"), (0.1, 16.0)),
+}
+
+
+class NotFittedError(ValueError, AttributeError):
+    """A classifier was used before `fit`."""
+
+
+@dataclass(eq=False, repr=False)
+class Classifier:
+    """A classifier of crops. After `fit` it is safe to share between threads.
+
+    Parameters
+    ----------
+    color : "grey", "rgb", "hsv", "lab" or "names"
+    lexicon : Lexicon, name or path, optional
+        The terms for ``color="names"``, saved with the model; by default those of `huelex.load()`.
+    mirror : bool
+        Also learn from mirror images. Classes that mirror each other are still told apart,
+        but are learned better without.
+    random_state : int or None
+        The same seed and crops give the same model.
+
+    Attributes
+    ----------
+    classes_ : array of shape (K,)
+        The labels, sorted.
+    network_, lexicon_
+        What was learned, and the lexicon that it uses, if any.
+    """
+
+    color: str = "rgb"
+    _: KW_ONLY
+    lexicon: Lexicon | StrPath | None = None
+    mirror: bool = True
+    random_state: int | None = 0
+
+    kind: ClassVar[str]
+    input_size: ClassVar[int]
+    planes: ClassVar[dict[str, tuple[str, ...]]] = {
+        "grey": ("intensity",),
+        "rgb": ("red", "green", "blue"),
+        "hsv": ("hue", "saturation", "value"),
+        "lab": ("lightness", "chroma", "lab_hue"),
+        "names": ("intensity", "terms"),
+    }
+
+    if TYPE_CHECKING:
+
+        def __post_init__(self) -> None:
+            self.classes_: NDArray[Any]
+            self.network_: Network
+            self.lexicon_: Lexicon | None
+
+    def fit(
+        self,
+        crops: Crops,
+        labels: ArrayLike,
+        *,
+        layout: Layout = "rgb",
+        threads: int | None = None,
+        progress: bool = True,
+    ) -> Self:
+        """Learn from crops and their labels.
+
+        Parameters
+        ----------
+        crops : array (N, H, W, 3), grey array (N, H, W), or a list of pictures of any sizes
+        labels : N strings or whole numbers, of at least two classes
+        progress : bool
+            Show a bar on stderr once training has taken a second.
+        """
+        for name, value in self.get_params().items():
+            if name in _RANGES and not (value is None and name in ("epochs", "random_state")):
+                low, high = _RANGES[name]
+                (check_whole if isinstance(high, int) else check_real)(name, value, low, high)
+        color = "grey" if str(self.color).lower() == "gray" else self.color
+        planes = list(self.planes.values())[choice("color", color, list(self.planes))]
+        lexicon = None
+        if "terms" in planes:
+            lexicon = load() if self.lexicon is None else load(self.lexicon)
+        run = Run(np.random.default_rng(self.random_state), as_threads(threads), progress)
+        images = resized(as_crops(crops, layout), self.input_size, run.threads)
+        classes, targets = np.unique(as_column(labels, len(images), "labels"), return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError(f"training needs at least two classes, but got {classes.tolist()}")
+
+        native = None if lexicon is None else lexicon._native
+        source = Input(self.input_size, planes, lexicon=native, **self._normalization())
+        # Imported here because it loads SciPy, which scoring does not need.
+        from huelex._blas import serial_blas
+
+        with serial_blas():  # BLAS's waiting threads would take the cores from the kernels
+            self.network_ = self._train(source, images, targets, run)
+        self.classes_, self.lexicon_ = classes, lexicon
+        return self
+
+    def class_scores(
+        self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> Floats:
+        """A score for each crop and class, (N, K) even for two classes. Higher is likelier."""
+        network, limit = self._fitted(), as_threads(threads)
+        if layout == "rgb" and type(crops) is np.ndarray:
+            scores = network.score_packed(crops, limit)
+            if scores is not None:
+                return scores
+        return network.score(as_crops(crops, layout), limit)
+
+    def decision_function(
+        self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> Floats:
+        """Scores (N, K) in the order of `classes_`; for two, (N,) and positive for the second."""
+        scores = self.class_scores(crops, layout=layout, threads=threads)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(
+        self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> NDArray[Any]:
+        """The label of each crop."""
+        best = self.class_scores(crops, layout=layout, threads=threads).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[best]
+        return labels
+
+    def score(
+        self, crops: Crops, labels: ArrayLike, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> float:
+        """The share of crops that `predict` gets right."""
+        predicted = self.predict(crops, layout=layout, threads=threads)
+        return float(np.mean(predicted == as_column(labels, len(predicted), "labels")))
+
+    def save(self, path: StrPath, overwrite: bool = False) -> None:
+        """Write the model to one file, which `load` and the C++ core read."""
+        network = self._fitted()
+        description = {
+            "kind": self.kind,
+            "parameters": {**self.get_params(), "lexicon": None},
+            "classes": self.classes_.tolist(),
+            "lexicon": None if self.lexicon_ is None else json.loads(self.lexicon_.to_json()),
+        }
+        entries = {
+            "network": network,
+            "labels": [str(label) for label in self.classes_],
+            "classifier": [json.dumps(description, default=lambda number: number.tolist())],
+        }
+        write_archive(path, entries, overwrite)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Change settings for the next `fit`."""
+        if unknown := sorted(parameters.keys() - self.get_params().keys()):
+            raise ValueError(
+                f"{type(self).__name__} has no setting {unknown[0]}; "
+                f"it has {', '.join(self.get_params())}"
+            )
+        vars(self).update(parameters)
+        return self
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{field.name}={getattr(self, field.name)!r}"
+            for field in fields(self)
+            if repr(getattr(self, field.name)) != repr(field.default)
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> Any:
+        # Only scikit-learn calls this.
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(two_d_array=False, three_d_array=True),
+        )
+
+    def _fitted(self) -> Network:
+        try:
+            return self.network_
+        except AttributeError:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit") from None
+
+    def _normalization(self) -> dict[str, bool]:
+        """The options of the network's `Input`."""
+        return {}
+
+    def _train(
+        self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
+    ) -> Network:
+        raise NotImplementedError

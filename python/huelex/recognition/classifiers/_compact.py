@@ -1,0 +1,136 @@
+"""A small modern convolutional network."""
+
+import copy
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huelex.color import Layout, as_threads
+from huelex.nn import (
+    Batch,
+    Floats,
+    Input,
+    Layer,
+    Network,
+    Run,
+    Trainable,
+    convolution,
+    count_steps,
+    descend,
+    layers_of,
+    quantized,
+    softmax,
+)
+from huelex.recognition.classifiers._augmentation import augment, mirrored_share, shuffled_batches
+from huelex.recognition.classifiers._classifier import Classifier
+from huelex.recognition.classifiers._inputs import Crops, as_crops, check_whole, resized
+
+WIDTHS = (16, 32, 48, 64)
+BATCH = 64
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CompactNet(Classifier):
+    """Four convolutions on a 64 x 64 crop of normalised contrast. The most accurate model.
+
+    Its scores are log-probabilities. See `Classifier` for the common parameters.
+
+    Parameters
+    ----------
+    bits : 32 or 8
+        The precision of inference. Training is always in float32.
+    epochs : int, optional
+        By default 60, or as many as make 600 steps.
+    learning_rate, weight_decay : float
+        Of AdamW; the rate is the peak of one cycle.
+    augmentation : float
+        The strength of random shifts, zooms and tints; 0 turns them off.
+    widths : numbers of filters
+        One for each convolution.
+    balance : float
+        From 0 to 1: how far the crops of rare classes are repeated to match the commonest.
+    """
+
+    bits: int = 32
+    epochs: int | None = None
+    learning_rate: float = 0.01
+    weight_decay: float = 0.1
+    augmentation: float = 1.5
+    widths: Sequence[int] = WIDTHS
+    balance: float = 0.5
+
+    kind = "compact"
+    input_size = 64
+
+    def predict_proba(
+        self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> Floats:
+        """The probability of each class, (N, K)."""
+        return np.exp(self.class_scores(crops, layout=layout, threads=threads))
+
+    def _normalization(self) -> dict[str, bool]:
+        return {"root": True, "contrast": True}
+
+    def _train(
+        self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
+    ) -> Network:
+        if self.bits not in (8, 32):
+            raise ValueError(f"bits must be 32 or 8, not {self.bits!r}")
+        classes = int(targets.max()) + 1
+        layers = compact_layers(source.channels, classes, run.rng, self.widths)
+        steps = count_steps(self.epochs, len(images) / BATCH, usual=60, fewest=600)
+        picks = shuffled_batches(targets, BATCH, self.balance, run.rng)
+        drawn = itertools.count()
+
+        def next_batch() -> Batch:
+            chosen = next(picks)
+            wanted = targets[chosen, None] == np.arange(classes)
+            mirrored = self.mirror * mirrored_share(next(drawn) / steps)
+            crops = augment(images[chosen], run, self.augmentation, mirrored)
+            return crops, lambda logits: (softmax(logits) - wanted) / BATCH
+
+        net = Trainable(source, layers, run.threads)
+        net.whiten(images, floor=0.3)
+        layers = descend(
+            net,
+            next_batch,
+            steps,
+            run,
+            rate=self.learning_rate,
+            decay=self.weight_decay,
+            title="CompactNet",
+        )
+        network = Network(source, [*layers, Layer("log_softmax")])
+        return quantized(network, images, run.threads) if self.bits == 8 else network
+
+    def quantize(self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None) -> Self:
+        """A copy that runs in 8 bits, with steps chosen on `crops`; the training crops will do."""
+        network = self._fitted()
+        floats = [replace(layer, step=0.0, zero_point=0) for layer in layers_of(network)]
+        images = resized(as_crops(crops, layout), self.input_size, as_threads(threads))
+        if not len(images):
+            raise ValueError("quantize needs some crops, to measure the range of each layer")
+        model = copy.copy(self).set_params(bits=8)
+        model.network_ = quantized(Network(network.input, floats), images, as_threads(threads))
+        return model
+
+
+def compact_layers(
+    channels: int, outputs: int, rng: np.random.Generator, widths: Sequence[int] = WIDTHS
+) -> list[Layer]:
+    """The layers up to the linear outputs, with random weights."""
+    if np.ndim(widths) != 1:
+        raise ValueError(f"widths must be a number of filters for each layer, not {widths!r}")
+    layers = []
+    for i, width in enumerate(widths):
+        check_whole("each width", width, 1, 512)
+        size, stride = (4, 2) if i == 0 else (3, 1)
+        weights = rng.normal(0, (size * size * channels) ** -0.5, (size, size, channels, width))
+        layers.append(convolution(weights, "relu", stride=stride, pad=1, pool=i < len(widths) - 1))
+        channels = width
+    output = convolution(rng.normal(0, 0.5 * channels**-0.5, (1, 1, channels, outputs)))
+    return [*layers, Layer("average"), output]

@@ -1,0 +1,68 @@
+"""Classifiers by kind, and from files."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from huelex._typing import StrPath
+from huelex.color import choice
+from huelex.naming import Lexicon
+from huelex.nn import Network, read_archive
+from huelex.recognition.classifiers._classifier import Classifier
+from huelex.recognition.classifiers._compact import CompactNet
+from huelex.recognition.classifiers._hierarchy import VisualHierarchy
+from huelex.recognition.classifiers._inputs import as_column
+from huelex.recognition.classifiers._scnn import SCNN
+
+MODELS: dict[str, type[Classifier]] = {
+    model.kind: model for model in (CompactNet, VisualHierarchy, SCNN)
+}
+
+
+def create(kind: str, **settings: Any) -> Classifier:
+    """A new classifier of a kind in `MODELS`. Settings that are None keep their defaults."""
+    model = list(MODELS.values())[choice("the kind of model", kind, list(MODELS))]()
+    return model.set_params(
+        **{name: value for name, value in settings.items() if value is not None}
+    )
+
+
+def load(path: StrPath) -> Classifier:
+    """Load a classifier that `save` wrote. No code in the file is run.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, of a later version, or holds no classifier.
+    """
+    entries = read_archive(path)
+    if "classifier" not in entries:
+        raise ValueError(f"{path} holds no classifier; for a detector, use Detector.load")
+    try:
+        return _restore(entries)
+    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise ValueError(f"{path}: the classifier's description is damaged: {error!r}") from None
+
+
+def _restore(entries: dict[str, Any]) -> Classifier:
+    description = json.loads(entries["classifier"][0])
+    model = MODELS[description["kind"]](
+        **{name: _frozen(value) for name, value in description["parameters"].items()}
+    )
+    model.lexicon_ = None
+    if description["lexicon"] is not None:
+        model.lexicon = model.lexicon_ = Lexicon.from_json(json.dumps(description["lexicon"]))
+    network = entries["network"]
+    if not isinstance(network, Network):
+        raise TypeError("the network is missing")
+    model.network_ = network
+    model.classes_ = as_column(description["classes"], network.outputs, "classes")
+    if not np.array_equal(np.unique(model.classes_), model.classes_) or network.outputs < 2:
+        raise ValueError("the classes are not distinct and in order")
+    return model
+
+
+def _frozen(value: Any) -> Any:
+    """JSON turns tuples into lists."""
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

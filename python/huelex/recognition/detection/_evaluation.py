@@ -1,0 +1,47 @@
+"""Scoring a detector on labelled frames."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from huelex.nn import Run
+from huelex.recognition.detection._detector import CANDIDATES, Detector
+from huelex.recognition.detection._precision import Precision, average_precision
+from huelex.recognition.detection._scenes import Scene, labels_in
+
+
+def evaluate_detector(
+    detector: Detector,
+    scenes: Sequence[Scene],
+    *,
+    overlap: float = 0.5,
+    min_height: float = 0.0,
+    candidates: int = CANDIDATES,
+    threads: int | None = None,
+    progress: bool = False,
+) -> dict[str, Precision]:
+    """The `average_precision` of each of the detector's labels that has boxes in `scenes`.
+
+    Labels match in any letter case. Give frames that the detector was not trained on.
+    """
+    boxed = {label.casefold(): label for label in labels_in(scenes)}
+    names = {label: boxed.get(label.casefold(), label) for label in detector.labels}
+    names |= {label: label for label in labels_in(scenes) if label in names}
+    scored = [label for label in detector.labels if label.casefold() in boxed]
+    if not scored:
+        raise ValueError(
+            f"the detector finds {', '.join(detector.labels)}, but the boxes are of "
+            f"{', '.join(boxed.values()) or 'nothing'}; say which belong together with "
+            "--class NAME=LABEL (in Python, classes=)"
+        )
+    found = []
+    for i in Run(np.random.default_rng(0), progress=progress).count(len(scenes), "Detect", "frame"):
+        pixels = scenes[i].pixels()
+        found.append(detector.detect(pixels, threshold=0, candidates=candidates, threads=threads))
+        found[-1].labels = [names[label] for label in found[-1].labels]
+    return {
+        label: average_precision(
+            scenes, found, names[label], overlap=overlap, min_height=min_height
+        )
+        for label in scored
+    }
