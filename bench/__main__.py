@@ -1,4 +1,4 @@
-"""`python -m bench [pytest arguments]` runs the benchmarks and rewrites docs/speed.md's tables.
+"""`python -m bench [pytest arguments]` runs the benchmarks and rewrites docs/research/speed.md.
 
 With arguments such as `-k shares`, the other rows keep the results of the last run in this folder.
 """

@@ -1,4 +1,4 @@
-"""The tables and the chart of docs/speed.md."""
+"""The tables and the chart of docs/research/speed.md."""
 
 from collections import defaultdict
 from importlib.metadata import version
@@ -111,7 +111,7 @@ def write_report(rows, machine, folder):
         f"{BEST}, {machine['system']}, Python {machine['python_version']}, with "
         + ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     )
-    parts = [MARK, setting + ".", "![Each ratio that has a target](speed.png)"]
+    parts = [MARK, setting + ".", "![Each ratio that has a target](../images/speed.png)"]
     areas = AREAS | {
         row["area"]: row["area"].capitalize() for row in rows if row["area"] not in AREAS
     }
@@ -120,6 +120,6 @@ def write_report(rows, machine, folder):
         if own := [row for row in rows if row["area"] == area]:
             parts += [f"### {title}", table(own)]
             ordered += own
-    page = folder / "speed.md"
+    page = folder / "research" / "speed.md"
     page.write_text(page.read_text("utf-8").partition(MARK)[0] + "\n\n".join(parts) + "\n", "utf-8")
-    chart(ordered, folder / "speed.png")
+    chart(ordered, folder / "images" / "speed.png")

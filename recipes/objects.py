@@ -101,7 +101,7 @@ def chart_labels_kept(lexicon: Lexicon, rows: int, columns: int) -> float:
 
 
 def lamp_scores(lexicon: Lexicon) -> dict[str, float]:
-    """How often each kind of lit lamp is named rightly, by the call in docs/objects.md."""
+    """How often each kind of lit lamp is named rightly, by the call in docs/guides/objects.md."""
     lights = np.load(data_path("traffic", "traffic_lights.npz"))
     names = ("red", "yellow", "green")
     lamps = lexicon.drop(*(term for term in lexicon.terms if term not in names))

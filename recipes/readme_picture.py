@@ -1,4 +1,4 @@
-"""Draws docs/named.jpg from a public-domain NASA portrait that scikit-image ships."""
+"""Draws docs/images/named.jpg from a public-domain NASA portrait that scikit-image ships."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ def main() -> None:
     picture = Image.fromarray(np.hstack([photo, *named])).resize(
         (1080, 360), Image.Resampling.LANCZOS
     )
-    picture.save(Path(__file__).parents[1] / "docs" / "named.jpg", quality=88, subsampling=0)
+    picture.save(Path(__file__).parents[1] / "docs/images/named.jpg", quality=88, subsampling=0)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python -m recipes.recognition_study [--cache FOLDER] [PART ...]
 
-Prints the tables of docs/recognition-study.md. Each fitted fold is kept in the cache, so a run that
-is stopped goes on where it was. Empty the cache after changing the code.
+Prints the tables of docs/research/recognition-study.md. Each fitted fold is kept in the cache, so
+a run that is stopped goes on where it was. Empty the cache after changing the code.
 """
 
 import argparse

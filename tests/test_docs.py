@@ -16,7 +16,11 @@ from skimage import data
 from huelex.cli._main import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def page_id(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, language):
@@ -50,7 +54,7 @@ def run_block(code, names):
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=page_id)
 def test_python_examples(page, samples):
     names = {}
     for code in blocks(page, "python"):
@@ -59,7 +63,7 @@ def test_python_examples(page, samples):
     assert set(names) > {"__builtins__"}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_commands_use_options_that_exist(page):
     text = "".join(blocks(page, "(?:sh|bash|console)")).replace("\\\n", " ")
     for line in re.findall(r"^(?:\$ )?huelex (.*)", text, re.M):
@@ -73,7 +77,7 @@ def test_commands_use_options_that_exist(page):
         )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_links(page):
     for path, anchor in re.findall(
         r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")
