@@ -139,7 +139,7 @@ def test_pil_images_and_paths(tmp_path, rng):
         np.testing.assert_array_equal(to_rgb(as_pixels(source)), pixels)
     for mode in "L", "P", "CMYK", "HSV":
         other = picture.convert(mode)
-        np.testing.assert_array_equal(to_rgb(other), np.asarray(other.convert("RGB")))
+        np.testing.assert_array_equal(to_rgb(as_pixels(other)), np.asarray(other.convert("RGB")))
 
 
 def test_cpu_tensors(rng):
