@@ -91,6 +91,7 @@ bool may_overlap(const py::array& a, const py::array& b) {
 }  // namespace
 
 void register_color(py::module_& m) {
+  m.def("parse_color", [](std::string_view text) { return std::tuple_cat(parse_color(text)); });
   py::class_<Pixels>(m, "Pixels")
       .def(py::init(&from_array), "array"_a.noconvert(), "bgr"_a, "native"_a)
       .def_static("from_yuv",

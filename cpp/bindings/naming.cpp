@@ -8,7 +8,7 @@ namespace {
 using Bytes = Array<std::uint8_t>;
 
 Lexicon make_lexicon(const std::vector<std::string>& names, const Array<double>& parameters,
-                     const Bytes& colors, int space) {
+                     const Bytes& colors, int space, std::string_view metadata) {
   require(view(parameters).size() == 10 * names.size() && view(colors).size() == 3 * names.size(),
           "each term needs ten parameters and a colour");
   std::vector<Term> terms(names.size());
@@ -17,7 +17,24 @@ Lexicon make_lexicon(const std::vector<std::string>& names, const Array<double>&
     std::copy_n(parameters.data() + 10 * t, 10, terms[t].parameters.begin());
     std::copy_n(colors.data() + 3 * t, 3, terms[t].color.begin());
   }
-  return Lexicon(std::move(terms), checked(space, Space::oklab));
+  return Lexicon(std::move(terms), checked(space, Space::oklab)).with_metadata(metadata);
+}
+
+// The arguments of make_lexicon.
+py::tuple lexicon_fields(const Lexicon& self) {
+  std::vector<std::string> names;
+  Array<double> parameters({self.size(), std::size_t{10}});
+  Bytes colors({self.size(), std::size_t{3}});
+  for (const Term& term : self.terms()) {
+    std::ranges::copy(term.parameters, parameters.mutable_data(names.size()));
+    std::ranges::copy(term.color, colors.mutable_data(names.size()));
+    names.push_back(term.name);
+  }
+  return py::make_tuple(names, parameters, colors, static_cast<int>(self.space()), self.metadata());
+}
+
+Lexicon lexicon_from_bytes(std::string_view data) {
+  return Lexicon::from_bytes({reinterpret_cast<const std::uint8_t*>(data.data()), data.size()});
 }
 
 void label(const Lexicon& self, const Pixels& pixels, Bytes& out, int threads) {
@@ -70,8 +87,13 @@ void render_labels(const Bytes& labels, const Bytes& palette, const Pixels* unde
 }  // namespace
 
 void register_naming(py::module_& m) {
+  m.def("check_term_name", check_term_name);
   py::class_<Lexicon>(m, "Lexicon")
       .def(py::init(&make_lexicon))
+      .def_readonly_static("MAX_FILE_BYTES", &Lexicon::kMaxFileBytes)
+      .def_static("from_bytes", lexicon_from_bytes)
+      .def("to_json", &Lexicon::to_json)
+      .def("fields", lexicon_fields)
       .def("label_color",
            py::overload_cast<std::uint8_t, std::uint8_t, std::uint8_t>(&Lexicon::label, py::const_))
       .def("label", label, "pixels"_a, "out"_a.noconvert(), "threads"_a)

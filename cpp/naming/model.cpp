@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "color/reader.hpp"
+#include "runtime/text.hpp"
 
 namespace huelex {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr double kLeast = 1e-6, kMost = 1e6;
 
 void check(const Term& term) {
+  check_term_name(term.name);
   const auto within = [&](const char* field, int first, int count, double low) {
     for (int i = first; i < first + count; ++i) {
       const double value = term.parameters[i];
@@ -64,6 +66,18 @@ Ellipsoid prepare(const Term& term) {
 }
 
 }  // namespace
+
+void check_term_name(std::string_view name) {
+  constexpr std::size_t kMaxLength = 100;
+  std::string_view left = name;
+  bool printable = !name.empty();
+  for (std::size_t i = 0; i < kMaxLength && printable && !left.empty(); ++i) {
+    printable = is_printable(pop_code_point(left));
+  }
+  if (printable && left.empty()) return;
+  throw std::invalid_argument("terms: a name has 1 to 100 printable characters, unlike '" +
+                              excerpt(name, kMaxLength) + "'");
+}
 
 Lexicon::Model::Model(std::vector<Term> all_terms, Space space)
     : terms(std::move(all_terms)), space(space) {

@@ -27,11 +27,16 @@ struct Archive {
 
   // Throws std::invalid_argument if the entry is missing or of another type.
   template <class T>
-  const T& get(const std::string& name) const {
+  const T& get(const std::string& name) const& {
     const auto found = entries.find(name);
     const T* entry = found == entries.end() ? nullptr : std::get_if<T>(&found->second);
     if (!entry) throw std::invalid_argument("the model file lacks the entry \"" + name + "\"");
     return *entry;
+  }
+  // A temporary gives a copy, since a reference into it would dangle.
+  template <class T>
+  T get(const std::string& name) const&& {
+    return get<T>(name);
   }
 
   std::vector<std::uint8_t> to_bytes() const;

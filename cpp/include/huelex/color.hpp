@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "huelex/image.hpp"
 
@@ -12,6 +13,10 @@ namespace huelex {
 
 // All are relative to D65, and scaled so that lightness runs from 0 to 100.
 enum class Space : std::uint8_t { lab, luv, lsy, dkl, oklab };
+
+// 8-bit sRGB from text such as #c81e28, c81e28, #f00, 200,30,40 or rgb(200, 30, 40). Throws
+// std::invalid_argument for any other.
+std::array<std::uint8_t, 3> parse_color(std::string_view text);
 
 // Three floats a pixel; NaN for a pixel without a colour.
 void convert(const Image& image, Space space, float* out, int threads = 0);

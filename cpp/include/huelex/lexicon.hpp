@@ -4,9 +4,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "huelex/color.hpp"
@@ -16,6 +18,9 @@ namespace huelex {
 // The label of a pixel that has no colour.
 inline constexpr std::uint8_t kUnlabeled = 255;
 inline constexpr std::size_t kMostTerms = 255;
+
+// Throws std::invalid_argument unless the name is 1 to 100 printable characters of UTF-8.
+void check_term_name(std::string_view name);
 
 struct Term {
   std::string name;
@@ -30,6 +35,22 @@ class Lexicon {
  public:
   // Throws std::invalid_argument, naming the term and the field, for an unusable parameter.
   explicit Lexicon(std::vector<Term> terms, Space space = Space::lab);
+
+  // Reads a lexicon's JSON file, or a model file that has the entry "lexicon". Throws
+  // std::invalid_argument, naming the field that is wrong, or std::system_error if the file cannot
+  // be read.
+  static Lexicon load(const std::filesystem::path& path);
+  // The same for the contents of such a file, and of a JSON file alone.
+  static Lexicon from_bytes(std::span<const std::uint8_t> bytes);
+  static Lexicon from_json(std::string_view json);
+  static constexpr std::size_t kMaxFileBytes = std::size_t{4} << 20;
+
+  // The text of the lexicon's file. Its numbers read back exactly.
+  std::string to_json() const;
+
+  // Notes that are saved with the lexicon, as a JSON object. The copy shares the label tables.
+  std::string_view metadata() const noexcept;
+  Lexicon with_metadata(std::string_view json) const;
 
   std::span<const Term> terms() const noexcept;
   std::size_t size() const noexcept { return terms().size(); }
@@ -62,6 +83,7 @@ class Lexicon {
 
  private:
   std::shared_ptr<const Model> model_;
+  std::shared_ptr<const std::string> metadata_;
 };
 
 }  // namespace huelex

@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from huelex import _core
 from huelex._typing import StrPath
-from huelex.naming._document import MOST_BYTES
 from huelex.naming._lexicon import Lexicon
 
 _FOLDER = Path(__file__).with_name("lexicons")
@@ -17,9 +17,10 @@ def shipped_lexicons() -> tuple[str, ...]:
 
 
 def load(source: StrPath | Lexicon = "photo") -> Lexicon:
-    """Load a shipped lexicon by name, or a lexicon file. A `Lexicon` is returned as it is.
+    """Load a shipped lexicon by name, or a file that `save` or `huelex export` wrote.
 
-    A shipped name gives the same object each time, so its label tables are shared.
+    A `Lexicon` is returned as it is. A shipped name gives the same object each time, so its label
+    tables are shared.
 
     Raises
     ------
@@ -48,7 +49,7 @@ def _load_shipped(name: str) -> Lexicon:
 
 def _read(path: Path) -> Lexicon:
     with path.open("rb") as file:
-        text = file.read(MOST_BYTES + 1)
+        text = file.read(_core.Lexicon.MAX_FILE_BYTES + 1)
     try:
         return Lexicon.from_json(text)
     except ValueError as error:

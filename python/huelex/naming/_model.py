@@ -60,10 +60,12 @@ class Model:
         self._metadata = document.dump_metadata({} if metadata is None else metadata)
         if colors is None:
             blank = np.zeros((count, 3), np.uint8)
-            self._native = _core.Lexicon(self._terms, self._parameters, blank, number)
+            self._native = _core.Lexicon(self._terms, self._parameters, blank, number, "{}")
             colors = typical_colors(lambda grid: self._score(as_pixels(grid), False, 0))
         self._colors = _frozen(as_colors(colors, count))
-        self._native = _core.Lexicon(self._terms, self._parameters, self._colors, number)
+        self._native = _core.Lexicon(
+            self._terms, self._parameters, self._colors, number, self._metadata
+        )
 
     def _score(
         self,
@@ -153,14 +155,22 @@ class Model:
 
     def to_json(self) -> str:
         """The text of the lexicon's file."""
-        return document.dump(
-            self._terms, self._parameters, self._space, self._colors, self._metadata
-        )
+        return self._native.to_json()
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """The lexicon that `to_json` described. A ValueError names the field that is wrong."""
-        return cls(**document.parse(text))
+        data = (
+            text.encode(errors="surrogatepass")
+            if isinstance(text, str)
+            else bytes(memoryview(text))
+        )
+        return cls.from_native(_core.Lexicon.from_bytes(data))
+
+    @classmethod
+    def from_native(cls, native: _core.Lexicon) -> Self:
+        """The lexicon that the core holds, such as an entry of a model file."""
+        return cls(**document.arguments_of(native))
 
     def save(self, path: StrPath, overwrite: bool = False) -> None:
         """Write the lexicon as JSON, for `load`. An existing file is replaced only if asked."""

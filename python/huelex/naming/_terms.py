@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huelex import _core
 from huelex.color import parse_color, to_rgb
-
-LONGEST_NAME = 100
 
 
 def term_key(term: str) -> str:
@@ -26,14 +25,7 @@ def index_terms(terms: tuple[str, ...]) -> dict[str, int]:
     positions: dict[str, int] = {}
     for position, term in enumerate(terms):
         key = term_key(term)
-        unprintable = not term.isprintable() and any(
-            unicodedata.category(letter) in ("Cc", "Cs") for letter in term
-        )
-        if not key or len(term) > LONGEST_NAME or unprintable:
-            raise ValueError(
-                f"terms: a name has 1 to {LONGEST_NAME} printable characters, "
-                f"unlike {term[:LONGEST_NAME]!r}"
-            )
+        _core.check_term_name(term.strip().encode(errors="surrogatepass"))
         if positions.setdefault(key, position) != position:
             raise ValueError(f"terms: {term!r} is a duplicate of {terms[positions[key]]!r}")
     return positions
