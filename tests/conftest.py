@@ -7,6 +7,9 @@ from hypothesis import HealthCheck, settings
 
 from huelex import _core
 
+# Unless told not to, ONNX Runtime and OpenVINO report to their makers as they are imported.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENVINO_TELEMETRY_OPTOUT="1")
+
 settings.register_profile(
     "huelex",
     derandomize=True,
