@@ -111,7 +111,7 @@ def test_bad_examples_name_their_cause(photo, scene):
         ("example 2: the mask has shape", ([image, image], [mask, mask.T]), {}),
         ("masks for each of the 2", ([image, image], [mask]), {}),
         ("ends before it starts", (image,), {"boxes": (20, 20, 5, 5)}),
-        ("four finite numbers", (image,), {"boxes": (1, 2, 3)}),
+        ("four numbers", (image,), {"boxes": (1, 2, 3)}),
         ("not a colour", ("#12345",), {}),
         ("exposure", (image,), {"exposure": float("nan")}),
         ("needs sRGB", (image,), {"layout": "native"}),

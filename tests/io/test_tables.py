@@ -1,6 +1,7 @@
 import pytest
 
-from huelex.datasets import BOX_LAYOUTS, parse_box, row_box
+from huelex.color import parse_box
+from huelex.datasets import BOX_LAYOUTS, table_boxes
 from huelex.io import as_text, read_table
 
 
@@ -77,7 +78,7 @@ def test_optional_columns(table):
     ],
 )
 def test_box_columns(table, text):
-    assert [row_box(row) for row in table(text, *BOX_LAYOUTS)] == [(10, 20, 30, 60)]
+    assert table_boxes("t.csv", list(table(text, *BOX_LAYOUTS))) == [(10, 20, 30, 60)]
 
 
 @pytest.mark.parametrize(

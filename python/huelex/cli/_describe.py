@@ -12,6 +12,7 @@ from huelex.cli._options import (
     table_option,
     threads_option,
 )
+from huelex.color import parse_box
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -46,7 +47,6 @@ def command(
     PICTURES are files or folders; they may be left out if the CSV names them. With no box or
     mask, each picture's main subject is described.
     """
-    from huelex.datasets import parse_box
     from huelex.jobs import write_descriptions
 
     write_descriptions(

@@ -13,6 +13,7 @@ from huelex.cli._options import (
     show_option,
     threads_option,
 )
+from huelex.color import parse_box
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -74,7 +75,6 @@ def command(
     SOURCE is a file, or camera:0 for the first camera. With no other output, a line of JSON for
     each object in each frame goes to standard output. For prototypes, not for safety use.
     """
-    from huelex.datasets import parse_box
     from huelex.jobs import detect_media, refuse_clashes
     from huelex.recognition.detection import CANDIDATES, Detector, Tracker
 

@@ -6,6 +6,7 @@ import click
 
 from huelex import Lexicon
 from huelex.cli._options import lexicon_option, overwrite_option, threads_option
+from huelex.color import parse_box
 from huelex.io import check_output
 
 
@@ -60,7 +61,6 @@ def command(
     EXAMPLES are a few pictures, or colours such as fffdd0 or 255,253,208. Without a mask or a
     box, all of a picture is taken to have the colour.
     """
-    from huelex.datasets import parse_box
 
     check_output(output, overwrite)
     taught = lexicon.teach(

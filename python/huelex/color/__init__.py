@@ -1,5 +1,15 @@
 """Accepted forms of pixels, video frames and colour spaces."""
 
+from huelex.color._boxes import (
+    Box,
+    BoxError,
+    Boxes,
+    BoxRule,
+    as_box,
+    as_boxes,
+    parse_box,
+    valid_boxes,
+)
 from huelex.color._checks import as_array, as_mask, as_threads, choice, output_array
 from huelex.color._frame import MATRICES, Frame
 from huelex.color._pixels import Image, Layout, Pixels, is_encoded, view_pixels
@@ -9,11 +19,17 @@ from huelex.color._text import format_color, parse_color
 __all__ = [
     "MATRICES",
     "SPACES",
+    "Box",
+    "BoxError",
+    "BoxRule",
+    "Boxes",
     "Frame",
     "Image",
     "Layout",
     "Pixels",
     "as_array",
+    "as_box",
+    "as_boxes",
     "as_mask",
     "as_threads",
     "choice",
@@ -22,9 +38,11 @@ __all__ = [
     "is_encoded",
     "mean_color",
     "output_array",
+    "parse_box",
     "parse_color",
     "rgb_to_lab",
     "to_i420",
     "to_rgb",
+    "valid_boxes",
     "view_pixels",
 ]

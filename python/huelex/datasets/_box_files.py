@@ -4,14 +4,15 @@ import unicodedata
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from huelex.datasets._boxes import BOX_LAYOUTS, FILE_ALIASES, Box, row_box
+from huelex.color import Box
+from huelex.datasets._boxes import BOX_LAYOUTS, FILE_ALIASES, table_boxes
 from huelex.io import Row, read_table
 
 _ALIASES = {**FILE_ALIASES, "label": ("class", "class name", "category", "type", "name")}
 _FLAGS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
-class Mark(NamedTuple):
+class Annotation(NamedTuple):
     """One labelled box."""
 
     box: Box
@@ -21,10 +22,10 @@ class Mark(NamedTuple):
     difficult: bool = False
 
 
-Annotated: TypeAlias = dict[Path, list[Mark]]
+AnnotatedFrames: TypeAlias = dict[Path, list[Annotation]]
 
 
-def read_box_table(path: Path) -> Annotated:
+def read_box_table(path: Path) -> AnnotatedFrames:
     """Read the columns file, label and a box in pixels. Pictures are found from the table's folder.
 
     A frame without objects has a row with only its file, or is listed in frames.csv beside a
@@ -32,26 +33,27 @@ def read_box_table(path: Path) -> Annotated:
     """
     table = read_table(path, *[("file", "label", *box) for box in BOX_LAYOUTS], aliases=_ALIASES)
     pictures: dict[str, Path] = {}
-    frames: Annotated = {}
+    frames: AnnotatedFrames = {}
 
-    def marks_of(row: Row) -> list[Mark]:
+    def annotations_of(row: Row) -> list[Annotation]:
         name = row.text("file")
         if name not in pictures:
             pictures[name] = _find(path.parent, name, row)
         return frames.setdefault(pictures[name], [])
 
+    boxed = []
     for row in table:
-        marks = marks_of(row)
+        annotations_of(row)
         if any(row.get(column) for column in table.layout[1:]):
-            marks.append(_mark(row))
+            boxed.append(row)
+    for row, box in zip(boxed, table_boxes(path, boxed, "area"), strict=True):
+        annotations_of(row).append(_annotation(row, box))
     listing = path.with_name("frames.csv")
     if path.name.lower() == "boxes.csv" and listing.exists():
         for row in read_table(listing, ("file",), aliases=FILE_ALIASES):
-            marks_of(row)
+            annotations_of(row)
     if not frames:
         raise ValueError(f"{path} has no rows under its header")
-    if (boxes := [m.box for marks in frames.values() for m in marks]) and max(map(max, boxes)) <= 1:
-        raise ValueError(f"{path}: no corner is above 1; give boxes in pixels, not as fractions")
     return frames
 
 
@@ -62,13 +64,10 @@ def _find(folder: Path, name: str, row: Row) -> Path:
     raise row.error(f"there is no picture {folder / name}")
 
 
-def _mark(row: Row) -> Mark:
-    box = row_box(row)
-    if box[0] == box[2] or box[1] == box[3]:
-        raise row.error("the box has no area")
+def _annotation(row: Row, box: Box) -> Annotation:
     truncated, occluded, difficult = (
         _FLAGS[cell] if (cell := row.get(column).lower()) in _FLAGS else row.number(column, 0)
         for column in ("truncated", "occluded", "difficult")
     )
     label = unicodedata.normalize("NFKC", row.text("label"))
-    return Mark(box, label.rstrip(".") or label, truncated, occluded, difficult > 0)
+    return Annotation(box, label.rstrip(".") or label, truncated, occluded, difficult > 0)

@@ -13,7 +13,7 @@ from huelex.io import find_pictures
 from huelex.io.image import read_image
 from huelex.recognition.classifiers import as_crops, resized
 
-_MOST_LISTED = 5
+_MAX_LISTED = 5
 
 
 class LabeledCrops(NamedTuple):
@@ -66,10 +66,10 @@ def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> La
         except (OSError, ValueError) as error:
             faults.append(str(error))
     if faults:
-        more = f"; and {len(faults) - _MOST_LISTED} more" if len(faults) > _MOST_LISTED else ""
+        more = f"; and {len(faults) - _MAX_LISTED} more" if len(faults) > _MAX_LISTED else ""
         raise ValueError(
             f"{len(faults)} of {len(paths)} crops cannot be read: "
-            + "; ".join(faults[:_MOST_LISTED])
+            + "; ".join(faults[:_MAX_LISTED])
             + more
         )
     return LabeledCrops(crops, np.array(labels), np.array(groups), paths)

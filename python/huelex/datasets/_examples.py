@@ -17,8 +17,8 @@ from huelex.io import Row, find_pictures, read_table
 from huelex.io.image import read_image, read_mask
 from huelex.naming import term_key
 
-MOST_TERMS = 255
-_MOST_VOTES = 2**24
+MAX_TERMS = 255
+_MAX_VOTES = 2**24
 
 _MASK_NAME = re.compile(r"(.+?)[ _.-]mask", re.IGNORECASE)
 _ALIASES = {
@@ -79,7 +79,7 @@ def _read_folder(folder: Path, progress: Callable[[list[Path]], Iterable[Path]])
         if entry.is_dir() and entry.name not in found and not entry.name.startswith((".", "__")):
             raise ValueError(f"{entry} has no pictures to learn {entry.name!r} from")
 
-    tally = _Tally(folder)
+    votes = _Votes(folder)
     for picture in progress(list(masks)):
         image, mask = read_image(picture), masks[picture]
         selection = None if mask is None else read_mask(mask)
@@ -89,12 +89,12 @@ def _read_folder(folder: Path, progress: Callable[[list[Path]], Iterable[Path]])
             raise ValueError(f"{mask}: {error}") from None
         if not len(colors):
             raise ValueError(f"{mask or picture} selects no opaque pixel")
-        term = tally.index(picture.relative_to(folder).parts[0])
+        term = votes.index(picture.relative_to(folder).parts[0])
         # Near-equal colours are merged, so that thousands of pictures take little memory.
         cells = cell_index(colors >> 2)
         means = cell_means(cells, colors.astype(np.float64), np.ones(len(colors)))
-        tally.add(term, means.round().astype(np.uint8), np.bincount(cells) / len(colors))
-    return tally.examples(coarsen=2)
+        votes.add(term, means.round().astype(np.uint8), np.bincount(cells) / len(colors))
+    return votes.examples(coarsen=2)
 
 
 def _pair_masks(files: list[Path]) -> dict[Path, Path | None]:
@@ -120,7 +120,7 @@ def _pair_masks(files: list[Path]) -> dict[Path, Path | None]:
 def _read_table(path: StrPath) -> Examples:
     table = read_table(path, *_LAYOUTS, aliases=_ALIASES)
     name, *columns = table.layout
-    tally = _Tally(path)
+    votes = _Votes(path)
     rows = defaultdict(list)
     for row in table:
         weight = row.number("weight") if "weight" in table else 1.0
@@ -128,13 +128,13 @@ def _read_table(path: StrPath) -> Examples:
             raise row.error(f"the weight {weight:g} is negative")
         color = _hex_color(row, columns[0]) if len(columns) == 1 else _channels(row)
         typed = " ".join(unicodedata.normalize("NFKC", row.text(name)).split())
-        rows[tally.index(typed.rstrip(".") or typed)].append((*color, weight))
+        rows[votes.index(typed.rstrip(".") or typed)].append((*color, weight))
     if not rows:
         raise ValueError(f"{path} has no rows under its header")
     for term, values in rows.items():
         array = np.array(values, np.float64)
-        tally.add(term, array[:, :3].astype(np.uint8), array[:, 3])
-    examples = tally.examples(coarsen=0)
+        votes.add(term, array[:, :3].astype(np.uint8), array[:, 3])
+    examples = votes.examples(coarsen=0)
     if len(columns) == 3 and examples.colors.max() == 1:
         raise ValueError(f"{path}: r, g and b run from 0 to 1 here; give them from 0 to 255")
     return examples
@@ -158,7 +158,7 @@ def _channels(row: Row) -> tuple[int, ...]:
     return tuple(map(int, values))
 
 
-class _Tally:
+class _Votes:
     """Votes for terms, under the first spelling of each."""
 
     def __init__(self, source: StrPath) -> None:
@@ -168,8 +168,8 @@ class _Tally:
 
     def index(self, name: str) -> int:
         index, _ = self._terms.setdefault(term_key(name), (len(self._terms), name))
-        if index >= MOST_TERMS:
-            raise ValueError(f"{self._source} names more than {MOST_TERMS} terms, the limit")
+        if index >= MAX_TERMS:
+            raise ValueError(f"{self._source} names more than {MAX_TERMS} terms, the limit")
         return index
 
     def add(self, term: int, colors: NDArray[np.uint8], weights: NDArray[np.float64]) -> None:
@@ -185,9 +185,9 @@ class _Tally:
             raise ValueError(f"{self._source}: every weight is 0")
         colors = np.vstack([own for _, own, _ in self._votes])
         weights = np.concatenate([own for _, _, own in self._votes])
-        while ((cells := cell_index(colors >> coarsen)).max() + 1) * len(self._terms) > _MOST_VOTES:
+        while ((cells := cell_index(colors >> coarsen)).max() + 1) * len(self._terms) > _MAX_VOTES:
             coarsen += 1
-        votes = np.zeros((cells.max() + 1, len(self._terms)))
-        np.add.at(votes, (cells, terms), weights)
+        table = np.zeros((cells.max() + 1, len(self._terms)))
+        np.add.at(table, (cells, terms), weights)
         means = cell_means(cells, colors.astype(np.float64), weights).round().astype(np.uint8)
-        return Examples(means, votes, tuple(name for _, name in self._terms.values()))
+        return Examples(means, table, tuple(name for _, name in self._terms.values()))

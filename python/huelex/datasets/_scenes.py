@@ -3,10 +3,11 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from huelex._typing import StrPath
-from huelex.datasets._box_files import Annotated, Mark, read_box_table
+from huelex.datasets._box_files import AnnotatedFrames, Annotation, read_box_table
 from huelex.datasets._yolo import read_yolo
 from huelex.io import column_key
 from huelex.recognition.detection import Scene
@@ -49,8 +50,10 @@ def read_scenes(
     sets = [_read(Path(source)) for source in sources]
     names: dict[str, str] = {}
     for frames in sets:
-        for mark in (mark for marks in frames.values() for mark in marks):
-            names.setdefault(column_key(mark.label), mark.label.lower())
+        for annotation in (
+            annotation for annotations in frames.values() for annotation in annotations
+        ):
+            names.setdefault(column_key(annotation.label), annotation.label.lower())
     given = {name: [x] if isinstance(x, str) else x for name, x in (classes or {}).items()}
     for labels in (*given.values(), *([label] for label in (*ignore, *optional))):
         if not any(column_key(label) in names for label in labels):
@@ -71,7 +74,7 @@ def read_scenes(
     return [scene for frames in sets for scene in rules.scenes(frames)]
 
 
-def _read(source: Path) -> Annotated:
+def _read(source: Path) -> AnnotatedFrames:
     if not source.is_dir():
         return read_box_table(source)
     tables = [path for path in source.iterdir() if path.name.lower() == "boxes.csv"]
@@ -86,25 +89,31 @@ class _Rules:
     max_truncation: float
     max_occlusion: float
 
-    def scenes(self, frames: Annotated) -> list[Scene]:
-        keys = {column_key(mark.label) for marks in frames.values() for mark in marks}
+    def scenes(self, frames: AnnotatedFrames) -> list[Scene]:
+        keys = {
+            column_key(annotation.label)
+            for annotations in frames.values()
+            for annotation in annotations
+        }
         labeled = {self.classes[key] for key in keys if key in self.classes} if keys else None
-        return [self._scene(path, marks, labeled) for path, marks in sorted(frames.items())]
+        return [
+            self._scene(path, annotations, labeled) for path, annotations in sorted(frames.items())
+        ]
 
-    def _scene(self, path: Path, marks: list[Mark], labeled: set[str] | None) -> Scene:
-        keyed = [(column_key(mark.label), mark) for mark in marks]
-        objects = [(key, mark) for key, mark in keyed if key in self.classes]
+    def _scene(self, path: Path, annotations: list[Annotation], labeled: set[str] | None) -> Scene:
+        keyed = [(column_key(annotation.label), annotation) for annotation in annotations]
+        objects = [(key, annotation) for key, annotation in keyed if key in self.classes]
         return Scene(
             path,
-            [mark.box for _, mark in objects],
+            [annotation.box for _, annotation in objects],
             [self.classes[key] for key, _ in objects],
             labeled=labeled,
-            ignored=[mark.box for key, mark in keyed if key in self.ignored],
+            ignored=[annotation.box for key, annotation in keyed if key in self.ignored],
             difficult=[
                 key in self.optional
-                or mark.difficult
-                or mark.truncated > self.max_truncation
-                or mark.occluded > self.max_occlusion
-                for key, mark in objects
+                or annotation.difficult
+                or annotation.truncated > self.max_truncation
+                or annotation.occluded > self.max_occlusion
+                for key, annotation in objects
             ],
         )

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from huelex.datasets._box_files import Annotated, Mark
+from huelex.datasets._box_files import AnnotatedFrames, Annotation
 from huelex.io import MAX_TABLE_BYTES, find_pictures
 from huelex.io.image import read_image
 
@@ -13,7 +13,7 @@ _SPLIT = re.compile(r"(train(ing)?|val(id(ation)?)?|test(ing)?)\d*")
 _SLACK = 0.01  # labelling tools round, and let boxes hang a little over the edge
 
 
-def read_yolo(folder: Path) -> Annotated:
+def read_yolo(folder: Path) -> AnnotatedFrames:
     """Read the pictures under `folder` and their labels.
 
     The labels of x/images/y/a.jpg are in x/labels/y/a.txt or beside it. A picture without a label
@@ -31,7 +31,7 @@ def read_yolo(folder: Path) -> Annotated:
         )
     names = _class_names(folder.absolute())
     return {
-        picture: _marks(labels, picture, names) if labels else []
+        picture: _annotations(labels, picture, names) if labels else []
         for picture, labels in files.items()
     }
 
@@ -78,7 +78,7 @@ def _yaml_names(path: Path) -> dict[int, str]:
         raise ValueError(f"{path} is not YAML with a list of classes under 'names'") from None
 
 
-def _marks(path: Path, picture: Path, names: dict[int, str] | None) -> list[Mark]:
+def _annotations(path: Path, picture: Path, names: dict[int, str] | None) -> list[Annotation]:
     rows = []
     for number, line in enumerate(_text(path).splitlines(), 1):
         if line := line.partition("#")[0].strip():
@@ -90,7 +90,7 @@ def _marks(path: Path, picture: Path, names: dict[int, str] | None) -> list[Mark
         return []
     height, width = read_image(picture).shape[:2]
     return [
-        Mark((x0 * width, y0 * height, x1 * width, y1 * height), label)
+        Annotation((x0 * width, y0 * height, x1 * width, y1 * height), label)
         for label, (x0, y0, x1, y1) in rows
     ]
 

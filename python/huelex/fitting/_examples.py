@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.color import Image, Layout, as_array, as_mask, convert, parse_color, to_rgb
+from huelex.color import Image, Layout, as_boxes, as_mask, convert, parse_color, to_rgb
 from huelex.io import as_pixels
 
 Bytes = NDArray[np.uint8]
@@ -125,13 +125,8 @@ def _each(value: Any, count: int, what: str) -> list[Any]:
 def _box_mask(boxes: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     if len(shape) != 2:
         raise ValueError("boxes need a picture of shape (H, W, 3)")
-    corners = as_array(boxes, "boxes").astype(np.float64)
-    if corners.shape[-1:] != (4,) or not np.isfinite(corners).all():
-        raise ValueError(f"a box is four finite numbers, x0, y0, x1, y1, unlike {boxes!r:.60}")
     mask = np.zeros(shape, np.bool_)
-    for box in corners.reshape(-1, 4):
-        if box[2] < box[0] or box[3] < box[1]:
-            raise ValueError(f"the box {box.tolist()} ends before it starts; give x0, y0, x1, y1")
+    for box in as_boxes(boxes):
         x0, y0, x1, y1 = np.ceil(box - 0.5).clip(0, max(shape)).astype(int)
         mask[y0:y1, x0:x1] = True
     return mask

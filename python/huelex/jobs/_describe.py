@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex._typing import StrPath
-from huelex.datasets import BOX_LAYOUTS, CORNERS, FILE_ALIASES, Box, row_box
+from huelex.color import Box
+from huelex.datasets import BOX_LAYOUTS, CORNERS, FILE_ALIASES, table_boxes
 from huelex.io import (
     Cell,
     Format,
@@ -95,10 +96,9 @@ def _pictures(sources: Sequence[StrPath]) -> list[Path]:
 
 def _from_table(path: Path, sources: list[Path]) -> list[Request]:
     table = read_table(path, *BOX_LAYOUTS, aliases=_ALIASES)
-    rows = [(row, row.get("label") or None, row_box(row)) for row in table]
-    values = [value for _, _, box in rows for value in box]
-    if any(value % 1 for value in values) and max(values) < 2:
-        raise ValueError(f"{path}: its boxes are fractions of the picture; give them in pixels")
+    listed = list(table)
+    boxes = table_boxes(path, listed)
+    rows = [(row, row.get("label") or None, box) for row, box in zip(listed, boxes, strict=True)]
     if "file" not in table:
         return [Request(p, label, box) for p in _pictures(sources) for _, label, box in rows]
 

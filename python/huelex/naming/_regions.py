@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
-from huelex.color import Pixels, as_array, as_mask
+from huelex.color import Pixels, as_array, as_boxes, as_mask
 
 
 class Region(NamedTuple):
@@ -32,7 +32,7 @@ def describe(
     threads: int,
 ) -> list[Region]:
     if masks is None:
-        places = _inner_box(pixels.shape) if boxes is None else _as_boxes(boxes)
+        places = _inner_box(pixels.shape) if boxes is None else as_boxes(boxes, require="numbers")
         rows = _core.describe_boxes(native, terms, pixels, places, threads)
     elif boxes is None:
         if getattr(masks, "ndim", None) == 2:
@@ -48,23 +48,3 @@ def _inner_box(shape: tuple[int, ...]) -> NDArray[np.float32]:
     """All of a picture but a thin border, which then shows what its background looks like."""
     height, width = (*shape, 0, 0)[:2]
     return np.array([0.03 * width, 0.03 * height, 0.97 * width, 0.97 * height], np.float32)
-
-
-def _as_boxes(boxes: ArrayLike) -> NDArray[np.float32]:
-    array = as_array(boxes, "boxes")
-    if array.size == 0:
-        return np.empty((0, 4), np.float32)
-    if array.ndim > 2 or array.shape[-1:] != (4,):
-        raise ValueError(
-            f"boxes must have shape (N, 4), as x0, y0, x1, y1, not {array.shape}; "
-            "if scores or classes follow, give boxes[:, :4]"
-        )
-    largest = array.max()
-    if largest != largest:
-        raise ValueError("a box is NaN")
-    if 0 < largest <= 1 and array.min() >= 0 and (array % 1).any():
-        raise ValueError(
-            "boxes must be in pixels, but these all lie within 0 to 1; "
-            "multiply them by (width, height, width, height)"
-        )
-    return array.astype(np.float64).clip(-1e18, 1e18).astype(np.float32)
