@@ -1,6 +1,7 @@
 #include "huelex/runtime.hpp"
 
 #include "bindings/common.hpp"
+#include "runtime/contention.hpp"
 
 namespace huelex::bindings {
 namespace {

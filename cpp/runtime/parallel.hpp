@@ -2,10 +2,9 @@
 
 #include <cstddef>
 
-namespace huelex {
+#include "runtime/threads.hpp"
 
-// The most workers that parallel_for starts for this `threads`; size per-worker scratch by it.
-int max_workers(int threads) noexcept;
+namespace huelex {
 
 using ChunkFunction = void(const void* body, std::size_t begin, std::size_t end, int worker);
 void run_chunks(std::size_t count, double item_ns, int threads, ChunkFunction* call,

@@ -22,10 +22,6 @@ bool has_openmp() noexcept;
 // OpenMP's default, held to the cores and the CPU quota of the process.
 int default_threads() noexcept;
 
-// Call for each frame that a threaded decoder delivers. For the next moments short jobs stay on
-// one thread, because OpenMP workers spin after a job and would starve the decoder.
-void note_decoding() noexcept;
-
 // Long jobs call `check` on the calling thread some twenty times a second. It may throw to
 // abandon the job.
 void set_interrupt_check(void (*check)()) noexcept;
