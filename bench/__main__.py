@@ -1,5 +1,6 @@
 """`python -m bench [pytest arguments]` runs the benchmarks and rewrites docs/research/speed.md.
 
+It ends with a list of the targets that were missed.
 With arguments such as `-k shares`, the other rows keep the results of the last run in this folder.
 """
 
@@ -8,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench.report import write_report
+from bench.report import missed_targets, write_report
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT / ".benchmarks"
@@ -32,6 +33,8 @@ def main():
     results |= {benchmark["fullname"]: benchmark["extra_info"] for benchmark in run["benchmarks"]}
     kept.write_text(json.dumps(results))
     write_report(list(results.values()), run["machine_info"], ROOT / "docs")
+    for line in missed_targets(results.values()):
+        print("Missed:", line)
 
 
 if __name__ == "__main__":

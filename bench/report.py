@@ -14,6 +14,7 @@ AREAS = {
     "forms": "Other sizes, forms and calls",
     "media": "Files and commands",
     "fitting": "Fitting",
+    "nn": "Networks",
     "recognition": "Recognition",
     "detection": "Detection",
 }
@@ -30,9 +31,16 @@ def ratio(row, other):
     return (row["peers"] | row["context"])[other] / row["ours"]
 
 
-def target(row, other):
-    """Targets are for the best instruction set, which the peers use too."""
-    return row["targets"].get(other, 1) if other in row["peers"] and row["isa"] == BEST else 0
+def missed_targets(rows):
+    """A line for each ratio below its target, or below 1 where the benchmark sets none.
+
+    Targets are for the best instruction set, which the peers use too.
+    """
+    for row in (row for row in rows if row["isa"] == BEST):
+        job = row["job"] + (f" [{row['threads']}]" if row["threads"] else "")
+        for peer in row["peers"]:
+            if ratio(row, peer) < (target := row["targets"].get(peer, 1)):
+                yield f"{job}, against {peer}: {ratio(row, peer):.2f}, target {target:.2g}"
 
 
 def ratio_cell(row, other):
@@ -40,7 +48,7 @@ def ratio_cell(row, other):
         return "–"  # noqa: RUF001
     value = ratio(row, other)
     text = f"{value:.2f}" if value < 10 else f"{value:.0f}"
-    return f"**{text}**" if value < target(row, other) else text
+    return f"**{text}**" if value < 1 and other in row["peers"] else text
 
 
 def table(rows):
@@ -48,7 +56,7 @@ def table(rows):
     for row in sorted(rows, key=lambda row: row["threads"] or 0):
         jobs[row["job"]][row["isa"]].append(row)
     isas = sorted({row["isa"] for row in rows}, key=lambda isa: isa != BEST)
-    header = ["Job", "Time", "Against", "Ratio", "Target", *(f"Ratio, {isa}" for isa in isas[1:])]
+    header = ["Job", "Time", "Against", "Ratio", *(f"Ratio, {isa}" for isa in isas[1:])]
     lines, notes = [header, ["---"] * len(header)], []
     for job in dict.fromkeys(row["job"] for row in rows):
         best = jobs[job][BEST]
@@ -56,9 +64,8 @@ def table(rows):
         start = [job, " / ".join(duration(row["ours"]) for row in best)]
         for other in [*first["peers"], *first["context"]] or [""]:
             ratios = [" / ".join(ratio_cell(row, other) for row in jobs[job][isa]) for isa in isas]
-            goal = f"{first['targets'][other]:.2g}" if other in first["targets"] else ""
             name = f"*{other}*" if other in first["context"] else other
-            lines.append([*start, name, ratios[0], goal, *ratios[1:]])
+            lines.append([*start, name, *ratios])
             start = ["", ""]
         if first["note"]:
             notes.append(f"- {job}: {first['note']}")
@@ -67,7 +74,7 @@ def table(rows):
 
 
 def chart(rows, path):
-    """For each job that has a target, the peer that it is nearest to missing."""
+    """The main jobs, which are those with a target, each against its fastest peer."""
     jobs = defaultdict(list)
     for row in rows:
         if row["targets"] and row["isa"] == BEST:
@@ -75,12 +82,8 @@ def chart(rows, path):
     figure = Figure(figsize=(9, 1 + 0.21 * len(jobs)), layout="constrained")
     axes = figure.subplots()
     for y, runs in enumerate(jobs.values()):
-        pairs = [(row, peer) for row in runs for peer in row["targets"]]
-        peer = min(pairs, key=lambda pair: ratio(*pair) / target(*pair))[1]
-        axes.plot(
-            runs[0]["targets"].get(peer), y, "|", color="black", markersize=11, label="target"
-        )
-        for row in (row for row in runs if peer in row["peers"]):
+        for row in runs:
+            peer = min(row["peers"], key=row["peers"].get)
             two = row["threads"] == 2
             style = (
                 {"color": "#d55e00", "marker": "x"} if two else {"color": "#0072b2", "marker": "o"}
@@ -88,10 +91,11 @@ def chart(rows, path):
             axes.plot(
                 ratio(row, peer), y, linestyle="", label="2 threads" if two else "1 thread", **style
             )
+    axes.axvline(1, color="black", linewidth=1)
     axes.set_yticks(range(len(jobs)), list(jobs), fontsize=8)
     axes.set(
         xscale="log",
-        xlabel="The peer's time over ours: further right is faster",
+        xlabel="The fastest peer's time over ours: right of the line, huelex is faster",
         ylim=(len(jobs), -1),
     )
     axes.xaxis.set(
@@ -111,7 +115,11 @@ def write_report(rows, machine, folder):
         f"{BEST}, {machine['system']}, Python {machine['python_version']}, with "
         + ", ".join(f"{name} {version(name)}" for name in PACKAGES)
     )
-    parts = [MARK, setting + ".", "![Each ratio that has a target](../images/speed.png)"]
+    parts = [
+        MARK,
+        setting + ".",
+        "![The main jobs, each against its fastest peer](../images/speed.png)",
+    ]
     areas = AREAS | {
         row["area"]: row["area"].capitalize() for row in rows if row["area"] not in AREAS
     }
