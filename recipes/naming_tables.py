@@ -85,15 +85,18 @@ def main() -> None:
     namers = peers.published() | {name: namer_of(lexicon) for name, lexicon in ours.items()}
     held_out = fold_lexicons()
 
+    votes = survey().votes
+    everyone = namers | {"`photo`": huelex.load().label}
+    best = {"The most possible": ["", "", f"{votes.max(axis=1).sum() / votes.sum():.3f}"]}
     print_table(
         "Table 1: agreement with people, and in brackets the chips named wrong",
         ("Berlin & Kay", "Sturges & Whitfield", "xkcd"),
-        {name: human_row(n) for name, n in (namers | {"`photo`": huelex.load().label}).items()},
+        {name: human_row(n) for name, n in everyone.items()} | best,
     )
 
     header = [*map(str.capitalize, CATEGORIES), "Mean"]
     choosers = {name: always(namer) for name, namer in namers.items()}
-    choosers["`photo`, held out"] = lambda p: held_out[p.fold].label
+    choosers["`photo`, cross-validated"] = lambda p: held_out[p.fold].label
     rows = {name: photograph_row(choose) for name, choose in choosers.items()}
     print_table("Table 2: the 308 test photographs", header, rows)
 
@@ -101,10 +104,10 @@ def main() -> None:
         "Authors' EPCS [Ps]": lambda p: peers.authors("epcs_2016", scene=p.image.reshape(-1, 3)),
         "Paper's method, [Ps]": lambda p: psychophysical.adapt(p.image).label,
         "`screen`": lambda p: huelex.load("screen").adapt(p.image).label,
-        "`photo`, held out": lambda p: held_out[p.fold].adapt(p.image).label,
+        "`photo`, cross-validated": lambda p: held_out[p.fold].adapt(p.image).label,
     }
     rows = {name: [*photograph_row(choose), rows[name][-1]] for name, choose in adapted.items()}
-    name = "`photo`, held out"
+    name = "`photo`, cross-validated"
     unadapted = photograph_row(choosers[name], tint=True)[-1]
     rows[f"{name}, tinted light"] = [*photograph_row(adapted[name], tint=True), unadapted]
     print_table("Table 4: the same, adapted to each photograph", [*header, "Unadapted"], rows)
