@@ -21,7 +21,7 @@ highlight_language = "text"
 default_role = "py:obj"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-autodoc_preserve_defaults = True
+autodoc_default_options = {"exclude-members": "native, from_native, networks"}
 napoleon_google_docstring = False
 napoleon_use_param = False
 napoleon_use_rtype = False
@@ -65,6 +65,13 @@ def offer_outside_pages(app, doctree):
             )
 
 
+def keep_colons(app, what, name, value, options, lines):
+    """Napoleon takes the words before a colon in an attribute's first line for its type."""
+    if what in ("property", "attribute") and lines:
+        lines[:0] = ["..", ""]  # An empty comment.
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", keep_colons, priority=400)
     app.connect("source-read", add_navigation)
     app.connect("doctree-read", offer_outside_pages, priority=400)

@@ -11,5 +11,5 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise ImportError(
             f"this needs {error.name}, which comes with the [{extra}] extra: "
-            f'run pip install ".[{extra}]" in the huelex source folder'
+            f'run pip install "huelex[{extra}]" where huelex is installed'
         ) from error

@@ -19,6 +19,8 @@ PRIMARIES = ("bt709", "bt2020", "p3")
 class Frame:
     """One upright picture of a video. It refers to the arrays it was made from, and copies none.
 
+    `read_video` yields frames, and the methods that start with ``from_`` make one.
+
     Attributes
     ----------
     time : float

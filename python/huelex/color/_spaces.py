@@ -19,7 +19,9 @@ def convert(
     out: NDArray[np.float32] | None = None,
     threads: int | None = None,
 ) -> NDArray[np.float32]:
-    """The coordinates of sRGB pixels in one of `SPACES`, relative to D65.
+    """The coordinates of sRGB pixels in a colour space, relative to D65.
+
+    `space` is "lab", "luv", "lsy", "dkl" or "oklab".
 
     Returns
     -------

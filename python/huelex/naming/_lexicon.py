@@ -29,9 +29,12 @@ UNLABELED = 255
 class Lexicon(Model):
     """Colour terms, each an ellipsoid in an opponent colour space.
 
-    A lexicon is immutable, picklable and safe to share between threads. Every method that takes
-    pixels accepts what `huelex.color.as_pixels` does, with its `layout`, and `threads`, an upper
-    bound that defaults to all cores.
+    A lexicon is immutable, picklable and safe to share between threads. `load` gives a shipped or
+    saved one, and `fit` makes one from named colours.
+
+    Every method that takes pixels accepts an array of shape (..., 3) or (..., 4), a `Frame`, a PIL
+    image or a path. `layout` is "rgb", "bgr", or "native" for coordinates in the lexicon's space.
+    `threads` is an upper bound that defaults to all cores.
 
     Parameters
     ----------

@@ -19,6 +19,7 @@ class Region(NamedTuple):
     confidence: float
     """That term's part of the vote, from 0 to 1."""
     runner_up: str | None
+    """The next term."""
     shares: dict[str, float]
     """The share of each term among evenly spread pixels of the region, with no weighting."""
 

@@ -78,7 +78,7 @@ def plot_above(lexicon: Lexicon) -> "Figure":
 
 
 def plot_chart(lexicon: Lexicon, chart: "Image | None" = None) -> "Figure":
-    """Draw a chart of colours above its names. The default is `munsell_chart()`."""
+    """Draw a chart of colours above its names. The default is a Munsell chart."""
     pixels = _thumbnail(munsell_chart() if chart is None else chart)
     height, width = pixels.shape[:2]
     figure = new_figure(11, min(10, 1.2 + 17 * height / width))
@@ -92,7 +92,7 @@ def plot_chart(lexicon: Lexicon, chart: "Image | None" = None) -> "Figure":
 
 
 def plot_memberships(lexicon: Lexicon, image: "Image | None" = None) -> "Figure":
-    """Draw a picture, its names, and one map of B for each term. The default is the chart."""
+    """Draw a picture, its names, and each term's membership. The default is a Munsell chart."""
     pixels = _thumbnail(munsell_chart() if image is None else image)
     height, width = pixels.shape[:2]
     panels = len(lexicon) + 2
