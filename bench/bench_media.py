@@ -18,7 +18,7 @@ from huelex.io import read_video
 from huelex.io.image import _tags as tags
 from huelex.io.image import read_image
 from huelex.io.video import H264_OPTIONS
-from huelex.jobs import label_media
+from huelex.jobs import RunOptions, label_media
 from huelex.media import write_shares
 
 LEXICON = huelex.load()
@@ -140,9 +140,10 @@ def test_label_command(race, clips, folder, threads):
 
     paint(np.zeros((2, 2, 3), np.uint8), table)
     output = folder / "named.mp4"
+    options = RunOptions(overwrite=True, threads=threads)
     report = race(
         "huelex label, 1080p clip to H.264",
-        lambda: label_media(clips["1080p"], LEXICON, output, overwrite=True, threads=threads),
+        lambda: label_media(clips["1080p"], LEXICON, output, options=options),
         {"PyAV, OpenCV and a numba table, with the same encoder": script},
         rounds=3,
     )
@@ -180,7 +181,7 @@ def test_shares_command(race, photographs, tmp_path, threads):
 
     output = tmp_path / "shares.csv"
     peer = "Pillow, only decoding to arrays"
-    tally = race(
+    count = race(
         "huelex shares, 1,000 photographs",
         lambda: write_shares(tmp_path / "photos", LEXICON, output, overwrite=True, threads=threads),
         {peer: lambda: only_decoding(pillow)},
@@ -188,7 +189,7 @@ def test_shares_command(race, photographs, tmp_path, threads):
         context={"Pillow, only decoding, with no array": lambda: only_decoding(load)},
         rounds=3,
     )
-    assert tally == (1000, 0)
+    assert count == (1000, 0)
     with output.open() as file:
         *_, row = csv.DictReader(file)
     expected = LEXICON.shares(pillow(Path(row["file"])))

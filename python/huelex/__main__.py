@@ -1,6 +1,6 @@
 """`python -m huelex`."""
 
-from huelex.cli._main import main
+from huelex.cli import main
 
 if __name__ == "__main__":
     main()

@@ -1,11 +1,16 @@
 """`huelex demo`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from huelex.cli._options import lexicon_option, overwrite_option, threads_option
-from huelex.naming import Lexicon
+from huelex.cli._options import (
+    lexicon_option,
+    overwrite_option,
+    threads_option,
+    with_run_options,
+)
 
 
 @click.command("demo")
@@ -18,8 +23,9 @@ from huelex.naming import Lexicon
 @lexicon_option
 @threads_option
 @overwrite_option
-def command(output: Path | None, lexicon: Lexicon, threads: int | None, overwrite: bool) -> None:
+@with_run_options
+def command(**settings: Any) -> None:
     """Draw a short clip, name its colours, and say how fast that ran."""
     from huelex.jobs import run_demo
 
-    click.echo(run_demo(lexicon, output, overwrite=overwrite, threads=threads))
+    click.echo(run_demo(**settings))

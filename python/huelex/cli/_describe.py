@@ -1,47 +1,37 @@
 """`huelex describe`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from huelex.cli._options import (
+    BOX,
     format_option,
     lexicon_option,
     overwrite_option,
     table_option,
     threads_option,
+    with_run_options,
 )
-from huelex.color import parse_box
-from huelex.naming import Lexicon
-
-if TYPE_CHECKING:
-    from huelex.io import Format
 
 _FILE = click.Path(path_type=Path)
 
 
 @click.command("describe")
 @click.argument("pictures", nargs=-1, type=_FILE)
-@click.option("--box", multiple=True, metavar="X0,Y0,X1,Y1", help="In pixels. May be repeated.")
-@click.option("--boxes", type=_FILE, help="A CSV with x0, y0, x1, y1, and perhaps file and label.")
-@click.option("--mask", multiple=True, type=_FILE, help="White on black. May be repeated.")
+@click.option("--box", "boxes", multiple=True, type=BOX, help="In pixels. May be repeated.")
+@click.option(
+    "--boxes", "table", type=_FILE, help="A CSV with x0, y0, x1, y1, and perhaps file and label."
+)
+@click.option("--mask", "masks", multiple=True, type=_FILE, help="White on black. May be repeated.")
 @table_option
 @format_option
 @lexicon_option
 @threads_option
 @overwrite_option
-def command(
-    pictures: tuple[Path, ...],
-    box: tuple[str, ...],
-    boxes: Path | None,
-    mask: tuple[Path, ...],
-    output: Path | None,
-    format: "Format | None",
-    lexicon: Lexicon,
-    threads: int | None,
-    overwrite: bool,
-) -> None:
+@with_run_options
+def command(**settings: Any) -> None:
     """Name the colour of the object in each box or mask.
 
     PICTURES are files or folders; they may be left out if the CSV names them. With no box or
@@ -49,14 +39,4 @@ def command(
     """
     from huelex.jobs import write_descriptions
 
-    write_descriptions(
-        pictures,
-        lexicon,
-        output,
-        boxes=[parse_box(text) for text in box],
-        masks=mask,
-        table=boxes,
-        format=format,
-        overwrite=overwrite,
-        threads=threads,
-    )
+    write_descriptions(**settings)

@@ -1,23 +1,25 @@
 """`huelex detect`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from huelex.cli._options import (
+    BOX,
     lexicon_option,
     matrix_option,
     overwrite_option,
     range_option,
     show_option,
     threads_option,
+    with_run_options,
 )
-from huelex.color import parse_box
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
-    from huelex.io import Matrix
+    from huelex.jobs import RunOptions
+
 
 _FILE = click.Path(path_type=Path, allow_dash=True)
 _SIZE = click.FloatRange(min=8)
@@ -44,7 +46,7 @@ _SIZE = click.FloatRange(min=8)
     show_default=True,
     help="The score at which an object is first reported.",
 )
-@click.option("--region", metavar="X0,Y0,X1,Y1", help="Search only here.")
+@click.option("--region", type=BOX, help="Search only here.")
 @click.option("--min-size", type=_SIZE, help="The least square root of a box's area, in pixels.")
 @click.option("--max-size", type=_SIZE, help="The greatest.")
 @click.option("--candidates", type=int, help="The most boxes to examine closely.  [default: 128]")
@@ -53,54 +55,28 @@ _SIZE = click.FloatRange(min=8)
 @lexicon_option
 @threads_option
 @overwrite_option
+@with_run_options
 def command(
     source: str,
     output: Path | None,
     lines: Path | None,
     show: bool,
     model: str,
-    threshold: float,
-    region: str | None,
-    min_size: float | None,
-    max_size: float | None,
-    candidates: int | None,
-    matrix: "Matrix | None",
-    full_range: bool | None,
     lexicon: Lexicon,
-    threads: int | None,
-    overwrite: bool,
+    options: "RunOptions",
+    **search: Any,
 ) -> None:
     """Find cars and signs in a picture, a video or a camera, and name their colours.
 
     SOURCE is a file, or camera:0 for the first camera. With no other output, a line of JSON for
     each object in each frame goes to standard output. For prototypes, not for safety use.
     """
-    from huelex.jobs import detect_media, refuse_clashes
-    from huelex.recognition.detection import CANDIDATES, Detector, Tracker
+    from huelex.io import refuse_clashes
+    from huelex.jobs import detect_media
+    from huelex.recognition.detection import Detector, Tracker
 
     refuse_clashes([output, lines], [model])
-    tracker = Tracker(
-        Detector.load(model, lexicon),
-        threshold=threshold,
-        region=None if region is None else parse_box(region),
-        min_size=min_size,
-        max_size=max_size,
-        candidates=CANDIDATES if candidates is None else candidates,
-    )
-    report = detect_media(
-        source,
-        tracker,
-        output,
-        lines=lines,
-        show=show,
-        overwrite=overwrite,
-        matrix=matrix,
-        full_range=full_range,
-        threads=threads,
-        progress=True,
-    )
-    summary = str(report)
-    if report.frames > 1 and report.dropped is None:
-        median, worst = (1000 * report.latency(quantile) for quantile in (0.5, 0.99))
-        summary += f", {median:.1f} ms a frame (median) and {worst:.1f} ms (99th percentile)"
-    click.echo(summary, err=True)
+    given = {name: value for name, value in search.items() if value is not None}
+    tracker = Tracker(Detector.load(model, lexicon), **given)
+    report = detect_media(source, tracker, output, lines=lines, show=show, options=options)
+    click.echo(report.with_latency(), err=True)

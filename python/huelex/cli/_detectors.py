@@ -108,8 +108,7 @@ def _scenes(sources: Sequence[Path], settings: dict[str, Any]) -> list["Scene"]:
 def train_detector(
     sources: Sequence[Path], output: Path, threads: int | None, overwrite: bool, **settings: Any
 ) -> None:
-    from huelex.io import check_output
-    from huelex.jobs import refuse_clashes
+    from huelex.io import check_output, refuse_clashes
     from huelex.recognition import Detector
 
     check_output(output, overwrite)

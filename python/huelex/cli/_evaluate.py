@@ -68,7 +68,7 @@ def command(
     folder = one_folder(sources)
 
     from huelex.datasets import read_crops
-    from huelex.jobs import refuse_clashes
+    from huelex.io import refuse_clashes
     from huelex.plots import check_figure, save_figure
     from huelex.plots.recognition import plot_filters, plot_roc
     from huelex.recognition import cross_validate, evaluate, load

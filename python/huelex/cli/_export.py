@@ -13,7 +13,7 @@ from huelex.cli._options import overwrite_option
 @overwrite_option
 def command(source: str, output: Path, overwrite: bool) -> None:
     """Write a lexicon, or the shipped detector 'road', as a file for the C++ library."""
-    from huelex.jobs import refuse_clashes
+    from huelex.io import refuse_clashes
     from huelex.recognition.export import export
 
     refuse_clashes([output], [source])

@@ -1,14 +1,12 @@
 """`huelex fit`."""
 
-from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import click
 
-from huelex.cli._options import overwrite_option, threads_option
+from huelex.cli._options import overwrite_option, threads_option, with_run_options
 from huelex.color import SPACES
-from huelex.io import check_output
 
 
 @click.command("fit")
@@ -33,31 +31,16 @@ from huelex.io import check_output
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
 @threads_option
 @overwrite_option
-def command(
-    source: Path,
-    output: Path,
-    method: Literal["joint", "paper"],
-    space: str,
-    seed: int,
-    threads: int | None,
-    overwrite: bool,
-) -> None:
+@with_run_options
+def command(output: Path, **settings: Any) -> None:
     """Fit a lexicon to your own named colours.
 
     SOURCE is a folder with a subfolder of pictures for each colour, where NAME_mask.png may
     select the part of NAME.jpg that has the colour. Or it is a CSV file with the columns name and
     hex, or name, r, g and b, and optionally weight.
     """
-    from tqdm import tqdm
+    from huelex.jobs import write_fitted
 
-    from huelex.datasets import read_examples
-    from huelex.fitting import agreement, fit
-
-    check_output(output, overwrite)
-    progress = partial(tqdm, unit="picture", disable=None, leave=False)
-    colors, weights, terms = read_examples(source, progress)
-    lexicon = fit(colors, weights, terms, method, space=space, seed=seed, threads=threads)
-    lexicon.save(output, overwrite)
+    lexicon, agreement = write_fitted(output=output, **settings)
     click.echo(f"Wrote {output}: {', '.join(lexicon.terms)}")
-    score = agreement(lexicon, colors, weights)
-    click.echo(f"It agrees with {score:.1%} of the examples that it was fitted to.")
+    click.echo(f"It agrees with {agreement:.1%} of the examples that it was fitted to.")

@@ -1,7 +1,7 @@
 """`huelex label`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,12 +13,14 @@ from huelex.cli._options import (
     range_option,
     show_option,
     threads_option,
+    with_run_options,
 )
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
-    from huelex.io import Matrix
-    from huelex.jobs import Style
+    from huelex.drawing import Style
+    from huelex.jobs import RunOptions
+
 
 _FILE = click.Path(path_type=Path)
 
@@ -51,43 +53,27 @@ _FILE = click.Path(path_type=Path)
 @lexicon_option
 @threads_option
 @overwrite_option
+@with_run_options
 def command(
-    source: str,
-    output: Path | None,
-    labels: Path | None,
-    show: bool,
-    style: "Style",
-    opacity: float,
-    only: tuple[str, ...],
-    legend: bool,
-    context: bool,
-    steady: bool,
-    matrix: "Matrix | None",
-    full_range: bool | None,
     lexicon: Lexicon,
-    threads: int | None,
-    overwrite: bool,
+    style: "Style",
+    only: tuple[str, ...],
+    opacity: float,
+    legend: bool,
+    options: "RunOptions",
+    **settings: Any,
 ) -> None:
     """Name every pixel of a picture, a video or a camera.
 
     SOURCE is a file, or camera:0 for the first camera.
     """
-    from huelex.jobs import Painter, label_media
+    from huelex.drawing import Painter
+    from huelex.jobs import label_media
 
-    report = label_media(
-        source,
-        lexicon,
-        output,
-        labels=labels,
-        show=show,
-        painter=Painter(lexicon, style, only=only, opacity=opacity, legend=legend, threads=threads),
-        context=context,
-        steady=steady,
-        overwrite=overwrite,
-        matrix=matrix,
-        full_range=full_range,
-        threads=threads,
-        progress=True,
+    painter = Painter(
+        lexicon, style, only=only, opacity=opacity, legend=legend, threads=options.threads
     )
-    written = " and ".join(click.format_filename(path) for path in (output, labels) if path)
+    report = label_media(lexicon=lexicon, painter=painter, options=options, **settings)
+    paths = filter(None, (settings["output"], settings["labels"]))
+    written = " and ".join(map(click.format_filename, paths))
     click.echo(f"{written}: {report}" if written else str(report))

@@ -2,8 +2,8 @@
 
 import click
 
-from huelex import Lexicon
 from huelex.cli._options import lexicon_option
+from huelex.naming import Lexicon
 
 
 @click.command("name")

@@ -1,10 +1,39 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
 import huelex
+from huelex.color import Box, parse_box
+
+
+def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give `command` those of its options that are fields of `RunOptions` as one, `options`."""
+
+    @wraps(command)
+    def bundled(**given: Any) -> None:
+        from dataclasses import fields
+
+        from huelex.jobs import RunOptions
+
+        shared = {f.name: given.pop(f.name) for f in fields(RunOptions) if f.name in given}
+        command(**given, options=RunOptions(**shared, progress=True))
+
+    return bundled
+
+
+class _BoxType(click.ParamType):
+    name = "X0,Y0,X1,Y1"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Box:
+        return parse_box(value)
+
+
+BOX = _BoxType()
 
 lexicon_option = click.option(
     "-l",

@@ -1,8 +1,7 @@
 """`huelex shares`."""
 
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
@@ -13,11 +12,9 @@ from huelex.cli._options import (
     overwrite_option,
     table_option,
     threads_option,
+    with_run_options,
 )
 from huelex.naming import Lexicon
-
-if TYPE_CHECKING:
-    from huelex.io import Format
 
 _FILE = click.Path(path_type=Path, readable=False)
 
@@ -29,53 +26,24 @@ _FILE = click.Path(path_type=Path, readable=False)
 @click.option("--resume", is_flag=True, help="Continue the rows in OUTPUT.partial.")
 @click.option("--plot", type=_FILE, help="Also draw the shares over time: .png, .svg or .pdf.")
 @context_option
-@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@click.option(
+    "--scheduler", "executor", metavar="ADDRESS", help="Run on the Dask cluster at this address."
+)
 @lexicon_option
 @threads_option
 @overwrite_option
-def command(
-    paths: tuple[Path, ...],
-    output: Path | None,
-    format: "Format | None",
-    resume: bool,
-    plot: Path | None,
-    context: bool,
-    scheduler: str | None,
-    lexicon: Lexicon,
-    threads: int | None,
-    overwrite: bool,
-) -> None:
+@with_run_options
+def command(lexicon: Lexicon, context: bool, **settings: Any) -> None:
     """Tabulate each colour's share in pictures, videos and folders.
 
     There is a row for each picture or frame. A file that cannot be read gets a row that says why;
     the run goes on, and ends with status 1.
     """
-    from huelex.jobs import dask_executor, find_media, refuse_clashes, write_shares
+    from huelex.jobs import SharesJob, tabulate_shares
 
-    if plot:  # It imports SciPy.
-        from huelex.plots import plotting_shares
-
-    files = find_media(paths)
-    refuse_clashes([output, plot], files)
-    with (
-        plotting_shares(plot, lexicon, overwrite) if plot else nullcontext() as chart,
-        dask_executor(scheduler) if scheduler else nullcontext() as executor,
-    ):
-        tally = write_shares(
-            files,
-            lexicon,
-            output,
-            format=format,
-            resume=resume,
-            overwrite=overwrite,
-            executor=executor,
-            context=context,
-            threads=threads,
-            progress=True,
-            watch=(lambda row: chart.add(row.file, row.time, row.shares)) if chart else None,
-        )
-    if tally.failed:
+    count = tabulate_shares(job=SharesJob(lexicon, context), **settings)
+    if count.failed:
         raise click.ClickException(
-            f"{tally.failed} of {tally.files} files could not be read in full; "
+            f"{count.failed} of {count.files} files could not be read in full; "
             "the error column says why"
         )

@@ -1,13 +1,17 @@
 """`huelex teach`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from huelex import Lexicon
-from huelex.cli._options import lexicon_option, overwrite_option, threads_option
-from huelex.color import parse_box
-from huelex.io import check_output
+from huelex.cli._options import (
+    BOX,
+    lexicon_option,
+    overwrite_option,
+    threads_option,
+    with_run_options,
+)
 
 
 @click.command("teach")
@@ -27,7 +31,7 @@ from huelex.io import check_output
     "--box",
     "boxes",
     multiple=True,
-    metavar="X0,Y0,X1,Y1",
+    type=BOX,
     help="Where the colour is. Give one for each picture, in order, or several for a single one.",
 )
 @click.option(
@@ -43,35 +47,14 @@ from huelex.io import check_output
 @lexicon_option
 @threads_option
 @overwrite_option
-def command(
-    term: str,
-    examples: tuple[str, ...],
-    output: Path,
-    masks: tuple[str, ...],
-    boxes: tuple[str, ...],
-    exposure: float,
-    color: str | None,
-    seed: int,
-    lexicon: Lexicon,
-    threads: int | None,
-    overwrite: bool,
-) -> None:
+@with_run_options
+def command(output: Path, **settings: Any) -> None:
     """Add a term to a lexicon, or refit one.
 
     EXAMPLES are a few pictures, or colours such as fffdd0 or 255,253,208. Without a mask or a
     box, all of a picture is taken to have the colour.
     """
+    from huelex.jobs import write_taught
 
-    check_output(output, overwrite)
-    taught = lexicon.teach(
-        term,
-        list(examples),
-        list(masks) or None,
-        boxes=[parse_box(box) for box in boxes] or None,
-        exposure=exposure,
-        color=color,
-        seed=seed,
-        threads=threads,
-    )
-    taught.save(output, overwrite)
+    taught = write_taught(output=output, **settings)
     click.echo(f"Wrote {output}: {', '.join(taught.terms)}")

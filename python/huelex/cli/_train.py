@@ -94,8 +94,7 @@ def command(
     folder = one_folder(sources)
 
     from huelex.datasets import read_crops
-    from huelex.io import check_output
-    from huelex.jobs import refuse_clashes
+    from huelex.io import check_output, refuse_clashes
     from huelex.plots import check_figure, save_figure
     from huelex.plots.recognition import plot_filters
     from huelex.recognition.classifiers import create

@@ -37,8 +37,8 @@ def draw_detections(
     for box, label, term in zip(found.boxes, found.labels, found.colors, strict=True):
         color = palette.get(term or "", _GREY)
         x0, y0, x1, y1 = (round(corner) for corner in box.tolist())
-        _frame(canvas, x0 - 1, y0 - 1, x1 + 1, y1 + 1, size // 6 + 2, _ink_on(color))
-        _frame(canvas, x0, y0, x1, y1, size // 6, color)
+        _outline(canvas, x0 - 1, y0 - 1, x1 + 1, y1 + 1, size // 6 + 2, _ink_on(color))
+        _outline(canvas, x0, y0, x1, y1, size // 6, color)
         captions.append(
             (x0 - 1, y0 - 1, _caption(f"{term} {label}" if term else label, color, size))
         )
@@ -53,7 +53,7 @@ def _ink_on(color: Color) -> Color:
     return _BLACK if 3 * color[0] + 6 * color[1] + color[2] > 1400 else _WHITE
 
 
-def _frame(
+def _outline(
     canvas: NDArray[np.uint8], x0: int, y0: int, x1: int, y1: int, thickness: int, color: Color
 ) -> None:
     inside = canvas[max(y0, 0) : max(y1, 0), max(x0, 0) : max(x1, 0)]

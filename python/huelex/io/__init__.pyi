@@ -8,12 +8,16 @@ from ._files import picture_format as picture_format
 from ._files import read_head as read_head
 from ._files import suffix_of as suffix_of
 from ._files import walk as walk
+from ._fonts import find_font as find_font
+from ._fonts import has_glyphs as has_glyphs
 from ._live import Newest as Newest
 from ._live import Window as Window
 from ._live import camera_index as camera_index
 from ._live import read_camera as read_camera
 from ._output import atomic_output as atomic_output
 from ._output import check_output as check_output
+from ._output import refuse_clashes as refuse_clashes
+from ._output import resumable_output as resumable_output
 from ._pixels import as_pixels as as_pixels
 from ._records import Cell as Cell
 from ._records import Format as Format

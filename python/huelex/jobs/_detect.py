@@ -1,15 +1,16 @@
 """Finding the objects in a picture, video or camera, for people to look at or programs to read."""
 
 import json
-from functools import partial
 from itertools import count
 
 from huelex._typing import StrPath
 from huelex.color import Frame
 from huelex.drawing import draw_detections
-from huelex.io import Matrix, suffix_of
-from huelex.jobs._outputs import text_output
-from huelex.jobs._runner import Report, run
+from huelex.io import suffix_of
+from huelex.jobs._options import DEFAULTS, RunOptions
+from huelex.jobs._rendering import render
+from huelex.jobs._report import Report
+from huelex.jobs._sinks import RGBArray, text_sink
 from huelex.recognition.detection import Detections, Tracker
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
@@ -43,11 +44,7 @@ def detect_media(
     *,
     lines: StrPath | None = None,
     show: bool = False,
-    overwrite: bool = False,
-    matrix: Matrix | None = None,
-    full_range: bool | None = None,
-    threads: int | None = None,
-    progress: bool = False,
+    options: RunOptions = DEFAULTS,
 ) -> Report:
     """Find the objects in a picture, a video or "camera:N", as `huelex detect` does.
 
@@ -58,8 +55,6 @@ def detect_media(
     lines : path, optional
         A file for JSON Lines, or "-" for standard output, where they also go if there is no
         other output.
-
-    The other arguments are those of `huelex.media.pipeline.run`.
     """
     targets = [] if lines is None else [None if str(lines) == "-" else lines]
     if output is not None and suffix_of(output) in _LINE_SUFFIXES:
@@ -70,22 +65,13 @@ def detect_media(
     numbers = count()
 
     def analyse(frame: Frame) -> tuple[int, Detections]:
-        return next(numbers), tracker.update(frame, frame.time, threads=threads)
+        return next(numbers), tracker.update(frame, frame.time, threads=options.threads)
 
     def as_text(frame: Frame, result: tuple[int, Detections]) -> str:
         return json_lines(result[1], result[0], frame.time)
 
-    draw = partial(draw_detections, lexicon=tracker.detector.lexicon, threads=threads)
-    return run(
-        source,
-        analyse,
-        lambda frame, result: draw(frame, result[1]),
-        output=output,
-        show=show,
-        records=[text_output(target, as_text) for target in targets],
-        overwrite=overwrite,
-        matrix=matrix,
-        full_range=full_range,
-        threads=threads,
-        progress=progress,
-    )
+    def draw(frame: Frame, result: tuple[int, Detections]) -> RGBArray:
+        return draw_detections(frame, result[1], tracker.detector.lexicon, threads=options.threads)
+
+    sinks = [text_sink(target, as_text) for target in targets]
+    return render(source, analyse, draw, output, show, sinks, options)

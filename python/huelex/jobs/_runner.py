@@ -1,220 +1,158 @@
-"""From a picture, video or camera, through a function of each frame, to files and a window."""
+"""The runner under every command: it opens each source and gives its frames to a job.
 
-import signal
-import threading
-import time
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+One source runs on the calling thread. Many are grouped into tasks for a pool of threads, the
+caller's executor or a Dask cluster, and their results come back in the order of the sources.
+"""
+
+# Making a Path for each file shows beside the decoding of a small picture.
+# ruff: noqa: PTH116
+
+import os
+import pickle
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from itertools import accumulate
-from typing import TypeVar
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+from typing import Any, Generic, TypeVar
 
-from tqdm import tqdm
+from huelex import _core
+from huelex._extras import require
+from huelex.io import VIDEO_SUFFIXES, picture_format, read_head, suffix_of
+from huelex.jobs._options import RunOptions
+from huelex.jobs._sources import Feed, Pace, Source
 
-from huelex._typing import StrPath
-from huelex.color import Frame
-from huelex.io import (
-    Clip,
-    DamagedVideoError,
-    Matrix,
-    Newest,
-    Window,
-    camera_index,
-    read_camera,
-    read_video,
-)
-from huelex.jobs._outputs import Output, Pixels, picture_output, refuse_clashes
+R = TypeVar("R")
 
-T = TypeVar("T")
-
-_FRAMES_AHEAD = 2
+# One task is long enough to hide the cost of handing it over, and short enough for Ctrl-C.
+_TASK_FILES = 32
+_TASK_BYTES = 2**20
+_TASKS_AHEAD = 256
 
 
-@dataclass
-class Report:
-    """How a run went. `str` gives it in one line.
+class Job(ABC, Generic[R]):
+    """What to make of each source. Threads share one job, and other processes get it by pickle."""
 
-    Attributes
-    ----------
-    frames : int
-        Frames that were worked on.
-    seconds : float
-        From opening the source to closing the last output.
-    dropped : int or None
-        Frames passed over for a newer one. None unless the run was live.
-    stopped : bool
-        Whether the user ended the run before the source ended.
-    """
+    @abstractmethod
+    def results(self, feed: Feed) -> Iterable[R]:
+        """Go through one source's frames. What belongs to that source is kept in locals."""
 
-    frames: int = 0
-    seconds: float = 0.0
-    dropped: int | None = None
-    stopped: bool = False
-    _latencies: Counter[float] = field(default_factory=Counter, repr=False)
-
-    def add(self, latency: float) -> None:
-        """Count a frame that took `latency` seconds."""
-        self.frames += 1
-        self._latencies[float(f"{latency:.2e}")] += (
-            1  # Three digits keep an endless run's tally small.
-        )
-
-    def latency(self, quantile: float = 0.5) -> float:
-        """Return a quantile of the seconds from a frame's arrival until the outputs have it."""
-        values = sorted(self._latencies)
-        below = accumulate(self._latencies[value] for value in values)
-        reached = (v for v, n in zip(values, below, strict=True) if n >= quantile * self.frames)
-        return next(reached, 0.0)
-
-    def __str__(self) -> str:
-        text = f"{self.frames} frame{'s' * (self.frames != 1)} in {self.seconds:.2f} s"
-        if self.frames > 1:
-            text += f" ({self.frames / self.seconds:.1f} a second)"
-        if self.dropped is not None:
-            median, worst = (1000 * self.latency(quantile) for quantile in (0.5, 0.99))
-            text += f", {self.dropped} dropped"
-            text += f", latency {median:.1f} ms (median) and {worst:.1f} ms (99th percentile)"
-        return text + ", stopped by the user" * self.stopped
+    def failure(self, source: Source, error: Exception) -> R:
+        """Return the result that stands for an error in a source. By default it ends the run."""
+        raise error
 
 
-def run(
-    source: StrPath,
-    analyse: Callable[[Frame], T],
-    draw: Callable[[Frame, T], Pixels],
-    *,
-    output: StrPath | None = None,
-    show: bool = False,
-    records: Sequence[Output[T]] = (),
-    overwrite: bool = False,
-    matrix: Matrix | None = None,
-    full_range: bool | None = None,
-    threads: int | None = None,
-    progress: bool = False,
-) -> Report:
-    """Call `analyse` on each frame of `source`, in order, and send on the results.
-
-    Decoding and encoding overlap with it. A camera, or a video that is only shown, is live: the
-    newest frame is taken and older ones are dropped. Closing the window ends a run normally, and
-    so does Ctrl-C in a live run. Any other interruption leaves no file.
-
-    Parameters
-    ----------
-    source : path, or "camera:N"
-    draw : function
-        Makes the uint8 (H, W, 3) picture for `output` and the window, and is not called without
-        either. It may reuse its array.
-    output : path, optional
-        A picture, or a video with the source's timing and sound.
-    records : sequence of Output
-        Take each frame's result itself: see `label_output` and `text_output`.
-    matrix, full_range, threads
-        As for `read_video`. `threads` also applies to the encoder.
-
-    Raises
-    ------
-    DamagedVideoError
-        After the outputs have been finished with the frames that were good. The same holds for
-        any other error in reading the source, once it has given a frame.
-    """
-    camera = camera_index(source)
-    paths = [path for path in (output, *(record.path for record in records)) if path is not None]
-    refuse_clashes(paths, [source] if camera is None else [])
-    picture = None if output is None else picture_output(output, threads)
-    report, failures = Report(), list[Exception]()
-
-    with ExitStack() as stack:
-        window = stack.enter_context(Window()) if show else None
-        started = time.perf_counter()
-        if camera is None:
-            clip = read_video(source, matrix=matrix, full_range=full_range, threads=threads)
-        else:
-            clip = read_camera(camera)
-        live = camera is not None or (show and not clip.still and not picture and not records)
-
-        with ExitStack() as files:
-            writers = [files.enter_context(record.open(clip, overwrite)) for record in records]
-            save = files.enter_context(picture.open(clip, overwrite)) if picture else None
-            interrupted = files.enter_context(_ctrl_c_as_request(live))
-            newest = None
-            if live:
-                newest = files.enter_context(Newest(clip, paced=camera is None, stop=interrupted))
-            frames = newest or files.enter_context(_read_ahead(clip))
-            # tqdm draws only on a terminal when `disable` is None.
-            hidden = None if progress and not clip.still else True
-            bar = files.enter_context(
-                tqdm(total=clip.count, unit="frame", leave=False, disable=hidden)
-            )
-
-            for frame, arrived in _until_failure(frames, failures):
-                result = analyse(frame)
-                for write in writers:
-                    write(frame, result)
-                if save or window:
-                    drawn = draw(frame, result)
-                    if save:
-                        save(frame, drawn)
-                    report.stopped = window is not None and not window.show(drawn)
-                report.add(time.perf_counter() - arrived)
-                bar.update()
-                if report.stopped:
-                    break
-            report.stopped |= interrupted.is_set()
-            if not report.frames:
-                raise failures[0] if failures else KeyboardInterrupt
-            clip.origin.complete = not (failures or report.stopped)
-            report.dropped = newest.dropped if newest else None
-
-        report.seconds = time.perf_counter() - started
-        if window and clip.still and not report.stopped:
-            window.wait()
-    if failures:
-        [failure] = failures
-        kept = f"; the good frames are kept in {' and '.join(map(str, paths))}" if paths else ""
-        kind = next(k for k in (DamagedVideoError, OSError, ValueError) if isinstance(failure, k))
-        raise kind(f"{failure}{kept}") from failure
-    return report
-
-
-def _until_failure(items: Iterable[T], failures: list[Exception]) -> Iterator[T]:
+def run_source(job: Job[R], source: Source, options: RunOptions, pace: Pace) -> Iterator[R]:
+    """Yield the job's results for one source."""
     try:
-        yield from items
-    except (ValueError, OSError) as error:
-        failures.append(error)
+        with Feed(source, options, pace) as feed:
+            yield from job.results(feed)
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        yield job.failure(source, error)
 
 
-@contextmanager
-def _read_ahead(clip: Clip) -> Iterator[Iterator[tuple[Frame, float]]]:
-    """Decode on another thread, a few frames ahead. Each frame comes with the time it is taken."""
-
-    def frames() -> Iterator[tuple[Frame, float]]:
-        if clip.still:
-            yield next(clip), time.perf_counter()
-            return
-        coming = deque(reader.submit(next, clip, None) for _ in range(_FRAMES_AHEAD))
-        while (frame := coming.popleft().result()) is not None:
-            coming.append(reader.submit(next, clip, None))
-            yield frame, time.perf_counter()
-
-    with clip, ThreadPoolExecutor(1, "huelex-decoder") as reader:
-        yield frames()
-
-
-@contextmanager
-def _ctrl_c_as_request(wanted: bool) -> Iterator[threading.Event]:
-    """Turn a first Ctrl-C into an event, so that a recording ends between two frames."""
-    pressed = threading.Event()
-    if not wanted or threading.current_thread() is not threading.main_thread():
-        yield pressed
+def run_sources(
+    job: Job[R], sources: Sequence[Source], options: RunOptions
+) -> Generator[R, None, None]:
+    """Yield the job's results for each source in turn, while working on several at once."""
+    workers = options.threads or _default_workers()
+    if options.executor is None and (workers == 1 or len(sources) == 1):
+        for source in sources:
+            yield from run_source(job, source, options, "inline")
         return
+    own = options.executor is None
+    for_worker = replace(options, executor=None, threads=1)
+    with ExitStack() as stack:
+        executor = stack.enter_context(_executor(options.executor, workers))
+        sent = job if isinstance(executor, ThreadPoolExecutor) else pickle.dumps(job)
+        pending: deque[Future[list[R]] | Source] = deque()
+        stack.callback(lambda: [task.cancel() for task in pending if not isinstance(task, Source)])
+        groups = _groups(sources)
+        while True:
+            for group in islice(groups, (4 * workers if own else _TASKS_AHEAD) - len(pending)):
+                # A video's results are streamed from this thread, to keep memory flat.
+                if own and len(group) == 1 and _moves(group[0]):
+                    pending.append(group[0])
+                else:
+                    pending.append(executor.submit(_run_task, sent, group, for_worker))
+            if not pending:
+                return
+            if isinstance(task := pending[0], Source):
+                yield from run_source(job, task, options, "inline")
+            else:
+                yield from task.result() if own else _foreign_result(task)
+            pending.popleft()
 
-    def note(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, previous)
 
-    previous = signal.signal(signal.SIGINT, note)
+def _default_workers() -> int:
+    """Without OpenMP the core has one thread, but files can still be shared among all cores."""
+    if _core.has_openmp():
+        return _core.default_threads()
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _executor(given: Executor | str | None, workers: int) -> Iterator[Executor]:
+    if given is None:
+        with ThreadPoolExecutor(workers, "huelex-worker") as pool:
+            yield pool
+    elif isinstance(given, str):
+        with require("distributed", "cluster").Client(given, set_as_default=False) as client:
+            yield client.get_executor(pure=False)
+    else:
+        yield given
+
+
+def _foreign_result(task: Future[list[R]]) -> list[R]:
     try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, previous)
+        return task.result()
+    except Exception as error:
+        raise OSError(f"the workers failed: {type(error).__name__}: {error}") from error
+
+
+def _run_task(job: Job[R] | bytes, sources: list[Source], options: RunOptions) -> list[R]:
+    ready: Job[R] = _received(job) if isinstance(job, bytes) else job
+    return [result for each in sources for result in run_source(ready, each, options, "inline")]
+
+
+@lru_cache(maxsize=2)
+def _received(pickled: bytes) -> Job[Any]:
+    """A process keeps the job from task to task, and so its lexicon's tables."""
+    job: Job[Any] = pickle.loads(pickled)
+    return job
+
+
+def _moves(source: Source) -> bool:
+    if not isinstance(file := source.location, str):
+        return True
+    try:
+        return picture_format(read_head(file)) in (None, "GIF") or suffix_of(file) in VIDEO_SUFFIXES
+    except (OSError, ValueError):
+        return False
+
+
+def _groups(sources: Iterable[Source]) -> Iterator[list[Source]]:
+    group: list[Source] = []
+    total = 0
+    for source in sources:
+        size = _size(source)
+        if group and (total + size > _TASK_BYTES or len(group) == _TASK_FILES):
+            yield group
+            group, total = [], 0
+        group.append(source)
+        total += size
+    if group:
+        yield group
+
+
+def _size(source: Source) -> int:
+    """The bytes to decode. A video counts as more than a task holds, and so gets its own."""
+    if not isinstance(file := source.location, str) or suffix_of(file) in VIDEO_SUFFIXES:
+        return _TASK_BYTES + 1
+    try:
+        return os.stat(file).st_size
+    except (OSError, ValueError):
+        return 0

@@ -1,14 +1,13 @@
 """What all figures share: making them, writing terms on them, and saving them."""
 
 import logging
-from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from huelex._extras import require
 from huelex.color import format_color
-from huelex.io import atomic_output, check_output
+from huelex.io import atomic_output, check_output, find_font
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -37,50 +36,33 @@ def new_figure(width: float, height: float) -> "Figure":
     return figure
 
 
-def lettering_for(lexicon: Lexicon) -> tuple[list[str], dict[str, Any]]:
+def lettering_for(lexicon: Lexicon) -> list[tuple[str, dict[str, Any]]]:
     """Return what to write for each term, and the properties of that text.
 
     A term that no installed font can write is shown as its display colour's code.
     """
-    families, missing = _fonts_for(frozenset("".join(lexicon.terms)))
-    labels = [
-        format_color(color) if missing & set(term) else term
-        for term, color in zip(lexicon.terms, lexicon.colors, strict=True)
-    ]
-    return labels, {"fontfamily": families, "parse_math": False}
-
-
-@cache
-def _fonts_for(letters: frozenset[str]) -> tuple[list[str], frozenset[str]]:
-    """Return font families that have `letters`, and the letters that none has."""
     fonts = require("matplotlib.font_manager", "plot")
-    families = ["DejaVu Sans"]
-    for entry in sorted(fonts.fontManager.ttflist, key=lambda entry: entry.name != "DejaVu Sans"):
-        if not letters:
-            break
-        # "Last Resort" has a placeholder for every letter.
-        if entry.style == "normal" and entry.weight == 400 and "Last" not in entry.name:
-            font = fonts.get_font(entry.fname)
-            if found := {letter for letter in letters if font.get_char_index(ord(letter))}:
-                families.append(entry.name)
-                letters -= found
-    if letters:
-        _log.warning(
-            "No installed font has %r, so colour codes stand for such terms.", min(letters)
-        )
-    return list(dict.fromkeys(families)), letters
+    usual = str(fonts.findfont(fonts.FontProperties()))
+    lettering: list[tuple[str, dict[str, Any]]] = []
+    for term, color in zip(lexicon.terms, lexicon.colors, strict=True):
+        file = find_font(term, usual)
+        if file is None:
+            _log.warning("No installed font can write %r, so its colour's code is shown.", term)
+        font = {} if file in (None, usual) else {"fontproperties": fonts.FontProperties(fname=file)}
+        lettering.append((term if file else format_color(color), {**font, "parse_math": False}))
+    return lettering
 
 
 def add_legend(figure: "Figure", lexicon: Lexicon) -> None:
     patch = require("matplotlib.patches", "plot").Patch
     handles = [patch(facecolor=color, edgecolor="#555555") for color in lexicon.colors / 255]
-    labels, lettering = lettering_for(lexicon)
+    lettering = lettering_for(lexicon)
     legend = figure.legend(
         handles,
-        labels,
+        [label for label, _ in lettering],
         loc="outside right center",
         ncols=ceil(len(lexicon) / (3.6 * figure.get_figheight())),
         frameon=False,
     )
-    for text in legend.get_texts():
-        text.set(**lettering)
+    for text, (_, properties) in zip(legend.get_texts(), lettering, strict=True):
+        text.set(**properties)

@@ -55,8 +55,8 @@ def plot_above(lexicon: Lexicon) -> "Figure":
     figure = new_figure(9, 7)
     axes = figure.add_subplot(facecolor=_PAPER)
     order, low, high = _view(lexicon)
-    turn = np.linspace(0, 2 * np.pi, 361)
-    circle = np.stack([np.cos(turn), np.sin(turn)])
+    angles = np.linspace(0, 2 * np.pi, 361)
+    circle = np.stack([np.cos(angles), np.sin(angles)])
     shadows = [
         np.linalg.svd((rotation(row[6:9]) * row[3:6])[order[:2]])[:2] for row in lexicon.parameters
     ]
@@ -104,9 +104,8 @@ def plot_memberships(lexicon: Lexicon, image: "Image | None" = None) -> "Figure"
 
     named = np.dstack([lexicon.render(lexicon.label(pixels)), pixels[..., 3]])
     maps = np.moveaxis(lexicon.memberships(pixels), -1, 0)
-    labels, lettering = lettering_for(lexicon)
-    titles = "colours", "names", *labels
-    for axes, picture, title in zip(grid, (pixels, named, *maps), titles, strict=True):
+    titles = [("colours", {}), ("names", {}), *lettering_for(lexicon)]
+    for axes, picture, (title, lettering) in zip(grid, (pixels, named, *maps), titles, strict=True):
         drawn = axes.imshow(picture, cmap="viridis", vmin=0, vmax=1, interpolation="nearest")
         axes.set(xticks=[], yticks=[], facecolor=_PAPER)
         axes.set_title(title, **lettering)

@@ -1,0 +1,43 @@
+"""The settings that every job shares."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from huelex._typing import StrPath
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from huelex.io import Matrix
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """How a job runs, whatever it computes.
+
+    Attributes
+    ----------
+    matrix, full_range
+        Override a video's tags, as for `read_video`.
+    threads : int, optional
+        The most threads for each of decoding, the work and encoding.
+    executor : concurrent.futures.Executor or str, optional
+        Runs the work on many files in place of our own threads. Text is a Dask scheduler's address.
+    overwrite : bool
+        Whether an output may replace a file.
+    inputs : paths
+        Files that the run reads beside its sources, such as a lexicon. No output replaces them.
+    progress : bool
+        Whether to draw a progress bar on a terminal.
+    """
+
+    matrix: "Matrix | None" = None
+    full_range: bool | None = None
+    threads: int | None = None
+    executor: "Executor | str | None" = None
+    overwrite: bool = False
+    inputs: tuple[StrPath, ...] = ()
+    progress: bool = False
+
+
+DEFAULTS = RunOptions()
