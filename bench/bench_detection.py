@@ -20,8 +20,8 @@ from huelex.io import as_pixels
 from huelex.nn import Network, layers_of
 from huelex.recognition import Detector
 from huelex.recognition.detection import Tracker
-from huelex.recognition.detection._training import CANDIDATE
 from huelex.recognition.export import export
+from huelex.reference.detection import pyramid
 
 RUNTIMES = {"ONNX Runtime": networks.onnx_runtime, "OpenVINO": networks.open_vino}
 
@@ -37,9 +37,11 @@ def frames(clip):
 
 
 def searching(network, picture, threads):
+    """The search with its pyramid built, and the same levels for the peers."""
     search = _core.detection.Search(network)
-    search.look(as_pixels(picture), 16, threads, True)
-    return search
+    encoded = _core.detection.sqrt_gamma(as_pixels(picture), threads)
+    search.set_frame(as_pixels(encoded), 16, threads)
+    return search, pyramid(encoded, 16)
 
 
 def to_onnx(network, shape, interleaved):
@@ -76,10 +78,10 @@ def on_each_level(runtime, network, levels, threads):
 def test_dense_search(race, frames, threads):
     """Each scores every window of the same pyramid, and finds the best."""
     network = Detector.load("road").networks[0]
-    search = searching(network, frames[0], threads)
+    search, levels = searching(network, frames[0], threads)
     floats = [replace(layer, step=0.0, zero_point=0) for layer in layers_of(network)]
     peers = {
-        f"{name} in {kind}": on_each_level(runtime, form, search.levels(), threads)
+        f"{name} in {kind}": on_each_level(runtime, form, levels, threads)
         for name, runtime in RUNTIMES.items()
         for kind, form in (("8 bits", network), ("float", Network(network.input, floats)))
     }
@@ -89,7 +91,7 @@ def test_dense_search(race, frames, threads):
         peers,
         targets=dict.fromkeys(peers, 2.5),
     )
-    [best] = np.frombuffer(found, CANDIDATE)["logit"]
+    _, _, [best], _ = found
     assert [peer() for peer in peers.values()] == pytest.approx([best] * len(peers), abs=0.5)
 
 
@@ -99,12 +101,12 @@ def both_networks(detector, picture, threads):
     That call has no pyramid to build, no windows to cut, and looks at each candidate only once.
     """
     searcher, confirmer = detector.networks
-    search = searching(searcher, picture, threads)
-    count = len(search.run(-3, 128, threads)) // CANDIDATE.itemsize
+    search, levels = searching(searcher, picture, threads)
+    count = len(search.run(-3, 128, threads)[0])
     planes = np.zeros((count, 3, confirmer.input.size, confirmer.input.size), np.float32)
 
     def prepare():
-        scan = on_each_level(networks.onnx_runtime, searcher, search.levels(), threads)
+        scan = on_each_level(networks.onnx_runtime, searcher, levels, threads)
         confirm = networks.onnx_runtime(networks.to_onnx(confirmer, planes.shape), threads)
         return lambda: (scan(), confirm(planes))
 

@@ -13,7 +13,7 @@ from huelex.io import as_pixels
 from huelex.nn import Batch, Floats, Input, Network, Run, Trainable, convolution, descend
 from huelex.recognition.classifiers._compact import compact_layers
 from huelex.recognition.detection import Scene
-from huelex.recognition.detection._geometry import around, centers, extents
+from huelex.recognition.detection._geometry import centers, extents, from_centers
 from recipes.data import data_path
 
 Pixels = NDArray[np.uint8]
@@ -60,7 +60,7 @@ def locate_signs(crops: Pixels, frames: Sequence[Scene], run: Run) -> Floats:
         boxes = truth[chosen]
         sides = extents(boxes).max(axis=1, keepdims=True) * rng.uniform(1.05, 2, (batch, 1))
         middles = centers(boxes) + (sides - extents(boxes)) * rng.uniform(-0.55, 0.55, (batch, 2))
-        views = around(middles, sides * np.exp(rng.normal(0, 0.04, (batch, 2))))
+        views = from_centers(middles, sides * np.exp(rng.normal(0, 0.04, (batch, 2))))
         windows = _core.nn.resize([pictures[i] for i in chosen], size, size, views)
         wanted = (boxes - np.tile(middles, 2)) / np.tile(extents(views), 2)
         mirrored, upturned = rng.random((2, batch)) < [[0.5], [0.3]]

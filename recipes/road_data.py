@@ -9,7 +9,7 @@ from huelex.recognition.detection._precision import Found
 from recipes.data import data_path, read_rows
 
 FOLDS = range(5)
-LEAST_HEIGHTS = {"car": 40, "sign": 16}
+MIN_HEIGHTS = {"car": 40, "sign": 16}
 _FOLDERS = ("frames_kitti", "frames_gtsdb")
 
 
@@ -38,7 +38,7 @@ def road_frames(for_training: bool) -> list[tuple[int, Scene]]:
 def road_precisions(scenes: Sequence[Scene], found: Sequence[Found]) -> dict[str, Precision]:
     return {
         label: average_precision(scenes, found, label, min_height=height)
-        for label, height in LEAST_HEIGHTS.items()
+        for label, height in MIN_HEIGHTS.items()
     }
 
 

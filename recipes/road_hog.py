@@ -18,9 +18,9 @@ from huelex import _core
 from huelex.io import as_pixels
 from huelex.nn import Floats, Run
 from huelex.recognition.detection import Scene, average_precision
-from huelex.recognition.detection._geometry import around, centers, coverage, extents, overlaps
+from huelex.recognition.detection._geometry import centers, coverage, extents, from_centers, iou
 from recipes.road_collages import collages
-from recipes.road_data import FOLDS, LEAST_HEIGHTS, road_frames
+from recipes.road_data import FOLDS, MIN_HEIGHTS, road_frames
 
 Bytes = NDArray[np.uint8]
 CELL, BINS, MARGIN = 4, 9, 4
@@ -63,15 +63,15 @@ class Pyramid:
         self.blocks = [(side + 2 * MARGIN) // CELL - 1 for side in OBJECTS[label][::-1]]
         pixels, self.levels = scene.pixels(), []
         for i in itertools.count():
-            scale = LEAST_HEIGHTS[label] / OBJECTS[label][1] * 2 ** (i / 4)
+            scale = MIN_HEIGHTS[label] / OBJECTS[label][1] * 2 ** (i / 4)
             height, width = (int(side / scale) + 2 * MARGIN for side in pixels.shape)
             if height < OBJECTS[label][1] + 2 * MARGIN:
                 break
             view = (np.array([[0, 0, width, height]], np.float32) - MARGIN) * np.float32(scale)
             self.levels.append((scale, hog(_core.nn.resize([pixels], width, height, view)[0])))
 
-    def search(self, weights: Floats, most: int) -> Found:
-        """The best windows, after non-maximum suppression at an overlap of 0.3."""
+    def search(self, weights: Floats, count: int) -> Found:
+        """The best windows, after non-maximum suppression at an IoU of 0.3."""
         (rows, columns), windows = self.blocks, []
         for scale, level in self.levels:
             parts = np.tensordot(weights.reshape(rows, columns, -1), level, (2, 2))
@@ -79,23 +79,23 @@ class Pyramid:
             scores = np.zeros((high, wide), np.float32)
             for y, x in np.ndindex(rows, columns):
                 scores += parts[y, x, y : y + high, x : x + wide]
-            for best in np.argsort(-scores, axis=None)[: 4 * most].tolist():
+            for best in np.argsort(-scores, axis=None)[: 4 * count].tolist():
                 y, x = divmod(best, wide)
                 windows.append((scores[y, x], scale, x, y, level[y : y + rows, x : x + columns]))
-        windows = sorted(windows, key=lambda window: -window[0])[: 10 * most]
+        windows = sorted(windows, key=lambda window: -window[0])[: 10 * count]
         numbers = np.array([window[:4] for window in windows], np.float32)
         corners = CELL * numbers[:, 2:]
         boxes = np.hstack([corners, corners + self.object]) * numbers[:, 1:2]
-        shared, kept = overlaps(boxes, boxes), list[int]()
+        shared, kept = iou(boxes, boxes), list[int]()
         for i in range(len(boxes)):
-            if len(kept) < most and not (shared[i, kept] > 0.3).any():
+            if len(kept) < count and not (shared[i, kept] > 0.3).any():
                 kept.append(i)
         features = [windows[i][4].ravel() for i in kept]
         return Found(boxes[kept], numbers[kept, 0], [self.label] * len(kept), features)
 
     def mistakes(self, weights: Floats) -> list[Bytes]:
         found = self.search(weights, 30)
-        wrong = overlaps(found.boxes, self.scene.boxes).max(axis=1, initial=0) < 0.3
+        wrong = iou(found.boxes, self.scene.boxes).max(axis=1, initial=0) < 0.3
         wrong &= coverage(found.boxes, self.scene.ignored) < 0.4
         return list(itertools.compress(found.features, wrong))
 
@@ -108,7 +108,7 @@ def positives(scenes: Sequence[Scene], label: str) -> list[Bytes]:
         boxes = scene.boxes[(np.array(scene.labels, str) == label) & ~scene.difficult]
         boxes = boxes[extents(boxes)[:, 1] >= 0.75 * inner[1]]
         scales = np.sqrt((extents(boxes) / inner).prod(axis=1, keepdims=True))
-        views = around(centers(boxes), scales * (inner + 2 * MARGIN))
+        views = from_centers(centers(boxes), scales * (inner + 2 * MARGIN))
         for crop in _core.nn.resize([as_pixels(scene.image)], width, height, views):
             features += [hog(crop).ravel(), hog(crop[:, ::-1]).ravel()]
     return features
@@ -132,7 +132,7 @@ def main() -> None:
         collages([s for f, s in learned if f != fold], fold, Run(np.random.default_rng(0)))
         for fold in FOLDS
     ]
-    for label, least_height in LEAST_HEIGHTS.items():
+    for label, min_height in MIN_HEIGHTS.items():
         frames = [
             (fold, Pyramid(scene, label), truth)
             for (fold, scene), (_, truth) in zip(learned, scored, strict=True)
@@ -147,7 +147,7 @@ def main() -> None:
                     scenes.append(truth)
                     found.append(pyramid.search(model[:-1], 50))
                     found[-1].scores += model[-1]
-        result = average_precision(scenes, found, label, min_height=least_height)
+        result = average_precision(scenes, found, label, min_height=min_height)
         print(f"{label}: average precision {result.average:.3f} ({result.objects} objects)")
 
 

@@ -7,13 +7,6 @@ namespace huelex::bindings {
 namespace {
 
 using detection::Candidate;
-using Corners = std::array<float, 4>;
-
-// Python gives each of these objects to one thread at a time.
-struct StagedSearch {
-  detection::Pyramid pyramid;
-  detection::Search search;
-};
 
 const Image& frame_of(const Pixels& pixels) {
   const Image& image = pixels.picture();
@@ -21,99 +14,119 @@ const Image& frame_of(const Pixels& pixels) {
   return image;
 }
 
-// Structures cross the border as bytes, which Python views as records.
-template <class T>
-py::bytes as_bytes(std::span<const T> items) {
-  return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
+// An array of one field of each item. Boxes give the shape (N, 4).
+template <class Items, class Field>
+auto column(const Items& items, Field field) {
+  using Value = std::remove_cvref_t<decltype(std::invoke(field, items[0]))>;
+  if constexpr (std::is_same_v<Value, Box>) {
+    Array<float> out({items.size(), std::size_t{4}});
+    float* next = out.mutable_data();
+    for (const auto& item : items) {
+      const Box box = std::invoke(field, item);
+      for (const float corner : {box.x0, box.y0, box.x1, box.y1}) *next++ = corner;
+    }
+    return out;
+  } else {
+    Array<Value> out(items.size());
+    Value* next = out.mutable_data();
+    for (const auto& item : items) *next++ = std::invoke(field, item);
+    return out;
+  }
 }
-static_assert(sizeof(Candidate) == 40 && sizeof(Detection) == 32 && sizeof(Track) == 40);
 
-py::bytes detect(Scanner& scanner, const Pixels& pixels, const Lexicon& lexicon,
-                 std::optional<Corners> region, std::optional<float> min_size,
-                 std::optional<float> max_size, float threshold, std::size_t candidates,
-                 int threads) {
-  const Image& frame = frame_of(pixels);
+// Detections cross the border as parallel arrays: boxes, scores, labels, terms and confidences.
+using Columns =
+    std::tuple<Array<float>, Array<float>, Array<std::uint32_t>, Array<std::uint8_t>, Array<float>>;
+
+Columns to_columns(std::span<const Detection> found) {
+  return {column(found, &Detection::box), column(found, &Detection::score),
+          column(found, &Detection::label),
+          column(found, [](const Detection& d) { return d.color.term; }),
+          column(found, [](const Detection& d) { return d.color.confidence; })};
+}
+
+std::vector<Detection> from_columns(const Columns& columns) {
+  const auto& [boxes, scores, labels, terms, confidences] = columns;
+  const py::ssize_t count = scores.size();
+  require(boxes.size() == 4 * count && labels.size() == count && terms.size() == count &&
+              confidences.size() == count,
+          "each array needs one item for each detection");
+  std::vector<Detection> found(count);
+  for (py::ssize_t i = 0; i < count; ++i) {
+    const float* box = boxes.data() + 4 * i;
+    found[i] = {{box[0], box[1], box[2], box[3]}, scores.data()[i], labels.data()[i], {}};
+    found[i].color.term = terms.data()[i];
+    found[i].color.confidence = confidences.data()[i];
+  }
+  return found;
+}
+
+DetectOptions make_options(float threshold, std::optional<std::array<float, 4>> region,
+                           std::optional<float> min_size, std::optional<float> max_size,
+                           std::size_t candidates) {
+  require(candidates <= DetectOptions::kMaxCandidates, "too many candidates");
   DetectOptions options{std::nullopt, min_size, max_size, threshold, candidates};
   if (region) options.region = Box{(*region)[0], (*region)[1], (*region)[2], (*region)[3]};
-  std::vector<Detection> found(std::min(candidates, DetectOptions::kMostCandidates));
+  return options;
+}
+
+// Python gives each Scanner to one thread at a time.
+Columns detect(Scanner& scanner, const Pixels& pixels, const Lexicon& lexicon,
+               const DetectOptions& options, int threads) {
+  const Image& frame = frame_of(pixels);
+  std::vector<Detection> found(options.candidates);
   {
     const py::gil_scoped_release unlocked;
     found.resize(scanner.detect(frame, lexicon, found, options, threads).size());
   }
-  return as_bytes<Detection>(found);
+  return to_columns(found);
 }
 
-py::bytes update(Tracker& tracker, const py::bytes& records, double time, float height,
-                 float width) {
-  const std::string_view bytes = records;
-  std::vector<Detection> detections(bytes.size() / sizeof(Detection));
-  std::copy_n(bytes.data(), detections.size() * sizeof(Detection),
-              reinterpret_cast<char*>(detections.data()));
-  return as_bytes(tracker.update(detections, time, {0, 0, width, height}));
+std::pair<Columns, Array<std::uint64_t>> update(Tracker& tracker, const Columns& detections,
+                                                double time, float height, float width) {
+  const auto tracks = tracker.update(from_columns(detections), time, {0, 0, width, height});
+  std::vector<Detection> found;
+  for (const Track& track : tracks) found.push_back(track.detection);
+  return {to_columns(found), column(tracks, &Track::id)};
 }
 
-Array<std::uint8_t> lifted(const Pixels& pixels, int threads) {
+Array<std::uint8_t> sqrt_gamma(const Pixels& pixels, int threads) {
   const Image& frame = frame_of(pixels);
   Array<std::uint8_t> out({frame.height, frame.width, std::size_t{3}});
   std::uint8_t* const rgb = out.mutable_data();
   {
     const py::gil_scoped_release unlocked;
-    detection::read_lifted(frame, {0, 0, frame.width, frame.height}, rgb, threads);
+    detection::read_sqrt_gamma(frame, {0, 0, frame.width, frame.height}, rgb, threads);
   }
   return out;
 }
 
-// The outputs for every window of a picture.
-Array<float> dense_maps(const Network& network, const Array<std::uint8_t>& rgb) {
-  require(rgb.ndim() == 3 && rgb.shape(2) == 3, "the picture needs the shape (H, W, 3)");
-  const Image picture = Image::packed(rgb.data(), rgb.shape(1), rgb.shape(0));
-  const std::size_t height = detection::windows_in(picture.height);
-  const std::size_t width = detection::windows_in(picture.width);
-  detection::DenseRows rows(network);
-  Array<float> out({height, width, network.outputs()});
-  for (std::size_t x = 0; x < width; x += rows.kMostColumns) {
-    rows.start(picture, x, 0, std::min(rows.kMostColumns, width - x));
-    for (std::size_t y = 0; y < height; ++y) {
-      const Maps maps = rows.next();
-      for (std::size_t i = 0; i < maps.width; ++i) {
-        std::copy_n(maps.at(0, i), maps.channels, out.mutable_data(y, x + i));
-      }
+// The first stage alone, with which training mines hard examples. It serves one thread at a time.
+struct FirstStage {
+  detection::Pyramid pyramid;
+  detection::Search search;
+
+  // `pixels` are what `sqrt_gamma` gave.
+  void set_frame(const Pixels& pixels, float min_size, int threads) {
+    const Image& frame = frame_of(pixels);
+    require(min_size >= DetectOptions::kMinSize, "min_size must be at least 8 pixels");
+    const py::gil_scoped_release unlocked;
+    pyramid.arrange({0, 0, frame.width, frame.height}, min_size, INFINITY);
+    pyramid.fill_encoded(frame, threads);
+  }
+
+  py::tuple run(float min_logit, std::size_t max_candidates, int threads) {
+    require(max_candidates >= 1 && max_candidates <= DetectOptions::kMaxCandidates,
+            "too many candidates");
+    std::span<const Candidate> found;
+    {
+      const py::gil_scoped_release unlocked;
+      found = search.run(pyramid, min_logit, max_candidates, threads);
     }
+    return py::make_tuple(column(found, &Candidate::window), column(found, &Candidate::box),
+                          column(found, &Candidate::logit), column(found, &Candidate::label));
   }
-  return out;
-}
-
-void register_search(py::module_& m) {
-  py::class_<StagedSearch>(m, "Search")
-      .def(py::init(
-          [](const Network& network) { return new StagedSearch{{}, detection::Search(network)}; }))
-      .def("look",
-           [](StagedSearch& s, const Pixels& pixels, float min_size, int threads, bool lift) {
-             const Image& frame = frame_of(pixels);
-             require(min_size >= DetectOptions::kLeastSize, "the least size is 8 pixels");
-             const py::gil_scoped_release unlocked;
-             s.pyramid.arrange({0, 0, frame.width, frame.height}, min_size, INFINITY);
-             lift ? s.pyramid.fill(frame, threads) : s.pyramid.fill_lifted(frame, threads);
-           })
-      .def("levels",
-           [](const StagedSearch& s) {
-             std::vector<Array<std::uint8_t>> levels;
-             for (const Image& level : s.pyramid.levels()) {
-               levels.emplace_back(std::vector<std::size_t>{level.height, level.width, 3},
-                                   static_cast<const std::uint8_t*>(level.channels[0].data));
-             }
-             return levels;
-           })
-      .def("run", [](StagedSearch& s, float least_logit, std::size_t most, int threads) {
-        require(most >= 1 && most <= DetectOptions::kMostCandidates, "too many candidates");
-        std::span<const Candidate> found;
-        {
-          const py::gil_scoped_release unlocked;
-          found = s.search.run(s.pyramid, least_logit, most, threads);
-        }
-        return as_bytes(found);
-      });
-}
+};
 
 }  // namespace
 
@@ -121,13 +134,18 @@ void register_detection(py::module_& m) {
   m.attr("WINDOW") = detection::kWindow;
   m.attr("OBJECT_SIZE") = detection::kObjectSize;
   m.attr("CONTEXT") = detection::kContext;
-  m.attr("CORRECTION_SCALE") = detection::kCorrectionScale;
-  m.attr("MOST_CANDIDATES") = DetectOptions::kMostCandidates;
+  m.attr("OUTPUTS_PER_LABEL") = detection::kOutputsPerLabel;
+  m.attr("DELTA_SCALE") = detection::kDeltaScale;
+  m.attr("MAX_CANDIDATES") = DetectOptions::kMaxCandidates;
   m.attr("INPUT_STEP") = detection::kInputStep;
-  m.def("dense_maps", dense_maps);
-  m.def("lifted", lifted);
-  register_search(m);
+  m.def("sqrt_gamma", sqrt_gamma);
 
+  py::class_<FirstStage>(m, "Search")
+      .def(py::init(
+          [](const Network& network) { return new FirstStage{{}, detection::Search(network)}; }))
+      .def("set_frame", &FirstStage::set_frame)
+      .def("run", &FirstStage::run);
+  py::class_<DetectOptions>(m, "Options").def(py::init(&make_options));
   py::class_<Detector>(m, "Detector")
       .def(py::init([](const py::bytes& data) {
         const std::string_view bytes = data;
@@ -141,7 +159,7 @@ void register_detection(py::module_& m) {
   py::class_<Scanner>(m, "Scanner").def(py::init<Detector>()).def("detect", detect);
   py::class_<Tracker>(m, "Tracker")
       .def(py::init<float, std::size_t>())
-      .def_property_readonly("weakest", &Tracker::weakest)
+      .def_property_readonly("detection_threshold", &Tracker::detection_threshold)
       .def("update", update);
 }
 

@@ -1,30 +1,29 @@
-// Geometry of boxes, and the choice among those that overlap.
+// Geometry of boxes, and the candidates that the detector's stages hand on.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <tuple>
-#include <vector>
 
 #include "huelex/image.hpp"
 
 namespace huelex::detection {
 
-// A network's outputs for one label: a logit, then the shift of the box's centre in widths and
-// heights and the logarithms of its growth, each times kCorrectionScale.
+// A network's outputs for one label: a logit and four box deltas. Those are the shift of the box's
+// centre in widths and heights and the logarithms of its growth, each times kDeltaScale.
 inline constexpr std::size_t kOutputsPerLabel = 5;
-inline constexpr float kCorrectionScale = 4;
+inline constexpr float kDeltaScale = 4;
 
 struct Candidate {
-  Box window;  // what the network was asked about
-  Box box;     // its answer
+  Box window;  // what the network saw
+  Box box;     // the window with the deltas applied
   float logit;
   std::uint32_t label;
 };
 
-// A total order, so that results do not depend on which thread found what.
-inline constexpr auto better = [](const Candidate& a, const Candidate& b) {
+// By score. A total order, so that results do not depend on which thread found what.
+inline constexpr auto ranks_above = [](const Candidate& a, const Candidate& b) {
   if (a.logit != b.logit) return a.logit > b.logit;
   return std::tie(a.label, a.window.y0, a.window.x0, a.window.y1, a.window.x1) <
          std::tie(b.label, b.window.y0, b.window.x0, b.window.y1, b.window.x1);
@@ -36,14 +35,14 @@ inline float area(Box b) { return std::max(width(b), 0.0f) * std::max(height(b),
 inline float center_x(Box b) { return (b.x0 + b.x1) / 2; }
 inline float center_y(Box b) { return (b.y0 + b.y1) / 2; }
 
-inline Box around(float x, float y, float width, float height) {
+inline Box from_center(float x, float y, float width, float height) {
   return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
 }
 
 inline Box shifted(Box b, float x, float y) { return {b.x0 + x, b.y0 + y, b.x1 + x, b.y1 + y}; }
 
 // From `a` at 0 to `b` at 1.
-inline Box between(Box a, Box b, float t) {
+inline Box interpolate(Box a, Box b, float t) {
   return {a.x0 + t * (b.x0 - a.x0), a.y0 + t * (b.y0 - a.y0), a.x1 + t * (b.x1 - a.x1),
           a.y1 + t * (b.y1 - a.y1)};
 }
@@ -53,21 +52,15 @@ inline Box intersection(Box a, Box b) {
 }
 
 // Intersection over union.
-inline float overlap(Box a, Box b) {
+inline float iou(Box a, Box b) {
   const float shared = area(intersection(a, b));
   return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
 }
 
 inline float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
 
-// What one label's `outputs` say about `window`. The box is held inside `bounds`; if next to
-// nothing is left of it, or an output is NaN, the logit is minus infinity.
-Candidate answer(Box window, std::uint32_t label, const float* outputs, Box bounds);
-
-// Greedy non-maximum suppression within each label: leaves at most `most`, best first. Two boxes
-// conflict if they overlap by more than `most_overlap`, or more than `most_inside` of either one
-// lies in the other.
-void suppress(std::vector<Candidate>& candidates, float most_overlap, float most_inside,
-              std::size_t most);
+// Applies one label's `outputs` to `window`. The box is clipped to `bounds`; if next to nothing is
+// left of it, or an output is NaN, the logit is minus infinity.
+Candidate decode(Box window, std::uint32_t label, const float* outputs, Box bounds);
 
 }  // namespace huelex::detection

@@ -17,13 +17,13 @@ class Confirmer {
   explicit Confirmer(Network network) : network_(std::move(network)) {}
 
   // After this, `run` allocates nothing for that many candidates in a picture of that size.
-  void reserve(std::size_t width, std::size_t height, std::size_t most, int threads);
+  void reserve(std::size_t width, std::size_t height, std::size_t max_candidates, int threads);
 
-  // Scores and corrects the candidates, and leaves one for each object, best first.
+  // Rescores and refines the candidates, and leaves one for each object, best first.
   void run(const Pyramid& pyramid, std::vector<Candidate>& candidates, int threads);
 
  private:
-  void look(const Pyramid& pyramid, std::vector<Candidate>& candidates, int threads);
+  void refine(const Pyramid& pyramid, std::vector<Candidate>& candidates, int threads);
 
   Network network_;
   std::vector<Runner> runners_;

@@ -1,3 +1,9 @@
+// A two-stage cascade of convolutional networks, after Li et al. (2015), "A Convolutional Neural
+// Network Cascade for Face Detection".
+// 1. The frame becomes an image pyramid (pyramid.cpp).
+// 2. A small network scores every window of it and proposes candidates (search.cpp).
+// 3. A larger one rescores and refines those, and NMS leaves one for each object (confirm.cpp).
+// 4. `describe` names the colour of each box.
 #include "huelex/detector.hpp"
 
 #include <stdexcept>
@@ -11,8 +17,8 @@ using namespace detection;
 
 namespace {
 
-constexpr float kLeastSearchLogit = -3;
-constexpr std::size_t kLongestSide = 1 << 16;
+constexpr float kMinSearchLogit = -3;
+constexpr std::size_t kMaxSide = 1 << 16;
 
 void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
@@ -20,17 +26,17 @@ void require(bool condition, const char* message) {
 
 void check(const DetectOptions& options) {
   require(options.threshold >= 0 && options.threshold <= 1, "the threshold must be from 0 to 1");
-  require(options.candidates >= 1 && options.candidates <= DetectOptions::kMostCandidates,
+  require(options.candidates >= 1 && options.candidates <= DetectOptions::kMaxCandidates,
           "the number of candidates must be from 1 to 4096");
-  const float least = options.min_size.value_or(DetectOptions::kLeastSize);
-  require(least >= DetectOptions::kLeastSize && std::isfinite(least),
-          "the least size must be finite and at least 8 pixels");
-  require(options.max_size.value_or(least) >= least,
-          "the greatest size must be at least 8 pixels, and not below the least");
+  const float min_size = options.min_size.value_or(DetectOptions::kMinSize);
+  require(min_size >= DetectOptions::kMinSize && std::isfinite(min_size),
+          "min_size must be finite and at least 8 pixels");
+  require(options.max_size.value_or(min_size) >= min_size,
+          "max_size must be at least 8 pixels, and not below min_size");
 }
 
-Area area_of(std::size_t width, std::size_t height, const std::optional<Box>& region) {
-  require(std::max(width, height) <= kLongestSide, "a frame may be at most 65,536 pixels a side");
+Rect rect_of(std::size_t width, std::size_t height, const std::optional<Box>& region) {
+  require(std::max(width, height) <= kMaxSide, "a frame may be at most 65,536 pixels a side");
   if (!region) return {0, 0, width, height};
   require(region->x0 < region->x1 && region->y0 < region->y1,
           "the region needs corners with x0 < x1 and y0 < y1");
@@ -52,8 +58,8 @@ Detector::Detector(const Archive& archive)
       search_(archive.get<Network>("search")),
       confirm_(archive.get<Network>("confirm")) {
   const auto& size = archive.get<Archive::Numbers>("min_size");
-  require(size.size() == 1 && size[0] >= DetectOptions::kLeastSize && size[0] <= kLongestSide,
-          "the detector's least size must be from 8 to 65,536 pixels");
+  require(size.size() == 1 && size[0] >= DetectOptions::kMinSize && size[0] <= kMaxSide,
+          "the detector's min_size must be from 8 to 65,536 pixels");
   min_size_ = size[0];
   for (const Network* network : {&search_, &confirm_}) {
     const Layer& last = network->layers().back();
@@ -69,11 +75,11 @@ struct Scanner::State {
   explicit State(const Detector& detector)
       : min_size(detector.min_size()), search(detector.search()), confirmer(detector.confirm()) {}
 
-  Area prepare(std::size_t width, std::size_t height, const DetectOptions& options, int threads) {
+  Rect prepare(std::size_t width, std::size_t height, const DetectOptions& options, int threads) {
     check(options);
-    const Area area = area_of(width, height, options.region);
-    const float most = options.max_size.value_or(INFINITY);
-    pyramid.arrange(area, options.min_size.value_or(std::min(min_size, most)), most);
+    const Rect area = rect_of(width, height, options.region);
+    const float max_size = options.max_size.value_or(INFINITY);
+    pyramid.arrange(area, options.min_size.value_or(std::min(min_size, max_size)), max_size);
     search.reserve(pyramid, options.candidates, threads);
     confirmer.reserve(area.width, area.height, options.candidates, threads);
     boxes.reserve(options.candidates);
@@ -104,9 +110,9 @@ std::span<Detection> Scanner::detect(const Image& frame, const Lexicon& lexicon,
                                      int threads) {
   require(frame.encoding != Encoding::native, "a detector reads sRGB or YUV");
   State& s = *state_;
-  const Area part = s.prepare(frame.width, frame.height, options, threads);
+  const Rect part = s.prepare(frame.width, frame.height, options, threads);
   s.pyramid.fill(frame, threads);
-  auto& found = s.search.run(s.pyramid, kLeastSearchLogit, options.candidates, threads);
+  auto& found = s.search.run(s.pyramid, kMinSearchLogit, options.candidates, threads);
   s.confirmer.run(s.pyramid, found, threads);
 
   s.boxes.clear();

@@ -1,3 +1,6 @@
+// An image pyramid (Adelson et al., 1984) with three levels to an octave.
+// The frame is read once, as RGB with a square-root gamma. The first octave's levels are resized
+// from that, and each later level from the one an octave larger, all by area means.
 #include "detection/pyramid.hpp"
 
 #include <algorithm>
@@ -11,7 +14,7 @@ namespace huelex::detection {
 namespace {
 
 // A level serves the sizes from this one to the next level's, in its own pixels.
-constexpr double kLeastSizeOnLevel = 16;
+constexpr double kMinSizeOnLevel = 16;
 
 std::size_t bytes_of(const Image& image) { return 3 * image.width * image.height; }
 
@@ -21,7 +24,7 @@ std::uint8_t* pixels_of(const Image& image) {
 
 }  // namespace
 
-void read_lifted(const Image& frame, Area area, std::uint8_t* out, int threads) {
+void read_sqrt_gamma(const Image& frame, Rect area, std::uint8_t* out, int threads) {
   parallel_for(area.height, 1.0 + area.width, threads, [&](auto begin, auto end, int) {
     for (std::size_t y = begin; y < end; ++y) {
       std::uint8_t* row = out + 3 * area.width * y;
@@ -37,7 +40,7 @@ const Image& Pyramid::source_of(std::size_t level) const noexcept {
   return larger.width > base_.width ? base_ : larger;
 }
 
-void Pyramid::arrange(Area area, float min_size, float max_size) {
+void Pyramid::arrange(Rect area, float min_size, float max_size) {
   area_ = area;
   base_.width = area.width, base_.height = area.height;
   const auto is_base = [&](const Image& level) {
@@ -49,8 +52,8 @@ void Pyramid::arrange(Area area, float min_size, float max_size) {
     const double size = min_size * std::exp2(i / kLevelsPerOctave);
     if (size > max_size || size > std::min(area.width, area.height)) break;
     Image& level = levels_.emplace_back();
-    level.width = std::lround(area.width * kLeastSizeOnLevel / size);
-    level.height = std::lround(area.height * kLeastSizeOnLevel / size);
+    level.width = std::lround(area.width * kMinSizeOnLevel / size);
+    level.height = std::lround(area.height * kMinSizeOnLevel / size);
     if (!is_base(level)) bytes += bytes_of(level);
   }
   if (pixels_.size() < bytes) pixels_.resize(bytes);
@@ -69,12 +72,12 @@ void Pyramid::arrange(Area area, float min_size, float max_size) {
 
 void Pyramid::fill(const Image& frame, int threads) {
   if (levels_.empty()) return;
-  read_lifted(frame, area_, pixels_.data(), threads);
+  read_sqrt_gamma(frame, area_, pixels_.data(), threads);
   shrink(threads);
 }
 
-void Pyramid::fill_lifted(const Image& lifted, int threads) {
-  to_rgb(lifted, pixels_.data(), threads);
+void Pyramid::fill_encoded(const Image& encoded, int threads) {
+  to_rgb(encoded, pixels_.data(), threads);
   shrink(threads);
 }
 

@@ -15,22 +15,22 @@ inline constexpr float kObjectSize = 18;
 inline constexpr std::size_t kLevelsPerOctave = 3;
 
 // Whole pixels of a frame.
-struct Area {
+struct Rect {
   std::size_t x, y, width, height;
 };
 
-// Packed RGB of `area`, with the square root taken of each value. The dense search cannot
+// Packed RGB of `area`, with each byte x as round(sqrt(255 x)). The dense search cannot
 // normalise each window, and this brings objects in shadow within its range.
-void read_lifted(const Image& frame, Area area, std::uint8_t* out, int threads);
+void read_sqrt_gamma(const Image& frame, Rect area, std::uint8_t* out, int threads);
 
 class Pyramid {
  public:
   // Lays out the levels that show objects from `min_size` to `max_size` at about kObjectSize.
   // Only this allocates, and only if it needs more than it did before.
-  void arrange(Area area, float min_size, float max_size);
+  void arrange(Rect area, float min_size, float max_size);
   void fill(const Image& frame, int threads);
-  // The same from what read_lifted gave for the area.
-  void fill_lifted(const Image& lifted, int threads);
+  // The same from what read_sqrt_gamma gave for the area.
+  void fill_encoded(const Image& encoded, int threads);
 
   // The area at its own size, and the levels, largest first. All are packed RGB.
   const Image& base() const noexcept { return base_; }
@@ -40,7 +40,7 @@ class Pyramid {
   const Image& source_of(std::size_t level) const noexcept;
   void shrink(int threads);
 
-  Area area_{};
+  Rect area_{};
   Image base_;
   std::vector<Image> levels_;
   std::vector<std::uint8_t> pixels_;

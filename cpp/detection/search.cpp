@@ -1,32 +1,38 @@
+// Sliding-window detection by a fully convolutional pass, as in OverFeat (Sermanet et al., 2014).
+// 1. Each level of the pyramid is cut into tiles, which the threads share out.
+// 2. The window network runs over a tile as convolutions, so that windows share their work.
+// 3. Each thread keeps its top-k windows, with their box deltas applied.
+// 4. The threads' lists are merged, and NMS leaves the candidates.
 #include "detection/search.hpp"
 
 #include <stdexcept>
 
+#include "detection/nms.hpp"
 #include "runtime/parallel.hpp"
 
 namespace huelex::detection {
 namespace {
 
 constexpr std::size_t kTileRows = 72;            // a tile recomputes five rows of the one above it
-constexpr std::size_t kWindowsPerCandidate = 8;  // how many enter the suppression
-constexpr float kMostOverlap = 0.5f;
+constexpr std::size_t kWindowsPerCandidate = 8;  // how many enter NMS
+constexpr float kNmsIou = 0.5f;
 constexpr double kTileNs = 100e3;
 
-// The length of the fewest, nearly equal parts of at most `most`.
-std::size_t part_of(std::size_t total, std::size_t most) {
-  const std::size_t parts = (total + most - 1) / most;
+// The length of the fewest, nearly equal parts that are no longer than `max_length`.
+std::size_t part_of(std::size_t total, std::size_t max_length) {
+  const std::size_t parts = (total + max_length - 1) / max_length;
   return parts ? (total + parts - 1) / parts : 0;
 }
 
 // Keeps the `keep` best in a heap.
-void offer(std::vector<Candidate>& best, std::size_t keep, const Candidate& candidate) {
+void push_top_k(std::vector<Candidate>& best, std::size_t keep, const Candidate& candidate) {
   if (best.size() == keep) {
-    if (!better(candidate, best.front())) return;
-    std::pop_heap(best.begin(), best.end(), better);
+    if (!ranks_above(candidate, best.front())) return;
+    std::pop_heap(best.begin(), best.end(), ranks_above);
     best.pop_back();
   }
   best.push_back(candidate);
-  std::push_heap(best.begin(), best.end(), better);
+  std::push_heap(best.begin(), best.end(), ranks_above);
 }
 
 }  // namespace
@@ -38,13 +44,13 @@ Search::Search(const Network& network) : network_(network) {
   }
 }
 
-void Search::reserve(const Pyramid& pyramid, std::size_t most, int threads) {
-  const std::size_t most_rows = max_workers(threads) > 1 ? kTileRows : 8 * kTileRows;
+void Search::reserve(const Pyramid& pyramid, std::size_t max_candidates, int threads) {
+  const std::size_t max_rows = max_workers(threads) > 1 ? kTileRows : 8 * kTileRows;
   tiles_.clear();
   for (const Image& level : pyramid.levels()) {
     const std::size_t columns = windows_in(level.width), rows = windows_in(level.height);
     const std::size_t across = part_of(columns, DenseRows::kMostColumns),
-                      down = part_of(rows, most_rows);
+                      down = part_of(rows, max_rows);
     for (std::size_t y = 0; y < rows; y += down) {
       for (std::size_t x = 0; x < columns; x += across) {
         tiles_.push_back({&level, x, y, std::min(across, columns - x), std::min(down, rows - y)});
@@ -54,41 +60,40 @@ void Search::reserve(const Pyramid& pyramid, std::size_t most, int threads) {
   while (workers_.size() < static_cast<std::size_t>(max_workers(threads))) {
     workers_.push_back({DenseRows(network_), {}});
   }
-  for (Worker& worker : workers_) worker.best.reserve(kWindowsPerCandidate * most);
-  found_.reserve(workers_.size() * kWindowsPerCandidate * most);
+  for (Worker& worker : workers_) worker.best.reserve(kWindowsPerCandidate * max_candidates);
+  found_.reserve(workers_.size() * kWindowsPerCandidate * max_candidates);
 }
 
-void Search::scan(const Tile& tile, Box bounds, float least_logit, std::size_t keep,
-                  Worker& worker) {
+void Search::scan(const Tile& tile, Box bounds, float min_logit, std::size_t keep, Worker& worker) {
   const float scale_x = bounds.x1 / tile.level->width, scale_y = bounds.y1 / tile.level->height;
   const auto middle = [](std::size_t window) { return window * kStep + kWindow / 2.0f - kMargin; };
   std::vector<Candidate>& best = worker.best;
   worker.rows.start(*tile.level, tile.column, tile.row, tile.columns);
   for (std::size_t row = tile.row; row < tile.row + tile.rows; ++row) {
     const Maps maps = worker.rows.next();
-    const float bar = best.size() == keep ? best.front().logit : least_logit;
+    const float threshold = best.size() == keep ? best.front().logit : min_logit;
     for (std::uint32_t label = 0; label < maps.channels / kOutputsPerLabel; ++label) {
       const float* outputs = maps.data + kOutputsPerLabel * label;
       for (std::size_t i = 0; i < maps.width; ++i, outputs += maps.pixel_stride) {
-        if (!(*outputs >= bar)) [[likely]]
+        if (!(*outputs >= threshold)) [[likely]]
           continue;
-        const Box window = around(middle(tile.column + i) * scale_x, middle(row) * scale_y,
-                                  kObjectSize * scale_x, kObjectSize * scale_y);
-        const Candidate candidate = answer(window, label, outputs, bounds);
-        if (candidate.logit >= least_logit) offer(best, keep, candidate);
+        const Box window = from_center(middle(tile.column + i) * scale_x, middle(row) * scale_y,
+                                       kObjectSize * scale_x, kObjectSize * scale_y);
+        const Candidate candidate = decode(window, label, outputs, bounds);
+        if (candidate.logit >= min_logit) push_top_k(best, keep, candidate);
       }
     }
   }
 }
 
-std::vector<Candidate>& Search::run(const Pyramid& pyramid, float least_logit, std::size_t most,
-                                    int threads) {
-  reserve(pyramid, most, threads);
-  const std::size_t keep = kWindowsPerCandidate * most;
+std::vector<Candidate>& Search::run(const Pyramid& pyramid, float min_logit,
+                                    std::size_t max_candidates, int threads) {
+  reserve(pyramid, max_candidates, threads);
+  const std::size_t keep = kWindowsPerCandidate * max_candidates;
   for (Worker& worker : workers_) worker.best.clear();
   parallel_for(tiles_.size(), kTileNs, threads, [&](auto begin, auto end, int worker) {
     for (std::size_t i = begin; i < end; ++i) {
-      scan(tiles_[i], whole(pyramid.base()), least_logit, keep, workers_[worker]);
+      scan(tiles_[i], whole(pyramid.base()), min_logit, keep, workers_[worker]);
     }
   });
   found_.clear();
@@ -96,10 +101,10 @@ std::vector<Candidate>& Search::run(const Pyramid& pyramid, float least_logit, s
     found_.insert(found_.end(), worker.best.begin(), worker.best.end());
   }
   if (found_.size() > keep) {
-    std::nth_element(found_.begin(), found_.begin() + keep, found_.end(), better);
+    std::nth_element(found_.begin(), found_.begin() + keep, found_.end(), ranks_above);
     found_.resize(keep);
   }
-  suppress(found_, kMostOverlap, 1, most);
+  non_max_suppression(found_, kNmsIou, 1, max_candidates);
   return found_;
 }
 

@@ -16,10 +16,10 @@ class Search {
   explicit Search(const Network& network);
 
   // After this, `run` allocates nothing with the same arguments.
-  void reserve(const Pyramid& pyramid, std::size_t most, int threads);
+  void reserve(const Pyramid& pyramid, std::size_t max_candidates, int threads);
 
-  // The `most` best boxes that differ from each other, in the pixels of the pyramid's base.
-  std::vector<Candidate>& run(const Pyramid& pyramid, float least_logit, std::size_t most,
+  // The best boxes that NMS leaves, in the pixels of the pyramid's base.
+  std::vector<Candidate>& run(const Pyramid& pyramid, float min_logit, std::size_t max_candidates,
                               int threads);
 
  private:
@@ -33,7 +33,7 @@ class Search {
     std::vector<Candidate> best;  // a heap, with the worst on top
   };
 
-  void scan(const Tile& tile, Box bounds, float least_logit, std::size_t keep, Worker& worker);
+  void scan(const Tile& tile, Box bounds, float min_logit, std::size_t keep, Worker& worker);
 
   Network network_;
   std::vector<Tile> tiles_;

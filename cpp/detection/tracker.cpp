@@ -1,3 +1,10 @@
+// Tracking by detection with IoU association, after the IoU tracker (Bochinski et al., 2017) and
+// SORT (Bewley et al., 2016), with an alpha-beta filter in place of SORT's Kalman filter.
+// 1. Each track is moved on by its velocity.
+// 2. In order of score, each detection takes the free track of its label with the highest IoU, or
+//    else starts a new one.
+// 3. A matched track's box, velocity, score and colour votes are updated as running means.
+// 4. A track is reported once it has enough hits, with hysteresis on its score.
 #include "huelex/tracker.hpp"
 
 #include <stdexcept>
@@ -10,19 +17,19 @@ using namespace detection;
 
 namespace {
 
-constexpr float kLeastOverlap = 0.25f, kSameObject = 0.5f;
-constexpr int kSightingsToShow = 3;
-constexpr float kStayingShare = 0.65f;                                      // of the threshold
-constexpr double kShownUnseen = 0.21, kKeptUnseen = 0.5, kLongestStep = 1;  // seconds
+constexpr float kMinIou = 0.25f, kDuplicateIou = 0.5f;
+constexpr int kMinHits = 3;
+constexpr float kHysteresis = 0.65f;                                       // of the threshold
+constexpr double kMaxReportedAge = 0.21, kMaxAge = 0.5, kMaxTimeStep = 1;  // seconds
 
 // The part of each new frame in the running means.
-constexpr float kBoxGain = 0.3f, kSpeedGain = 0.2f, kScoreGain = 0.3f, kVoteGain = 0.06f;
+constexpr float kBoxGain = 0.3f, kVelocityGain = 0.2f, kScoreGain = 0.3f, kVoteGain = 0.06f;
 // A colour term takes over when it has this many times the votes of the current one.
 constexpr float kLead = 1.5f;
 
-void vote(std::span<float> votes, Region seen, int sightings, Region& color) {
+void vote(std::span<float> votes, Region seen, int hits, Region& color) {
   if (seen.term == kUnlabeled) return;
-  const float gain = std::max(kVoteGain, 1.0f / sightings);
+  const float gain = std::max(kVoteGain, 1.0f / hits);
   for (float& v : votes) v = v > 1e-6f ? v * (1 - gain) : 0;
   votes[seen.term] += gain * seen.confidence;
   if (color.term == kUnlabeled || votes[seen.term] > kLead * votes[color.term]) {
@@ -40,82 +47,85 @@ Tracker::Tracker(float threshold, std::size_t capacity)
     throw std::invalid_argument("the threshold must be from 0 to 1");
   }
   objects_.reserve(capacity);
-  shown_.reserve(capacity);
+  reported_.reserve(capacity);
 }
 
-void Tracker::follow(Object& object, const Detection& detection, double time) const {
-  Detection& steady = object.track.detection;
+void Tracker::correct(Object& object, const Detection& detection, double time) const {
+  Detection& smoothed = object.track.detection;
   const Box box = detection.box;
-  ++object.sightings;
+  ++object.hits;
   if (const float elapsed = time - object.last_seen; elapsed > 1e-4f) {
-    const float gain = std::max(kSpeedGain, 1.0f / object.sightings) / elapsed;
-    object.speed_x += gain * (center_x(box) - center_x(object.seen));
-    object.speed_y += gain * (center_y(box) - center_y(object.seen));
+    const float gain = std::max(kVelocityGain, 1.0f / object.hits) / elapsed;
+    object.velocity_x += gain * (center_x(box) - center_x(object.seen));
+    object.velocity_y += gain * (center_y(box) - center_y(object.seen));
   }
   // Small differences are noise and are smoothed; large ones are movement and are followed.
-  const float surprise = 1 - overlap(steady.box, box);
-  const float gain = std::max(kBoxGain + surprise * surprise, 1.0f / object.sightings);
-  steady.box = between(steady.box, box, std::min(gain, 1.0f));
-  steady.score += kScoreGain * (detection.score - steady.score);
-  vote(object.votes, detection.color, object.sightings, steady.color);
+  const float innovation = 1 - iou(smoothed.box, box);
+  const float gain = std::max(kBoxGain + innovation * innovation, 1.0f / object.hits);
+  smoothed.box = interpolate(smoothed.box, box, std::min(gain, 1.0f));
+  smoothed.score += kScoreGain * (detection.score - smoothed.score);
+  vote(object.votes, detection.color, object.hits, smoothed.color);
   object.seen = box, object.last_seen = time, object.matched = true;
 }
 
 std::span<const Track> Tracker::update(std::span<const Detection> detections, double time,
                                        Box bounds) {
   if (!std::isfinite(time)) throw std::invalid_argument("a frame's time must be finite");
-  const bool afresh = !time_ || time < *time_ || time > *time_ + kLongestStep;
-  const float step = afresh ? 0 : time - *time_;
-  time_ = time;
+  const bool restart = !time_ || time < *time_ || time > *time_ + kMaxTimeStep ||
+                       (time == 0 && *time_ == 0) || width(bounds) != width(bounds_) ||
+                       height(bounds) != height(bounds_);
+  const float step = restart ? 0 : time - *time_;
+  time_ = time, bounds_ = bounds;
   std::erase_if(objects_, [&](const Object& o) {
-    return afresh || (!o.matched && time - o.last_seen > kKeptUnseen);
+    return restart || (!o.matched && time - o.last_seen > kMaxAge);
   });
   for (Object& o : objects_) {
     for (Box* box : {&o.seen, &o.track.detection.box}) {
-      *box = shifted(*box, o.speed_x * step, o.speed_y * step);
+      *box = shifted(*box, o.velocity_x * step, o.velocity_y * step);
     }
     o.matched = false;
   }
 
   for (const Detection& detection : detections) {
     Object* nearest = nullptr;
-    float most = kLeastOverlap;
+    float best = kMinIou;
     for (Object& o : objects_) {
       if (o.matched || o.track.detection.label != detection.label) continue;
-      const float shared = overlap(o.track.detection.box, detection.box);
-      // An object that is on show comes first, so that a newcomer does not take its place.
-      const float claim = shared + (o.shown && shared > kSameObject);
-      if (claim > most) most = claim, nearest = &o;
+      const float shared = iou(o.track.detection.box, detection.box);
+      // An object that is being reported comes first, so that a newcomer does not take its place.
+      const float affinity = shared + (o.reported && shared > kDuplicateIou);
+      if (affinity > best) best = affinity, nearest = &o;
     }
     if (nearest) {
-      follow(*nearest, detection, time);
+      correct(*nearest, detection, time);
     } else if (detection.score >= threshold_ && objects_.size() < capacity_) {
       objects_.push_back({{detection, 0}, detection.box, 0, 0, time, 1, true, false, {}});
       objects_.back().votes[detection.color.term] = detection.color.confidence;
     }
   }
 
-  shown_.clear();
+  reported_.clear();
   for (Object& o : objects_) {
     float& score = o.track.detection.score;
     if (!o.matched) score *= 1 - kScoreGain / 2;
-    const bool proven = afresh || o.sightings >= kSightingsToShow;
-    o.shown =
-        score >= (o.shown ? kStayingShare : 1) * threshold_ && (o.shown || (proven && o.matched));
-    if (o.shown && !o.track.id) o.track.id = ++last_id_;
+    const bool confirmed = restart || o.hits >= kMinHits;
+    o.reported = score >= (o.reported ? kHysteresis : 1) * threshold_ &&
+                 (o.reported || (confirmed && o.matched));
+    if (o.reported && !o.track.id) o.track.id = ++last_id_;
     const auto replaces = [&](const Object& other) {
       const Detection &a = o.track.detection, &b = other.track.detection;
-      return other.matched && other.shown && a.label == b.label &&
-             overlap(a.box, b.box) > kSameObject;
+      return other.matched && other.reported && a.label == b.label &&
+             iou(a.box, b.box) > kDuplicateIou;
     };
-    if (!o.matched && std::any_of(objects_.begin(), objects_.end(), replaces)) o.shown = false;
+    if (!o.matched && std::any_of(objects_.begin(), objects_.end(), replaces)) o.reported = false;
     // An object that has hardly been seen is not trusted through a gap.
-    const bool recent = o.sightings >= kSightingsToShow && time - o.last_seen <= kShownUnseen;
+    const bool recent = o.hits >= kMinHits && time - o.last_seen <= kMaxReportedAge;
     Track track = o.track;
     track.detection.box = intersection(track.detection.box, bounds);
-    if (o.shown && (o.matched || recent) && area(track.detection.box) > 0) shown_.push_back(track);
+    if (o.reported && (o.matched || recent) && area(track.detection.box) > 0)
+      reported_.push_back(track);
   }
-  return shown_;
+  return reported_;
 }
 
 }  // namespace huelex

@@ -24,13 +24,13 @@ struct Detection {
 
 // The size of a box is the side of the square that has its area, in pixels.
 struct DetectOptions {
-  static constexpr float kLeastSize = 8;
-  static constexpr std::size_t kMostCandidates = 4096;
+  static constexpr float kMinSize = 8;
+  static constexpr std::size_t kMaxCandidates = 4096;
 
   std::optional<Box> region;  // search only here
   // Search for and report only these sizes. By default the search starts at Detector::min_size().
   std::optional<float> min_size, max_size;
-  float threshold = 0.5f;        // the least score to report
+  float threshold = 0.5f;        // the minimum score to report
   std::size_t candidates = 128;  // the most boxes to confirm, and so the most detections
 };
 
@@ -45,7 +45,7 @@ class Detector {
   const std::vector<std::string>& labels() const noexcept { return labels_; }
   float min_size() const noexcept { return min_size_; }
 
-  // Each network gives five values for each label: a logit, and a correction of the box.
+  // Each network gives five values for each label: a logit and four box deltas.
   const Network& search() const noexcept { return search_; }
   const Network& confirm() const noexcept { return confirm_; }
 

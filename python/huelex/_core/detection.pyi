@@ -1,3 +1,5 @@
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,14 +10,32 @@ WINDOW: int
 OBJECT_SIZE: float
 CONTEXT: float
 INPUT_STEP: float
-CORRECTION_SCALE: float
-MOST_CANDIDATES: int
+OUTPUTS_PER_LABEL: int
+DELTA_SCALE: float
+MAX_CANDIDATES: int
+
+_Floats: TypeAlias = NDArray[np.float32]
+# Boxes, scores, labels, colour terms and their confidences.
+_Columns: TypeAlias = tuple[_Floats, _Floats, NDArray[np.uint32], NDArray[np.uint8], _Floats]
 
 class Search:
     def __init__(self, network: Network, /) -> None: ...
-    def look(self, frame: Pixels, min_size: float, threads: int, lift: bool, /) -> None: ...
-    def levels(self) -> list[NDArray[np.uint8]]: ...
-    def run(self, least_logit: float, most: int, threads: int, /) -> bytes: ...
+    def set_frame(self, frame: Pixels, min_size: float, threads: int, /) -> None: ...
+    # Windows, boxes, logits and labels.
+    def run(
+        self, min_logit: float, max_candidates: int, threads: int, /
+    ) -> tuple[_Floats, _Floats, _Floats, NDArray[np.uint32]]: ...
+
+class Options:
+    def __init__(
+        self,
+        threshold: float,
+        region: tuple[float, float, float, float] | None,
+        min_size: float | None,
+        max_size: float | None,
+        candidates: int,
+        /,
+    ) -> None: ...
 
 class Detector:
     def __init__(self, archive: bytes, /) -> None: ...
@@ -31,23 +51,15 @@ class Detector:
 class Scanner:
     def __init__(self, detector: Detector, /) -> None: ...
     def detect(
-        self,
-        frame: Pixels,
-        lexicon: Lexicon,
-        region: list[float] | None,
-        min_size: float | None,
-        max_size: float | None,
-        threshold: float,
-        candidates: int,
-        threads: int,
-        /,
-    ) -> bytes: ...
+        self, frame: Pixels, lexicon: Lexicon, options: Options, threads: int, /
+    ) -> _Columns: ...
 
 class Tracker:
     def __init__(self, threshold: float, capacity: int, /) -> None: ...
     @property
-    def weakest(self) -> float: ...
-    def update(self, detections: bytes, time: float, height: int, width: int, /) -> bytes: ...
+    def detection_threshold(self) -> float: ...
+    def update(
+        self, detections: _Columns, time: float, height: int, width: int, /
+    ) -> tuple[_Columns, NDArray[np.uint64]]: ...
 
-def dense_maps(network: Network, rgb: NDArray[np.uint8], /) -> NDArray[np.float32]: ...
-def lifted(frame: Pixels, threads: int, /) -> NDArray[np.uint8]: ...
+def sqrt_gamma(frame: Pixels, threads: int, /) -> NDArray[np.uint8]: ...

@@ -23,16 +23,18 @@ class Frame:
 
     Attributes
     ----------
-    time : float
-        Seconds from the first frame.
+    time : float or None
+        Seconds from the first frame; None for a frame that was made without one.
     """
 
     __slots__ = ("_recipe", "pixels", "time")
 
-    def __init__(self, view: Callable[..., _core.Pixels], arguments: tuple[Any, ...], time: float):
+    def __init__(
+        self, view: Callable[..., _core.Pixels], arguments: tuple[Any, ...], time: float | None
+    ):
         self._recipe = view, arguments
         self.pixels = view(*arguments)
-        self.time = float(time)
+        self.time = None if time is None else float(time)
 
     @classmethod
     def from_yuv(
@@ -46,7 +48,7 @@ class Frame:
         bit_depth: int | None = None,
         transfer: str = "sdr",
         primaries: str = "bt709",
-        time: float = 0.0,
+        time: float | None = None,
     ) -> Self:
         """A frame of three planes: 4:2:0, 4:2:2, 4:4:0 or 4:4:4.
 
@@ -108,7 +110,9 @@ class Frame:
         return cls.from_yuv(*planes, matrix, full_range, **options)
 
     @classmethod
-    def from_rgb(cls, image: ArrayLike, *, layout: Layout = "rgb", time: float = 0.0) -> Self:
+    def from_rgb(
+        cls, image: ArrayLike, *, layout: Layout = "rgb", time: float | None = None
+    ) -> Self:
         """A frame of sRGB pixels, (H, W, 3) or (H, W, 4)."""
         frame = cls(view_array, (image, layout), time)
         if len(frame.pixels.shape) != 2 or layout == "native":
@@ -133,7 +137,8 @@ class Frame:
         return type(self), (*self._recipe, self.time)
 
     def __repr__(self) -> str:
-        return f"<Frame {self.shape[1]} x {self.shape[0]} at {self.time:.3f} s>"
+        when = "" if self.time is None else f" at {self.time:.3f} s"
+        return f"<Frame {self.shape[1]} x {self.shape[0]}{when}>"
 
 
 def _view_planes(

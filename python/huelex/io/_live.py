@@ -105,7 +105,9 @@ class Newest:
             with clip:
                 for frame in clip:
                     start = time.perf_counter() if start is None else start
-                    if self._closing.wait(paced * (start + frame.time - time.perf_counter())):
+                    if self._closing.wait(
+                        paced * (start + (frame.time or 0) - time.perf_counter())
+                    ):
                         break
                     with self._changed:
                         self.dropped += self._latest is not None

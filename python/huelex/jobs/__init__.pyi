@@ -1,6 +1,8 @@
 from ._demo import run_demo as run_demo
 from ._describe import write_descriptions as write_descriptions
 from ._detect import detect_media as detect_media
+from ._evaluate import evaluate_on_crops as evaluate_on_crops
+from ._evaluate import evaluate_on_scenes as evaluate_on_scenes
 from ._label import label_media as label_media
 from ._lexicons import write_fitted as write_fitted
 from ._lexicons import write_taught as write_taught
@@ -10,3 +12,5 @@ from ._shares import SharesJob as SharesJob
 from ._shares import batch_shares as batch_shares
 from ._shares import tabulate_shares as tabulate_shares
 from ._shares import write_shares as write_shares
+from ._train import train_on_crops as train_on_crops
+from ._train import train_on_scenes as train_on_scenes

@@ -27,7 +27,7 @@ def run_demo(lexicon: Lexicon, output: Path | None, options: RunOptions = DEFAUL
         source, clip = Path(folder, "clip.mp4"), demo_clip()
         with VideoWriter(source, "mp4", clip, options.threads) as writer:
             for frame in clip:
-                writer.write(frame.rgb(), frame.time)
+                writer.write(frame.rgb(), frame.time or 0.0)
         painter = Painter(lexicon, "side", threads=options.threads)
         report = label_media(source, lexicon, output, painter=painter, options=options)
         with read_video(source) as written:

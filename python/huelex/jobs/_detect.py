@@ -65,10 +65,10 @@ def detect_media(
     numbers = count()
 
     def analyse(frame: Frame) -> tuple[int, Detections]:
-        return next(numbers), tracker.update(frame, frame.time, threads=options.threads)
+        return next(numbers), tracker.update(frame, threads=options.threads)
 
     def as_text(frame: Frame, result: tuple[int, Detections]) -> str:
-        return json_lines(result[1], result[0], frame.time)
+        return json_lines(result[1], result[0], frame.time or 0.0)
 
     def draw(frame: Frame, result: tuple[int, Detections]) -> RGBArray:
         return draw_detections(frame, result[1], tracker.detector.lexicon, threads=options.threads)

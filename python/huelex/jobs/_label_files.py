@@ -36,7 +36,7 @@ def label_sink(path: StrPath, lexicon: Lexicon, threads: int | None = None) -> S
             from huelex.io.video import LabelVideoWriter
 
             with LabelVideoWriter(file, clip, {"terms": terms}, threads) as writer:
-                yield lambda frame, labels: writer.write(letterbox(labels), frame.time)
+                yield lambda frame, labels: writer.write(letterbox(labels), frame.time or 0.0)
 
     return Sink(path, start)
 

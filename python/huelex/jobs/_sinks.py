@@ -76,7 +76,7 @@ def picture_sink(path: StrPath, threads: int | None = None) -> Sink[RGBArray]:
 
         letterbox = Letterbox(Image.Resampling.BILINEAR, 0)
         with VideoWriter(file, _VIDEO_FORMATS[suffix], clip, threads) as writer:
-            yield lambda frame, rgb: writer.write(letterbox(rgb), frame.time)
+            yield lambda frame, rgb: writer.write(letterbox(rgb), frame.time or 0.0)
 
     return Sink(path, start)
 

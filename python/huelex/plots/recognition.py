@@ -13,7 +13,7 @@ from huelex.recognition import Classifier, Evaluation, VisualHierarchy
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_CURVES = 10
+_MAX_NAMED_CURVES = 10
 
 
 def plot_roc(evaluation: Evaluation) -> "Figure":
@@ -21,7 +21,7 @@ def plot_roc(evaluation: Evaluation) -> "Figure":
     figure = new_figure(6.4, 5.6)
     axes = figure.add_subplot()
     rates = evaluation.equal_error_rates
-    named = sorted(rates, key=rates.__getitem__)[-_MOST_CURVES:]
+    named = sorted(rates, key=rates.__getitem__)[-_MAX_NAMED_CURVES:]
     lines, names = [], []
     for label, (false, true) in evaluation.roc.items():
         if label not in named:
@@ -43,7 +43,7 @@ def plot_roc(evaluation: Evaluation) -> "Figure":
 
 def plot_filters(model: Classifier) -> "Figure":
     """The first layer's filters; for a visual hierarchy, also the learned features of S2."""
-    network = model._fitted()
+    network = model.network_
     layers = layers_of(network)
     planes, first = network.input.planes, layers[0].weights
     if isinstance(model, VisualHierarchy):

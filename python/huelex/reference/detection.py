@@ -1,4 +1,4 @@
-"""The detector: every window scored on its own, then confirmation and suppression."""
+"""The detector: every window scored on its own, then box refinement, NMS and box voting."""
 
 import itertools
 import math
@@ -31,35 +31,35 @@ def _outputs(window: Bytes, model: Model) -> Floats:
     return nn.run(nn.encode(window, model[0]), model[1]).reshape(-1, 5)
 
 
-def lift(image: Bytes) -> Bytes:
+def sqrt_gamma(image: Bytes) -> Bytes:
     return _bytes(np.sqrt(255.0 * image))
 
 
-def pyramid(lifted: Bytes, min_size: float) -> list[Bytes]:
+def pyramid(encoded: Bytes, min_size: float) -> list[Bytes]:
     """Three levels to an octave. The first shows an object of `min_size` at 16 pixels."""
     levels: list[Bytes] = []
-    while (size := min_size * 2 ** (len(levels) / 3)) <= min(lifted.shape[:2]):
-        height, width = (math.floor(side * 16 / size + 0.5) for side in lifted.shape[:2])
-        shrunk = len(levels) >= 3 and levels[-3].shape[1] <= lifted.shape[1]
-        levels.append(_bytes(nn.resize(levels[-3] if shrunk else lifted, width, height)))
+    while (size := min_size * 2 ** (len(levels) / 3)) <= min(encoded.shape[:2]):
+        height, width = (math.floor(side * 16 / size + 0.5) for side in encoded.shape[:2])
+        shrunk = len(levels) >= 3 and levels[-3].shape[1] <= encoded.shape[1]
+        levels.append(_bytes(nn.resize(levels[-3] if shrunk else encoded, width, height)))
     return levels
 
 
-def _shared(a: Floats, b: Floats) -> float:
+def _intersection(a: Floats, b: Floats) -> float:
     return float(np.prod(np.maximum(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0)))
 
 
-def overlap(a: Floats, b: Floats) -> float:
-    return _shared(a, b) / (_shared(a, a) + _shared(b, b) - _shared(a, b))
+def iou(a: Floats, b: Floats) -> float:
+    return _intersection(a, b) / (_intersection(a, a) + _intersection(b, b) - _intersection(a, b))
 
 
-def inside(a: Floats, b: Floats) -> float:
-    return _shared(a, b) / min(_shared(a, a), _shared(b, b))
+def containment(a: Floats, b: Floats) -> float:
+    return _intersection(a, b) / min(_intersection(a, a), _intersection(b, b))
 
 
-def _answer(center: Floats, sides: Floats, label: int, outputs: Floats, image: Bytes) -> Candidate:
-    changes = np.clip(outputs[1:] / 4, -1, 1)
-    center, sides = center + changes[:2] * sides, sides * np.exp(changes[2:])
+def _decode(center: Floats, sides: Floats, label: int, outputs: Floats, image: Bytes) -> Candidate:
+    deltas = np.clip(outputs[1:] / 4, -1, 1)
+    center, sides = center + deltas[:2] * sides, sides * np.exp(deltas[2:])
     box = np.clip([*(center - sides / 2), *(center + sides / 2)], 0, 2 * image.shape[1::-1])
     return Candidate(outputs[0] if min(box[2:] - box[:2]) >= 2 else -math.inf, label, box)
 
@@ -68,58 +68,60 @@ def _best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: -candidate.logit)
 
 
-def suppress(
-    candidates: Sequence[Candidate], most_overlap: float, most_inside: float = 1
+def non_max_suppression(
+    candidates: Sequence[Candidate], max_iou: float, max_containment: float = 1
 ) -> list[Candidate]:
     kept: list[Candidate] = []
     for c in _best_first(candidates):
         rivals = [k.box for k in kept if k.label == c.label]
         if all(
-            overlap(b, c.box) <= most_overlap and inside(b, c.box) <= most_inside for b in rivals
+            iou(b, c.box) <= max_iou and containment(b, c.box) <= max_containment for b in rivals
         ):
             kept.append(c)
     return kept
 
 
-def _windows(lifted: Bytes, model: Model, min_size: float) -> Iterator[Candidate]:
-    for level in pyramid(lifted, min_size):
-        scale = np.divide(lifted.shape[1::-1], level.shape[1::-1])
+def _windows(encoded: Bytes, model: Model, min_size: float) -> Iterator[Candidate]:
+    for level in pyramid(encoded, min_size):
+        scale = np.divide(encoded.shape[1::-1], level.shape[1::-1])
         padded = np.pad(level, ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)), "edge")
         for y, x in itertools.product(*(range(0, n - WINDOW + 1, STEP) for n in padded.shape[:2])):
             center = (np.array([x, y]) + WINDOW / 2 - MARGIN) * scale
             for label, outputs in enumerate(
                 _outputs(padded[y : y + WINDOW, x : x + WINDOW], model)
             ):
-                yield _answer(center, OBJECT * scale, label, outputs, lifted)
+                yield _decode(center, OBJECT * scale, label, outputs, encoded)
 
 
 def search(
-    lifted: Bytes, model: Model, min_size: float, least_logit: float = -3, most: int = 128
+    encoded: Bytes, model: Model, min_size: float, min_logit: float = -3, max_candidates: int = 128
 ) -> list[Candidate]:
-    windows = [c for c in _windows(lifted, model, min_size) if c.logit >= least_logit]
-    return suppress(_best_first(windows)[: 8 * most], 0.5)[:most]
+    windows = [c for c in _windows(encoded, model, min_size) if c.logit >= min_logit]
+    return non_max_suppression(_best_first(windows)[: 8 * max_candidates], 0.5)[:max_candidates]
 
 
-def _look(lifted: Bytes, levels: list[Bytes], model: Model, candidate: Candidate) -> Candidate:
+def _refine(encoded: Bytes, levels: list[Bytes], model: Model, candidate: Candidate) -> Candidate:
     _, label, box = candidate
     center, sides, size = (box[2:] + box[:2]) / 2, box[2:] - box[:2], model[0].size
-    detailed = [x for x in levels if 1.4 * min(sides) * x.shape[1] >= 1.5 * size * lifted.shape[1]]
-    source = min([lifted, *detailed], key=lambda level: level.shape[1])
-    scale = np.divide(source.shape[1::-1], lifted.shape[1::-1])
+    detailed = [x for x in levels if 1.4 * min(sides) * x.shape[1] >= 1.5 * size * encoded.shape[1]]
+    source = min([encoded, *detailed], key=lambda level: level.shape[1])
+    scale = np.divide(source.shape[1::-1], encoded.shape[1::-1])
     corners = [*(center - 0.7 * sides) * scale, *(center + 0.7 * sides) * scale]
     view = _bytes(nn.resize(source, size, size, corners))
-    return _answer(center, sides, label, _outputs(view, model)[label], lifted)
+    return _decode(center, sides, label, _outputs(view, model)[label], encoded)
 
 
 def detect(image: Bytes, searching: Model, confirming: Model, min_size: float) -> list[Candidate]:
     """Each object, best first. Its score is the sigmoid of its logit."""
-    lifted = lift(image)
-    levels, found = pyramid(lifted, min_size), search(lifted, searching, min_size)
+    encoded = sqrt_gamma(image)
+    levels, found = pyramid(encoded, min_size), search(encoded, searching, min_size)
     for _ in range(2):
-        found = [c for c in (_look(lifted, levels, confirming, c) for c in found) if c.logit >= -4]
+        found = [
+            c for c in (_refine(encoded, levels, confirming, c) for c in found) if c.logit >= -4
+        ]
     winners = []
-    for winner in suppress(found, 0.45, 0.7):
-        voters = [c for c in found if c.label == winner.label and overlap(c.box, winner.box) >= 0.5]
+    for winner in non_max_suppression(found, 0.45, 0.7):
+        voters = [c for c in found if c.label == winner.label and iou(c.box, winner.box) >= 0.5]
         weights = [1 / (1 + math.exp(-c.logit)) for c in voters]
         winners.append(winner._replace(box=np.average([c.box for c in voters], 0, weights)))
     return winners

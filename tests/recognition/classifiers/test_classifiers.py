@@ -198,16 +198,10 @@ def test_scnn_presets(preset, values, draw_crops):
     assert sum(layer.weights.size + layer.bias.size for layer in layers) == values
 
 
-def test_scnn_can_add_a_class_on_a_frozen_first_layer(draw_crops):
-    crops, labels = draw_crops(60)
-    model = SCNN(epochs=25, keep_first_layer=True, validation=0.2)
-    before = layers_of(model.fit(crops[labels != "bar"], labels[labels != "bar"]).network_)[0]
-    after = layers_of(model.fit(crops, labels).network_)[0]
-    assert_array_equal(after.weights, before.weights)
-    assert_array_equal(after.bias, before.bias)
-    assert model.score(*draw_crops(30, seed=1)) > 0.85
-    with pytest.raises(ValueError, match="keep_first_layer"):
-        model.set_params(color="hsv").fit(crops, labels)
+def test_scnn_takes_epochs_of_none_as_its_default(draw_crops):
+    crops, labels = draw_crops(6)
+    default, explicit = (SCNN(epochs=epochs).fit(crops, labels) for epochs in (None, 160))
+    assert_array_equal(default.class_scores(crops), explicit.class_scores(crops))
 
 
 def test_eight_bits_stay_close_to_float(draw_crops):

@@ -3,7 +3,14 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.metrics import roc_auc_score
 
-from huelex.recognition import SCNN, Evaluation, VisualHierarchy, cross_validate, evaluate
+from huelex.recognition import (
+    SCNN,
+    CompactNet,
+    Evaluation,
+    VisualHierarchy,
+    cross_validate,
+    evaluate,
+)
 from huelex.recognition.classifiers._roc import mean_roc, roc_curve
 from huelex.recognition.classifiers._validation import stratified_folds
 
@@ -98,12 +105,15 @@ def test_evaluate_a_fitted_model(draw_crops):
         evaluate(model, crops, labels)
 
 
-def test_colour_names_beat_the_hog_baseline_on_road_crops(data_dir):
+def test_compact_net_beats_the_best_baselines_on_road_crops(data_dir):
     files = [np.load(data_dir / f"traffic/traffic_{name}.npz") for name in ("objects", "clutter")]
     crops, labels, folds = (
         np.concatenate([file[key] for file in files]) for key in ("images", "label", "fold")
     )
-    model = VisualHierarchy("names").fit(crops[folds > 0], labels[folds > 0])
-    rates = evaluate(model, crops[folds == 0], labels[folds == 0]).equal_error_rates
-    assert rates[1] < 0.087  # grey HOG with a linear SVM
-    assert rates[2] < 0.121
+    # A sixth of the default epochs, for time. The baselines are means over the same five folds.
+    rates = cross_validate(
+        CompactNet(epochs=10), crops, labels, folds=folds, progress=False
+    ).equal_error_rates
+    print(rates)
+    assert rates[1] < 0.038  # cars: HOG and an HSV histogram, with a linear SVM
+    assert rates[2] < 0.046  # signs: a four-layer RGB network

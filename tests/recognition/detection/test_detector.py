@@ -9,9 +9,11 @@ from PIL import Image, ImageDraw
 
 import huelex
 from huelex.color import to_i420
+from huelex.media.annotations import read_scenes
 from huelex.nn import read_archive, write_archive
 from huelex.recognition import Detector, detection
-from huelex.recognition.detection._geometry import overlaps
+from huelex.recognition.detection import Detection, evaluate_detector
+from huelex.recognition.detection._geometry import iou
 from huelex.recognition.export import export
 from tests.recognition.detection import toys
 
@@ -31,9 +33,29 @@ def test_the_saved_detector_of_version_1_finds_and_names_objects(detector, pair)
     assert detector.labels == ("ball", "crate")
     assert names(found) == ["blue crate", "red ball"]
     truth = np.array([box for _, _, box in toys.PAIR], np.float32)
-    assert overlaps(found.boxes[np.argsort(found.labels)], truth).diagonal().min() > 0.8
+    assert iou(found.boxes[np.argsort(found.labels)], truth).diagonal().min() > 0.8
     assert "red ball" in repr(found)
     assert found.scores[0] >= found.scores[1] >= 0.5
+
+
+def test_detections_iterate_index_and_filter(detector, pair):
+    found = detector.detect(pair)
+    first, last = found
+    assert isinstance(first, Detection)
+    assert first[1:] == found[0][1:] == found[np.int64(-2)][1:]
+    assert (last.box.tolist(), last.score, last.label, last.color) == tuple(
+        column[1] for column in table(found)
+    )
+    assert (last.color_confidence, last.id) == (found.color_confidences[1], None)
+    for index in (found.scores < found.scores[0], [False, True], slice(1, None), [1]):
+        assert table(found[index]) == tuple(column[1:] for column in table(found))
+    assert names(found[np.isin(found.labels, ["ball"])]) == ["red ball"]
+    assert found[found.scores > 1].boxes.shape == found[[]].boxes.shape == (0, 4)
+    for index in (2, [True], [[0]]):
+        with pytest.raises(IndexError):
+            found[index]
+    with pytest.raises(TypeError, match="isin"):
+        found[found.labels == "ball"]
 
 
 def test_every_form_of_the_pixels_gives_the_same(detector, pair, threads):
@@ -90,7 +112,8 @@ def test_a_frame_without_objects_gives_empty_arrays(detector, shape):
         ({"threshold": np.nan}, "threshold"),
         ({"region": (1, 2, 3)}, "four numbers"),
         ({"region": (50, 50, 20, 90)}, "x0 < x1"),
-        ({"region": (np.nan, 0, 20, 90)}, "x0 < x1"),
+        ({"region": (np.nan, 0, 20, 90)}, "NaN"),
+        ({"region": (0.1, 0.1, 1.003, 0.9)}, "fractions"),
         ({"region": (500, 0, 600, 90)}, "outside"),
         ({"min_size": 2}, "min_size"),
         ({"min_size": np.inf}, "finite"),
@@ -142,7 +165,7 @@ def test_files_that_are_not_detectors_are_explained(tmp_path):
     for changes, message in [
         ({"detector": ["ball"]}, "five values"),
         ({"search": entries["confirm"]}, "dense search"),
-        ({"min_size": np.array([np.nan])}, "least size"),
+        ({"min_size": np.array([np.nan])}, "min_size"),
         ({"confirm": ["text"]}, "confirm"),
     ]:
         write_archive(path, entries | changes, overwrite=True)
@@ -165,4 +188,22 @@ def test_road_is_small_and_finds_a_drawn_sign():
     road = Detector.load("Road")
     found = road.detect(canvas)
     assert (road.labels, found.labels) == (("car", "sign"), ["sign"])
-    assert overlaps(found.boxes, np.array([[200, 40, 249, 89]], np.float32)) > 0.7
+    assert iou(found.boxes, np.array([[200, 40, 249, 89]], np.float32)) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("folder", "label", "min_height", "floor"),
+    [("frames_kitti", "car", 40, 0.85), ("frames_gtsdb", "sign", 16, 0.95)],
+)
+def test_road_keeps_its_average_precision(data_dir, folder, label, min_height, floor):
+    """`road` was trained on these frames: this catches a regression, and is no measure of it."""
+    sources = {"car": ["Car", "Van"], "sign": ["red_sign"]}
+    scenes = read_scenes(
+        data_dir / "traffic" / folder,
+        classes={label: sources[label]},
+        max_truncation=0.3,
+        max_occlusion=1,
+    )
+    result = evaluate_detector(Detector.load("road"), scenes, min_height=min_height)[label]
+    assert result.objects > 40
+    assert result.average > floor

@@ -5,7 +5,6 @@ from huelex import _core
 from huelex.io import as_pixels
 from huelex.nn import layers_of
 from huelex.recognition import Detector
-from huelex.recognition.detection._training import CANDIDATE
 from huelex.reference import detection as reference
 from tests.recognition.detection import toys
 
@@ -24,50 +23,50 @@ def expected(models):
     return [c for c in reference.detect(SMALL, *models, 16) if c.logit >= 0]
 
 
-def searched(network, picture, min_size, threads=1):
-    search = _core.detection.Search(network)
-    search.look(as_pixels(picture), min_size, threads, True)
-    return search
+def search(network, encoded, min_size, min_logit, threads=1):
+    """Windows, boxes, logits and labels."""
+    stage = _core.detection.Search(network)
+    stage.set_frame(as_pixels(encoded), min_size, threads)
+    return stage.run(min_logit, 4096, threads)
 
 
-def test_lifting_matches_the_reference(isa):
+def test_the_gamma_matches_the_reference(isa):
     values = np.arange(256 * 3 * 7, dtype=np.uint16).astype(np.uint8).reshape(256, 7, 3)
-    assert np.array_equal(_core.detection.lifted(as_pixels(values), 1), reference.lift(values))
+    encoded = _core.detection.sqrt_gamma(as_pixels(values), 1)
+    assert np.array_equal(encoded, reference.sqrt_gamma(values))
 
 
-@pytest.mark.parametrize("min_size", [8, 16, 23.5])
-def test_pyramid_matches_the_reference(isa, rng, min_size):
-    picture = rng.integers(0, 256, (83, 131, 3), np.uint8)
-    levels = searched(Detector.load(toys.SAVED).networks[0], picture, min_size).levels()
-    wanted = reference.pyramid(reference.lift(picture), min_size)
-    assert [level.shape for level in levels] == [level.shape for level in wanted]
-    for level, other in zip(levels, wanted, strict=True):
-        assert np.abs(level.astype(int) - other).max() <= 1
+@pytest.fixture(scope="module", params=[8, 16, 23.5])
+def proposals(request, models):
+    encoded = reference.sqrt_gamma(SMALL[:50, :61] if request.param == 8 else SMALL)
+    return encoded, request.param, reference.search(encoded, models[0], request.param, 0)
+
+
+def test_the_search_of_a_pyramid_matches_the_reference(isa, proposals):
+    encoded, min_size, wanted = proposals
+    _, boxes, logits, labels = search(Detector.load(toys.SAVED).networks[0], encoded, min_size, 0)
+    assert len(wanted) > 0
+    assert labels.tolist() == [c.label for c in wanted]
+    # A level's pixel may round the other way, which moves a box by under 1% of its size.
+    np.testing.assert_allclose(boxes, [c.box for c in wanted], atol=1)
+    np.testing.assert_allclose(logits, [c.logit for c in wanted], atol=0.1)
 
 
 @pytest.mark.parametrize("source", ["road", toys.SAVED])
-@pytest.mark.parametrize("shape", [(62, 91), (17, 17), (20, 1100)])
-def test_each_dense_value_is_the_score_of_its_window(isa, rng, source, shape):
+@pytest.mark.parametrize("shape", [(62, 91), (17, 17), (20, 1100), (310, 1050)])
+def test_each_dense_value_is_the_score_of_its_window(isa, rng, source, shape, threads):
+    """At a `min_size` of 16 the first level is the picture itself."""
     network = Detector.load(source).networks[0]
     picture = rng.integers(0, 256, (*shape, 3), np.uint8)
+    windows, _, logits, labels = search(network, picture, 16, -1e9, threads)
+    first = (windows[:, 2:] - windows[:, :2] == 18).all(axis=1)
+    x, y = (windows[first, :2] + 0.5).T.astype(int)
+    # The largest picture is searched in four tiles.
+    assert len({*zip(x >= 520, y >= 148, strict=True)}) == (1 + (shape[1] > 999)) << (shape[0] > 99)
     padded = np.pad(picture, ((4, 4), (4, 4), (0, 0)), "edge")
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (25, 25, 3))[::4, ::4, 0]
-    scores = network.score([as_pixels(windows.reshape(-1, 25, 25, 3))], 1)
-    maps = _core.detection.dense_maps(network, picture)
-    assert np.array_equal(maps, scores.reshape(*windows.shape[:2], -1))
-
-
-def test_tiles_cover_a_level_as_one_scan_does(detector, rng, threads):
-    network = detector.networks[0]
-    picture = rng.integers(0, 256, (310, 1050, 3), np.uint8)
-    search = searched(network, picture, 16, threads)
-    found = np.frombuffer(search.run(-1e9, 4096, threads), CANDIDATE)
-    found = found[found["window"][:, 2] - found["window"][:, 0] == 18]
-    padded = np.pad(search.levels()[0], ((4, 4), (4, 4), (0, 0)), "edge")
-    maps = network.dense(4).scan(as_pixels(padded))
-    x, y = ((found["window"][:, :2] + 0.5) / 4).T.astype(int)
-    assert len({*zip(x >= 130, y >= 37, strict=True)}) == 4
-    assert np.array_equal(found["logit"], maps[y, x, 5 * found["label"]])
+    crops = np.lib.stride_tricks.sliding_window_view(padded, (25, 25, 3))[y, x, 0]
+    scores = network.score([as_pixels(crops)], 1)
+    assert np.array_equal(logits[first], scores[np.arange(len(x)), 5 * labels[first]])
 
 
 def test_detections_match_the_reference(isa, expected):

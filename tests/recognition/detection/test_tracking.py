@@ -1,21 +1,24 @@
 import numpy as np
 import pytest
 
-from huelex import _core
+from huelex import Frame, _core
 from huelex.recognition.detection import Tracker
-from huelex.recognition.detection._results import DETECTION, TRACK
 from tests.recognition.detection import toys
 
 BOX = np.array([100, 100, 160, 140])
+ROW = np.dtype([("box", float, 4), ("term", int), ("id", int)])
 
 
 def track(frames, times=None):
-    """Each frame lists (box, score, colour term)."""
+    """Each frame lists (box, score, colour term). Gives a table for each frame."""
     tracker, results = _core.detection.Tracker(0.5, 8), []
     for i, frame in enumerate(frames):
-        records = np.array([(box, score, 0, term, 0, 0.8) for box, score, term in frame], DETECTION)
+        boxes, scores, terms = ([row[k] for row in frame] for k in range(3))
+        ones = np.ones(len(frame), np.float32)
+        found = np.float32(boxes), np.float32(scores), np.uint32(ones), np.uint8(terms), 0.8 * ones
         time = i / 25 if times is None else times[i]
-        results.append(np.frombuffer(tracker.update(records.tobytes(), time, 1000, 1000), TRACK))
+        (boxes, _, _, terms, _), ids = tracker.update(found, time, 1000, 1000)
+        results.append(np.array(list(zip(boxes, terms, ids, strict=True)), ROW))
     return results
 
 
@@ -81,3 +84,23 @@ def test_objects_keep_their_ids_through_a_video(detector):
     assert sorted(row[1:] for row in seen) == [("blue", "crate"), ("red", "ball")]
     with pytest.raises(ValueError, match="finite"):
         tracker.update(toys.picture([]), np.nan)
+
+
+@pytest.mark.parametrize("times", [[0.0, 0.04, 0.08, 0.12], [0.0]], ids=["video", "still"])
+def test_a_reused_tracker_starts_again_at_time_zero(detector, pair, times):
+    tracker, other = Tracker(detector), toys.picture([("ball", "yellow", (130, 5, 170, 45))])
+    for picture, colors in [
+        (pair, {"red", "blue"}),
+        (toys.picture([]), set()),
+        (other, {"yellow"}),
+    ]:
+        for time in times:
+            assert set(tracker.update(Frame.from_rgb(picture, time=time)).colors) == colors
+
+
+def test_frames_without_a_time_follow_each_other(detector, pair):
+    tracker, frame = Tracker(detector), Frame.from_rgb(pair)
+    assert frame.time is None
+    assert [[found.id for found in tracker.update(frame)] for _ in range(4)] == [[1, 2]] * 4
+    assert tracker.update(toys.picture([]))[1:].ids.tolist() == [2]
+    assert not tracker.update(toys.picture([], (200, 128)))

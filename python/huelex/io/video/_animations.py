@@ -34,7 +34,7 @@ def _still(path: StrPath) -> Generator[Frame, None, None]:
     with open_picture(path) as picture:
         pixels = decode_view(picture)
     picture.close()  # Frees the decoder's copy while the frame is in use.
-    yield Frame.from_rgb(pixels)
+    yield Frame.from_rgb(pixels, time=0.0)
 
 
 def _frames(path: StrPath) -> Generator[Frame, None, None]:

@@ -4,11 +4,12 @@ from huelex.recognition.classifiers._classifier import Classifier
 from huelex.recognition.classifiers._compact import CompactNet, compact_layers
 from huelex.recognition.classifiers._hierarchy import VisualHierarchy
 from huelex.recognition.classifiers._inputs import as_crops, check_real, check_whole, resized
-from huelex.recognition.classifiers._loading import create, load
+from huelex.recognition.classifiers._loading import KINDS, create, load
 from huelex.recognition.classifiers._scnn import SCNN, scnn_layers
 from huelex.recognition.classifiers._validation import Evaluation, cross_validate, evaluate
 
 __all__ = [
+    "KINDS",
     "SCNN",
     "Classifier",
     "CompactNet",

@@ -31,7 +31,6 @@ _RANGES: dict[str, tuple[float, float]] = {
     "views": (1, 16),
     "augmentation": (0.0, 5.0),
     "learning_rate": (1e-6, 1.0),
-    "validation": (0.0, 0.9),
     "sparsity": (1e-6, 100.0),
     **dict.fromkeys(("weight_decay", "balance"), (0.0, 1.0)),
     **dict.fromkeys(("beta", "mu", "theta1", "theta2"), (0.0, 100.0)),
@@ -137,7 +136,7 @@ class Classifier:
         self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
     ) -> Floats:
         """A score for each crop and class, (N, K) even for two classes. Higher is likelier."""
-        network, limit = self._fitted(), as_threads(threads)
+        network, limit = self.network_, as_threads(threads)
         if layout == "rgb" and type(crops) is np.ndarray:
             scores = network.score_packed(crops, limit)
             if scores is not None:
@@ -168,7 +167,7 @@ class Classifier:
 
     def save(self, path: StrPath, overwrite: bool = False) -> None:
         """Write the model to one file, which `load` and the C++ core read."""
-        network = self._fitted()
+        network = self.network_
         description = {
             "kind": self.kind,
             "parameters": {**self.get_params(), "lexicon": None},
@@ -215,11 +214,12 @@ class Classifier:
             input_tags=InputTags(two_d_array=False, three_d_array=True),
         )
 
-    def _fitted(self) -> Network:
-        try:
-            return self.network_
-        except AttributeError:
-            raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit") from None
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in ("classes_", "network_", "lexicon_"):
+                raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit")
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def _normalization(self) -> dict[str, bool]:
         """The options of the network's `Input`."""

@@ -1,4 +1,10 @@
-"""A small modern convolutional network."""
+"""CompactNet: a small VGG-style network (Simonyan and Zisserman, 2015) with a pooled head.
+
+1. Each crop is brought to zero mean and unit contrast.
+2. Four convolutions with batch normalisation and ReLU, and max pooling between them.
+3. Global average pooling, a linear layer and log-softmax.
+4. AdamW minimises the cross-entropy over one cycle of learning rates, on augmented crops.
+"""
 
 import copy
 import itertools
@@ -109,7 +115,7 @@ class CompactNet(Classifier):
 
     def quantize(self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None) -> Self:
         """A copy that runs in 8 bits, with steps chosen on `crops`; the training crops will do."""
-        network = self._fitted()
+        network = self.network_
         floats = [replace(layer, step=0.0, zero_point=0) for layer in layers_of(network)]
         images = resized(as_crops(crops, layout), self.input_size, as_threads(threads))
         if not len(images):

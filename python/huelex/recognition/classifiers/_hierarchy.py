@@ -1,4 +1,10 @@
-"""The visual hierarchy, after Wersing and Körner (2003)."""
+"""The visual hierarchy (VH), after Wersing and Körner (2003).
+
+1. S1: four Gabor filters, with winner-take-most among the orientations. C1: Gaussian pooling.
+2. S2: combination features learned by sparse coding, with winner-take-most. C2: pooling again.
+3. Coarse colour maps are appended, as in Gepperth, Mersch, Fritsch and Goerick (2007).
+4. View-tuned units read the result, and a class's most active unit gives its score.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -16,7 +22,7 @@ from huelex.recognition.classifiers._view_units import BATCH, fit_view_units
 
 _C1_SIDE, _C2_SIDE = 16, 8
 _PATCHES, _PATCH_SOURCES = 1500, 1000
-_FEWEST_EXAMPLES = 2000  # a small data set gets more than one augmented copy
+_MIN_EXAMPLES = 2000  # a small data set gets more than one augmented copy
 _CHUNK = 256
 
 
@@ -85,7 +91,7 @@ class VisualHierarchy(Classifier):
         layers = self._feature_layers(source, images, run)
         network = Network(source, layers)
         # Augmenting smooths a crop's noise, which the thresholds notice, so half stay as they are.
-        copies = 2 * math.ceil(_FEWEST_EXAMPLES / 2 / len(images))
+        copies = 2 * math.ceil(_MIN_EXAMPLES / 2 / len(images))
         mirrored = 0.5 * self.mirror  # a quarter of all examples: too few to outvote the rest
         c2 = np.empty((copies, len(images), network.outputs), np.float32)
         for copy in run.count(copies, "C2 maps", "copy"):

@@ -15,17 +15,15 @@ from huelex.recognition.classifiers._hierarchy import VisualHierarchy
 from huelex.recognition.classifiers._inputs import as_column
 from huelex.recognition.classifiers._scnn import SCNN
 
-MODELS: dict[str, type[Classifier]] = {
+KINDS: dict[str, type[Classifier]] = {
     model.kind: model for model in (CompactNet, VisualHierarchy, SCNN)
 }
 
 
 def create(kind: str, **settings: Any) -> Classifier:
-    """A new classifier of a kind in `MODELS`. Settings that are None keep their defaults."""
-    model = list(MODELS.values())[choice("the kind of model", kind, list(MODELS))]()
-    return model.set_params(
-        **{name: value for name, value in settings.items() if value is not None}
-    )
+    """A new classifier of a kind in `KINDS`."""
+    model = list(KINDS.values())[choice("the kind of model", kind, list(KINDS))]()
+    return model.set_params(**settings)
 
 
 def load(path: StrPath) -> Classifier:
@@ -47,9 +45,10 @@ def load(path: StrPath) -> Classifier:
 
 def _restore(entries: dict[str, Any]) -> Classifier:
     description = json.loads(entries["classifier"][0])
-    model = MODELS[description["kind"]](
-        **{name: _frozen(value) for name, value in description["parameters"].items()}
-    )
+    model = KINDS[description["kind"]]()
+    # Settings only steer `fit`, so one that this release lacks changes no answer.
+    settings = description["parameters"]
+    model.set_params(**{k: _frozen(settings[k]) for k in model.get_params() if k in settings})
     model.lexicon_ = None
     if description["lexicon"] is not None:
         model.lexicon = model.lexicon_ = Lexicon.from_json(json.dumps(description["lexicon"]))

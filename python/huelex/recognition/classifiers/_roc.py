@@ -1,4 +1,7 @@
-"""Receiver-operator characteristics."""
+"""Receiver operating characteristics (ROC), as in Fawcett (2006).
+
+A curve has a corner for each distinct score. Several curves are joined by vertical averaging.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

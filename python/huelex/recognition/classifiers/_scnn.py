@@ -1,4 +1,10 @@
-"""The sparse convolutional neural network, after Gepperth (2006)."""
+"""The sparse convolutional neural network (SCNN), after Gepperth (2006).
+
+1. Unpadded, strided convolutions with softsign reduce a 25 x 25 crop to one value for each class.
+2. Full-batch iRprop+ minimises their squared error. The first layer also follows Oja's nonlinear
+   PCA rule and a pull towards orthonormal filters.
+3. The model is the running (Polyak) average of the weights.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from huelex.color import choice
-from huelex.nn import Floats, Input, IRprop, Layer, Network, Run, Trainable, convolution, layers_of
+from huelex.nn import Floats, Input, IRprop, Layer, Network, Run, Trainable, convolution
 from huelex.recognition.classifiers._augmentation import augment, mirrored_share, shuffled_batches
 from huelex.recognition.classifiers._classifier import Classifier
 from huelex.recognition.classifiers._inputs import check_whole
@@ -19,7 +25,8 @@ PRESETS = {"49-16": ((49, 5, 1), (16, 2, 0)), "49": ((49, 5, 1),), "16": ((16, 5
 TARGET = 0.9
 Examples: TypeAlias = tuple[Floats, Floats]  # encoded crops, and the outputs wanted for them
 _CHUNK = 128  # crops in one pass, so that their activations stay in cache
-_FEWEST = 256  # in a batch; a smaller data set is repeated
+_EPOCHS = 160
+_MIN_BATCH = 256  # a smaller data set is repeated
 _REDRAW = 8
 _PATCHES = 1024  # the sample on which the unsupervised term is measured
 
@@ -35,28 +42,23 @@ class SCNN(Classifier):
     ----------
     preset : "49-16", "49", "16", or a sequence of (filters, size, overlap)
         The hidden layers.
-    epochs : int
-        Full-batch steps of iRprop+. The batch is drawn and augmented anew every eighth epoch.
-    validation : float
-        The share of each class that is held out to choose the best epoch; 0 keeps the last.
+    epochs : int, optional
+        Full-batch steps of iRprop+, by default 160. The batch is drawn and augmented anew every
+        eighth epoch.
     beta, mu : float
         The weights of the first layer's unsupervised terms: nonlinear PCA, and orthonormality.
     augmentation : float
         The strength of random shifts, zooms and tints; 0 turns them off.
     balance : float
         From 0 to 1: how far the crops of rare classes are repeated to match the commonest.
-    keep_first_layer : bool
-        When a fitted model is fitted again, as to add a class, freeze its first layer.
     """
 
     preset: str | tuple[tuple[int, int, int], ...] = "49-16"
-    epochs: int = 160
-    validation: float = 0.0
+    epochs: int | None = None
     beta: float = 0.001
     mu: float = 0.001
     augmentation: float = 1.0
     balance: float = 0.5
-    keep_first_layer: bool = False
 
     kind = "scnn"
     input_size = 25
@@ -66,60 +68,35 @@ class SCNN(Classifier):
     ) -> Network:
         classes = int(targets.max()) + 1
         layers = scnn_layers(self.preset, source.channels, classes, run.rng)
-        frozen = self.keep_first_layer and hasattr(self, "network_")
-        if frozen:
-            layers[0] = self._first_layer(source, layers[0])
         net = Trainable(source, layers, run.threads)
-        held_out = _hold_out(targets, self.validation, run.rng)
-        kept = np.flatnonzero(~held_out)
-        if not frozen:
-            net.whiten(images[kept], floor=0.04, spread=1.5)
+        net.whiten(images, floor=0.04, spread=1.5)
 
-        def examples(chosen: NDArray[np.intp], progress: float | None = None) -> Iterator[Examples]:
+        def examples(chosen: NDArray[np.intp], progress: float) -> Iterator[Examples]:
+            mirrored = self.mirror * mirrored_share(progress)
             for start in range(0, len(chosen), _CHUNK):
                 part = chosen[start : start + _CHUNK]
-                crops = images[part]
-                if progress is not None:
-                    mirrored = self.mirror * mirrored_share(progress)
-                    crops = augment(crops, run, self.augmentation, mirrored)
+                crops = augment(images[part], run, self.augmentation, mirrored)
                 wanted = np.where(targets[part, None] == np.arange(classes), TARGET, -TARGET)
                 yield net.encode(crops), wanted.astype(np.float32)
 
-        checks = list(examples(np.flatnonzero(held_out)))
-        draws = shuffled_batches(targets[kept], max(len(kept), _FEWEST), self.balance, run.rng)
+        epochs = self.epochs or _EPOCHS
+        draws = shuffled_batches(targets, max(len(targets), _MIN_BATCH), self.balance, run.rng)
         optimizer = IRprop(net.parameters, largest_step=0.05)
         # The steps jitter with each new batch, so the model is their running average.
         average = net.parameters.copy()
-        best, least = average, np.inf
         batch: list[Examples] = []
-        for epoch in run.count(self.epochs, "SCNN", "epoch"):
+        for epoch in run.count(epochs, "SCNN", "epoch"):
             if epoch % _REDRAW == 0:
                 batch.clear()  # first, or two batches would be held at once
-                batch += examples(kept[next(draws)], epoch / self.epochs)
+                batch += examples(next(draws), epoch / epochs)
                 patches = _sample_patches(batch[0][0], layers[0], run.rng)
             error, gradient = squared_error(net, batch)
-            weight_gradient, bias_gradient, _ = net.split(gradient, 0)
-            if frozen:
-                weight_gradient[:] = bias_gradient[:] = 0
-            else:
-                filters = net.split(net.parameters, 0)[0]
-                weight_gradient += unsupervised_gradient(filters, patches, self.beta, self.mu)
+            filters, filter_gradient = net.split(net.parameters, 0)[0], net.split(gradient, 0)[0]
+            filter_gradient += unsupervised_gradient(filters, patches, self.beta, self.mu)
             optimizer.step(gradient, error, comparable=epoch % _REDRAW > 0)
             average += (net.parameters - average) / min(1 + epoch / 10, 20)
-            if checks:
-                current, net.parameters = net.parameters, average
-                if (error := squared_error(net, checks, False)[0]) < least:
-                    best, least = average.copy(), error
-                net.parameters = current
-        net.parameters = best
+        net.parameters = average
         return Network(source, net.layers())
-
-    def _first_layer(self, source: Input, wanted: Layer) -> Layer:
-        first = layers_of(self.network_)[0]
-        same_shape = (first.weights.shape, first.stride) == (wanted.weights.shape, wanted.stride)
-        if not same_shape or self.network_.input.planes != source.planes:
-            raise ValueError("keep_first_layer needs the color and first layer of the last fit")
-        return first
 
 
 def scnn_layers(
@@ -150,16 +127,13 @@ def scnn_layers(
     return [*layers, convolution(weights, "softsign")]
 
 
-def squared_error(
-    net: Trainable, batch: Iterable[Examples], with_gradient: bool = True
-) -> tuple[float, Floats]:
+def squared_error(net: Trainable, batch: Iterable[Examples]) -> tuple[float, Floats]:
     """The mean squared error over all crops and outputs, and its gradient."""
     error, count, gradient = 0.0, 0, np.zeros_like(net.parameters)
     for inputs, wanted in batch:
-        misses = net.forward(inputs) - wanted
-        error, count = error + float(np.vdot(misses, misses)), count + misses.size
-        if with_gradient:
-            gradient += net.backward(misses)
+        residuals = net.forward(inputs) - wanted
+        error, count = error + float(np.vdot(residuals, residuals)), count + residuals.size
+        gradient += net.backward(residuals)
     return error / count, gradient * np.float32(2 / count)
 
 
@@ -170,16 +144,6 @@ def unsupervised_gradient(filters: Floats, patches: Floats, beta: float, mu: flo
     oja = (patches.T @ responses - filters @ (responses.T @ responses)) / len(patches)
     gradient: Floats = mu * (filters @ (filters.T @ filters) - filters) - beta * oja
     return gradient
-
-
-def _hold_out(
-    targets: NDArray[np.intp], share: float, rng: np.random.Generator
-) -> NDArray[np.bool_]:
-    held_out = np.zeros(len(targets), bool)
-    for target in np.unique(targets):
-        members = rng.permutation(np.flatnonzero(targets == target))
-        held_out[members[: int(share * len(members))]] = True
-    return held_out
 
 
 def _sample_patches(inputs: Floats, layer: Layer, rng: np.random.Generator) -> Floats:

@@ -1,4 +1,9 @@
-"""Shift-invariant non-negative sparse coding, which learns the combination features of S2."""
+"""Shift-invariant non-negative sparse coding (Eggert and Körner, 2004), for the features of S2.
+
+1. Sample patches of the C1 maps that have some energy.
+2. Offer every feature at every shift, and update the codes multiplicatively, with an L1 penalty.
+3. Update the features by the matching rule, bring them back to unit norm, and repeat from 2.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -37,10 +42,7 @@ def shift_table(channels: int) -> NDArray[np.intp]:
 def learn_features(
     patches: Floats, count: int, sparsity: float, iterations: int, run: Run
 ) -> Floats:
-    """`count` non-negative features of unit norm, (PATCH, PATCH, C, count).
-
-    The multiplicative rule of Eggert and Körner (2004), with every feature offered at every shift.
-    """
+    """`count` non-negative features of unit norm, (PATCH, PATCH, C, count)."""
     x = patches.reshape(len(patches), -1)
     length = x.shape[1]
     table = shift_table(patches.shape[3])

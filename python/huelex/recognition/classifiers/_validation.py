@@ -1,4 +1,8 @@
-"""Measuring a classifier on crops that it has not seen."""
+"""Measuring a classifier on crops that it has not seen: stratified group k-fold cross-validation.
+
+Groups go, largest first, each to the fold that has the smallest share of its classes. Each fold is
+then scored by a model fitted to the others, and each class is measured against the rest.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

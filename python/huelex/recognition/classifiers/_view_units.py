@@ -1,4 +1,9 @@
-"""View-tuned units: the supervised read-out of the visual hierarchy."""
+"""View-tuned units (Wersing and Körner, 2003): the supervised read-out of the visual hierarchy.
+
+1. Centre the C2 maps, and scale the colour maps to the spread of the shape maps.
+2. Fit several sigmoid units for each class, joined by maxout, with AdamW on the squared error.
+3. Fold the centring and scaling into their weights.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -3,12 +3,13 @@
 from huelex.recognition.detection._detector import CANDIDATES, Detector, shipped_detectors
 from huelex.recognition.detection._evaluation import evaluate_detector
 from huelex.recognition.detection._precision import Precision, average_precision
-from huelex.recognition.detection._results import Detections
+from huelex.recognition.detection._results import Detection, Detections
 from huelex.recognition.detection._scenes import Scene
 from huelex.recognition.detection._tracking import Tracker
 
 __all__ = [
     "CANDIDATES",
+    "Detection",
     "Detections",
     "Detector",
     "Precision",

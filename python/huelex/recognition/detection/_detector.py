@@ -1,4 +1,4 @@
-"""The detector: a dense search, then a closer look at what it finds."""
+"""The detector. cpp/detection/detector.cpp describes its method."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from huelex import _core, naming
 from huelex._typing import StrPath
-from huelex.color import Image, Layout, as_threads
+from huelex.color import Image, Layout, Pixels, as_box, as_threads
 from huelex.io import as_pixels, atomic_output
 from huelex.naming import Lexicon
 from huelex.nn import Network, Run
 from huelex.recognition.classifiers import check_real, check_whole
-from huelex.recognition.detection._results import DETECTION, Detections
+from huelex.recognition.detection._results import Columns, Detections, from_columns
 from huelex.recognition.detection._scenes import Scene
 from huelex.recognition.detection._training import train_archive
 
@@ -75,7 +75,7 @@ class Detector:
         steps: int = 4000,
         mirror: bool = True,
         min_size: float | None = None,
-        seed: int = 0,
+        random_state: int | None = 0,
         threads: int | None = None,
         progress: bool = False,
     ) -> Self:
@@ -89,11 +89,13 @@ class Detector:
             Whether a mirrored object keeps its label.
         min_size : float, optional
             The size at which searches start. By default it suits the smallest boxes, from 16 up.
+        random_state : int or None
+            The same seed and scenes give the same detector.
         """
         check_whole("steps", steps, 10, 10**7)
         if min_size is not None:
             check_real("min_size", min_size, 8, 1 << 16)
-        run = Run(np.random.default_rng(seed), as_threads(threads), progress)
+        run = Run(np.random.default_rng(random_state), as_threads(threads), progress)
         return cls(train_archive(list(scenes), steps, mirror, min_size, run))
 
     def save(self, path: StrPath, overwrite: bool = False) -> None:
@@ -136,7 +138,7 @@ class Detector:
         Parameters
         ----------
         threshold : float
-            The least score to report, from 0 to 1.
+            The minimum score to report, from 0 to 1.
         region : x0, y0, x1, y1, optional
             Search only here. Boxes are still in the pixels of the whole frame.
         min_size, max_size : float, optional
@@ -145,35 +147,20 @@ class Detector:
         candidates : int
             The most boxes that the search hands on. Raise it for frames with dozens of objects.
         """
-        options = (threshold, region, min_size, max_size, candidates)
-        records = self._records(image, *options, layout, threads)
-        return Detections(np.frombuffer(records, DETECTION), self.labels, self.lexicon.terms)
+        options = search_options(threshold, region, min_size, max_size, candidates)
+        columns = self._find(as_pixels(image, layout), options, threads)
+        return from_columns(columns, self._labels, self._lexicon.terms)
 
-    def _records(
-        self,
-        image: Image,
-        threshold: float,
-        region: ArrayLike | None,
-        min_size: float | None,
-        max_size: float | None,
-        candidates: int,
-        layout: Layout,
-        threads: int | None,
-    ) -> bytes:
-        check_real("threshold", threshold, 0, 1)
-        check_whole("candidates", candidates, 1, _core.detection.MOST_CANDIDATES)
-        for name, size in (("min_size", min_size), ("max_size", max_size)):
-            if size is not None:
-                check_real(name, size, 8, np.inf)
-        options = (_corners(region), min_size, max_size, threshold, candidates, as_threads(threads))
-        pixels = as_pixels(image, layout)
+    def _find(
+        self, pixels: Pixels, options: _core.detection.Options, threads: int | None
+    ) -> Columns:
         try:
             scanner = self._idle.pop()
         except IndexError:
             scanner = _core.detection.Scanner(self._native)
-        records = scanner.detect(pixels, self._lexicon._native, *options)
+        columns = scanner.detect(pixels, self._lexicon._native, options, as_threads(threads))
         self._idle.append(scanner)
-        return records
+        return columns
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._archive, self._lexicon)
@@ -182,10 +169,18 @@ class Detector:
         return f"<Detector of {', '.join(self.labels)}>"
 
 
-def _corners(region: ArrayLike | None) -> list[float] | None:
-    if region is None:
-        return None
-    corners = np.asarray(region)
-    if corners.shape != (4,) or corners.dtype.kind not in "iuf":
-        raise ValueError(f"region must be four numbers, x0, y0, x1, y1, not {region!r}")
-    return [float(value) for value in corners]
+def search_options(
+    threshold: float,
+    region: ArrayLike | None,
+    min_size: float | None,
+    max_size: float | None,
+    candidates: int,
+) -> _core.detection.Options:
+    """The options of `Detector.detect`, checked and in the core's form."""
+    check_real("threshold", threshold, 0, 1)
+    check_whole("candidates", candidates, 1, _core.detection.MAX_CANDIDATES)
+    for name, size in (("min_size", min_size), ("max_size", max_size)):
+        if size is not None:
+            check_real(name, size, 8, np.inf)
+    corners = None if region is None else as_box(region, "region", "numbers")
+    return _core.detection.Options(threshold, corners, min_size, max_size, candidates)

@@ -14,7 +14,7 @@ def evaluate_detector(
     detector: Detector,
     scenes: Sequence[Scene],
     *,
-    overlap: float = 0.5,
+    min_iou: float = 0.5,
     min_height: float = 0.0,
     candidates: int = CANDIDATES,
     threads: int | None = None,
@@ -41,7 +41,7 @@ def evaluate_detector(
         found[-1].labels = [names[label] for label in found[-1].labels]
     return {
         label: average_precision(
-            scenes, found, names[label], overlap=overlap, min_height=min_height
+            scenes, found, names[label], min_iou=min_iou, min_height=min_height
         )
         for label in scored
     }

@@ -14,7 +14,7 @@ from huelex.recognition.detection._geometry import extents
 from huelex.recognition.detection._scenes import Scene
 
 # Each frame is also kept at a half, a quarter and an eighth, so that large windows cut quickly.
-_COPIES = 4
+_OCTAVES = 4
 
 
 class Frames:
@@ -24,14 +24,14 @@ class Frames:
         self._threads = run.threads
         shapes = []
         for i in run.count(len(scenes), "Reading", "frame"):
-            picture = _core.detection.lifted(scenes[i].pixels(), run.threads)
+            picture = _core.detection.sqrt_gamma(scenes[i].pixels(), run.threads)
             height, width = picture.shape[:2]
             boxes = scenes[i].boxes
             if min(height, width) < 8:
                 raise ValueError(f"frame {i + 1} is under 8 pixels wide or high")
             if ((boxes[:, :2] >= (width, height)) | (boxes[:, 2:] <= 0)).any():
                 raise ValueError(f"frame {i + 1} is {width} x {height}, and has a box outside it")
-            for copy in range(_COPIES):
+            for copy in range(_OCTAVES):
                 if copy:
                     width, height = (width + 1) // 2, (height + 1) // 2
                     picture = _core.nn.resize([as_pixels(picture)], width, height)[0]
@@ -41,19 +41,19 @@ class Frames:
         ends = np.cumsum(np.prod(shapes, axis=1))
         parts = np.split(np.asarray(np.memmap(spool, np.uint8, "r")), ends[:-1])
         self._copies = [as_pixels(p.reshape(shape)) for p, shape in zip(parts, shapes, strict=True)]
-        sizes = np.array(shapes, np.float32).reshape(-1, _COPIES, 3)[..., 1::-1]
+        sizes = np.array(shapes, np.float32).reshape(-1, _OCTAVES, 3)[..., 1::-1]
         self.sizes: Floats = sizes[:, 0]
         self._scales = np.tile(sizes / sizes[:, :1], 2)
 
     def __getitem__(self, frame: int) -> Pixels:
-        return self._copies[_COPIES * frame]
+        return self._copies[_OCTAVES * frame]
 
     def cut(
         self, frames: NDArray[np.intp], views: Floats, size: int, coarser: Floats | float = 1.0
     ) -> NDArray[np.uint8]:
         """Each view of its frame, `size` pixels square. Above 2, `coarser` blurs."""
         octaves = np.log2(extents(views).min(axis=1) * coarser / size)
-        copies = np.clip(octaves, 0, _COPIES - 1).astype(np.intp)
-        sources = [self._copies[i] for i in (_COPIES * frames + copies).tolist()]
+        copies = np.clip(octaves, 0, _OCTAVES - 1).astype(np.intp)
+        sources = [self._copies[i] for i in (_OCTAVES * frames + copies).tolist()]
         boxes = views * self._scales[frames, copies]
         return _core.nn.resize(sources, size, size, boxes, self._threads)

@@ -18,17 +18,17 @@ def areas(boxes: Floats) -> Floats:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
-def around(middles: Floats, sides: Floats) -> Floats:
+def from_centers(middles: Floats, sides: Floats) -> Floats:
     """Boxes from their centres and extents."""
     return np.concatenate([middles - sides / 2, middles + sides / 2], axis=-1, dtype=np.float32)
 
 
 def squared(boxes: Floats) -> Floats:
     """Squares with the same centres and areas."""
-    return around(centers(boxes), np.sqrt(areas(boxes))[..., None])
+    return from_centers(centers(boxes), np.sqrt(areas(boxes))[..., None])
 
 
-def shared_areas(a: Floats, b: Floats) -> Floats:
+def intersection_areas(a: Floats, b: Floats) -> Floats:
     """The area that each of `a` shares with each of `b`, (A, B)."""
     width = np.minimum(a[:, None, 2], b[:, 2]) - np.maximum(a[:, None, 0], b[:, 0])
     height = np.minimum(a[:, None, 3], b[:, 3]) - np.maximum(a[:, None, 1], b[:, 1])
@@ -36,13 +36,13 @@ def shared_areas(a: Floats, b: Floats) -> Floats:
     return shared
 
 
-def overlaps(a: Floats, b: Floats) -> Floats:
+def iou(a: Floats, b: Floats) -> Floats:
     """Intersection over union, (A, B)."""
-    shared = shared_areas(a, b)
+    shared = intersection_areas(a, b)
     return np.asarray(shared / np.maximum(areas(a)[:, None] + areas(b) - shared, 1e-12), np.float32)
 
 
 def coverage(a: Floats, b: Floats) -> Floats:
-    """The greatest part of each of `a` that lies in one of `b`, (A,)."""
-    parts: Floats = shared_areas(a, b).max(axis=1, initial=0) / np.maximum(areas(a), 1e-12)
+    """Intersection over area: the largest part of each of `a` that lies in one of `b`, (A,)."""
+    parts: Floats = intersection_areas(a, b).max(axis=1, initial=0) / np.maximum(areas(a), 1e-12)
     return parts

@@ -1,4 +1,10 @@
-"""Average precision of detections against labelled boxes."""
+"""Average precision (AP) of PASCAL VOC 2010 (Everingham et al., 2010), with KITTI's ignore rules
+(Geiger et al., 2012).
+
+1. In each frame, match detections to objects by IoU, greedily and best score first.
+2. Pool the frames' true and false positives, and sort them by score.
+3. Integrate the precision over the recall, each precision raised to the best at a higher recall.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +15,7 @@ from numpy.typing import NDArray
 
 from huelex.nn import Floats
 from huelex.recognition.classifiers import check_real
-from huelex.recognition.detection._geometry import coverage, extents, overlaps
+from huelex.recognition.detection._geometry import coverage, extents, iou
 from huelex.recognition.detection._scenes import Scene
 
 
@@ -62,23 +68,23 @@ def average_precision(
     found: Iterable[Found],
     label: str,
     *,
-    overlap: float = 0.5,
+    min_iou: float = 0.5,
     min_height: float = 0.0,
 ) -> Precision:
     """Score the detections of one label, on the scenes that are labelled for it.
 
     A detection is right if its intersection over union with an object not yet found is at least
-    `overlap`. As in KITTI's benchmark, a detection that is not right is left out if it matches a
+    `min_iou`. As in KITTI's benchmark, a detection that is not right is left out if it matches a
     difficult object or one under `min_height`, if it is itself under that height, or if half of
     it lies in an ignored region.
     """
-    check_real("overlap", overlap, 0.01, 1)
+    check_real("min_iou", min_iou, 0.01, 1)
     check_real("min_height", min_height, 0, np.inf)
     outcomes: list[tuple[float, bool]] = []
     objects = frames = 0
     for scene, detections in zip(scenes, found, strict=True):
         if scene.is_labeled(label):
-            count, matched = _match(scene, detections, label, overlap, min_height)
+            count, matched = _match(scene, detections, label, min_iou, min_height)
             objects, frames = objects + count, frames + 1
             outcomes += matched
     scores, right = np.array(sorted(outcomes, reverse=True)).reshape(-1, 2).T
@@ -91,25 +97,25 @@ def average_precision(
 
 
 def _match(
-    scene: Scene, found: Found, label: str, overlap: float, min_height: float
+    scene: Scene, found: Found, label: str, min_iou: float, min_height: float
 ) -> tuple[int, list[tuple[float, bool]]]:
     """The number of objects to find, and the score and rightness of each detection that counts."""
     own = np.array([name == label for name in scene.labels], bool)
     truth = scene.boxes[own]
-    # Heights come from float32 corners, so one that is exactly the least may fall just short.
+    # Heights come from float32 corners, so one that is exactly the minimum may fall just short.
     wanted = ~scene.difficult[own] & (extents(truth)[:, 1] >= min_height - 1e-3)
     chosen = np.array([name == label for name in found.labels], bool)
     boxes, scores = found.boxes[chosen], found.scores[chosen]
-    shared = overlaps(boxes, truth)
+    shared = iou(boxes, truth)
     excused = (
-        (shared[:, ~wanted] >= overlap).any(axis=1)
+        (shared[:, ~wanted] >= min_iou).any(axis=1)
         | (extents(boxes)[:, 1] < min_height)
         | (coverage(boxes, scene.ignored) >= 0.5)
     )
     waiting, outcomes = wanted.copy(), []
     for i in np.argsort(-scores, kind="stable"):
         offers = shared[i] * waiting
-        right = bool(offers.max(initial=0) >= overlap)
+        right = bool(offers.max(initial=0) >= min_iou)
         if right:
             waiting[offers.argmax()] = False
         if right or not excused[i]:

@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from huelex.color import Image, Layout, Pixels
+from huelex.color import Image, Layout, Pixels, as_boxes
 from huelex.io import as_pixels
-from huelex.nn import Floats
 
 
 class Scene:
@@ -45,7 +44,8 @@ class Scene:
         layout: Layout = "rgb",
     ) -> None:
         self.image, self.layout, self.weight = image, layout, weight
-        self.boxes, self.ignored = _as_boxes(boxes, "boxes"), _as_boxes(ignored, "ignored")
+        self.boxes = as_boxes(boxes, "boxes", "area")
+        self.ignored = as_boxes(ignored, "ignored", "area")
         self.labels = _as_labels(labels, "labels")
         self.labeled = None if labeled is None else frozenset(_as_labels(labeled, "labeled"))
         count = len(self.boxes)
@@ -74,14 +74,3 @@ def _as_labels(labels: Iterable[str], what: str) -> tuple[str, ...]:
     if isinstance(labels, str) or not all(isinstance(text, str) and text for text in texts):
         raise ValueError(f"{what} must be a list of strings, none of them empty")
     return tuple(map(str, texts))
-
-
-def _as_boxes(values: ArrayLike, what: str) -> Floats:
-    boxes = np.array(values, np.float32)
-    if boxes.size == 0:
-        return boxes.reshape(0, 4)
-    if boxes.ndim != 2 or boxes.shape[1] != 4:
-        raise ValueError(f"{what} needs the shape (N, 4), not {boxes.shape}")
-    if not (np.isfinite(boxes).all() and (boxes[:, 2:] > boxes[:, :2]).all()):
-        raise ValueError(f"{what} needs finite corners x0, y0, x1, y1, with x0 < x1 and y0 < y1")
-    return boxes

@@ -1,16 +1,15 @@
-"""Detections that stay steady through a video."""
+"""Detections that stay steady through a video. cpp/detection/tracker.cpp describes the method."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from huelex import _core
 from huelex.color import Frame, Image, Layout
 from huelex.io import as_pixels
 from huelex.recognition.classifiers import check_real, check_whole
-from huelex.recognition.detection._detector import CANDIDATES, Detector
-from huelex.recognition.detection._results import TRACK, Detections
+from huelex.recognition.detection._detector import CANDIDATES, Detector, search_options
+from huelex.recognition.detection._results import Detections, from_columns
 
-_USUAL_STEP = 1 / 25
+_DEFAULT_TIME_STEP = 1 / 25
 
 
 class Tracker:
@@ -31,10 +30,12 @@ class Tracker:
         candidates: int = CANDIDATES,
     ) -> None:
         check_real("threshold", threshold, 0, 1)
-        check_whole("candidates", candidates, 1, _core.detection.MOST_CANDIDATES)
+        check_whole("candidates", candidates, 1, _core.detection.MAX_CANDIDATES)
         self.detector = detector
         self._native = _core.detection.Tracker(threshold, 2 * candidates)
-        self._options = (self._native.weakest, region, min_size, max_size, candidates)
+        self._options = search_options(
+            self._native.detection_threshold, region, min_size, max_size, candidates
+        )
         self._next_time = 0.0
 
     def update(
@@ -48,12 +49,15 @@ class Tracker:
         """The objects in the next frame, with their `ids`.
 
         `time` is in seconds. By default it is that of a `Frame`, and pictures without one follow
-        each other at 25 a second. A step back, or one of over a second, starts afresh.
+        each other at 25 a second. A new video starts at a step back in time, one of over a second,
+        a second frame at time 0, or a frame of another size.
         """
+        if time is None and isinstance(image, Frame):
+            time = image.time
         if time is None:
-            time = image.time if isinstance(image, Frame) and image.time else self._next_time
+            time = self._next_time
         pixels = as_pixels(image, layout)
-        found = self.detector._records(pixels, *self._options, layout, threads)
-        tracks = np.frombuffer(self._native.update(found, time, *pixels.shape), TRACK)
-        self._next_time = time + _USUAL_STEP
-        return Detections(tracks, self.detector.labels, self.detector.lexicon.terms)
+        found = self.detector._find(pixels, self._options, threads)
+        tracks, ids = self._native.update(found, time, *pixels.shape)
+        self._next_time = time + _DEFAULT_TIME_STEP
+        return from_columns(tracks, self.detector.labels, self.detector.lexicon.terms, ids)

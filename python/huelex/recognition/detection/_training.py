@@ -24,25 +24,24 @@ from huelex.nn import (
 )
 from huelex.recognition.classifiers import compact_layers, scnn_layers
 from huelex.recognition.detection._frames import Frames
-from huelex.recognition.detection._geometry import areas, around, centers, extents
-from huelex.recognition.detection._lessons import (
+from huelex.recognition.detection._geometry import areas, centers, extents, from_centers
+from huelex.recognition.detection._sampling import (
     OUTPUTS,
     WINDOW,
-    Lessons,
+    Sampler,
     Stage,
     Windows,
     as_windows,
 )
 from huelex.recognition.detection._scenes import Scene, labels_in
 
-CANDIDATE = np.dtype([("window", "f4", 4), ("box", "f4", 4), ("logit", "f4"), ("label", "u4")])
-MOST_LABELS = 100
+MAX_LABELS = 100
 
 SEARCH = Stage(
     title="Search",
     context=_core.detection.WINDOW / _core.detection.OBJECT_SIZE,
     square=True,
-    overlaps=(0.3, 0.55),
+    iou_ramp=(0.3, 0.55),
     shift=0.1,
     zoom=0.13,
     stretch=0.1,
@@ -53,7 +52,7 @@ CONFIRM = Stage(
     title="Confirm",
     context=_core.detection.CONTEXT,
     square=False,
-    overlaps=(0.35, 0.65),
+    iou_ramp=(0.35, 0.65),
     shift=0.1,
     zoom=0.13,
     stretch=0.12,
@@ -63,10 +62,10 @@ CONFIRM = Stage(
 _SEARCH_PRESET = ((32, 5, 1), (16, 2, 0), (16, 3, 0))
 _CONFIRM_SIZE, _CONFIRM_WIDTHS = 48, (16, 32, 48, 64)
 # Taken off the final logits: objects are far rarer among candidates than in the training batches.
-_CAUTION = 1.0
+_PRIOR_LOG_ODDS = 1.0
 _RGB = ["red", "green", "blue"]
 _MINING_ROUNDS = 5
-_MOST_MINED_FRAMES = 1000  # in one round
+_MAX_MINED_FRAMES = 1000  # in one round
 _BATCHES_PER_DRAW = 200
 
 
@@ -77,20 +76,20 @@ def train_archive(
     if not all(isinstance(scene, Scene) for scene in scenes):
         raise TypeError("a detector is trained on a list of Scene objects")
     labels = labels_in(scenes)
-    if not 1 <= len(labels) <= MOST_LABELS:
-        raise ValueError(f"training needs boxes of 1 to {MOST_LABELS} labels, not {len(labels)}")
+    if not 1 <= len(labels) <= MAX_LABELS:
+        raise ValueError(f"training needs boxes of 1 to {MAX_LABELS} labels, not {len(labels)}")
     for label in labels:
         if not any(scene.is_labeled(label) for scene in scenes):
             raise ValueError(f"no frame is labelled for {label!r}, so it has no background")
     sizes = np.sqrt(areas(np.concatenate([scene.boxes for scene in scenes])))
     if sizes.max() < 6:
-        raise ValueError("every box is under 6 pixels in size; give boxes in pixels, not fractions")
+        raise ValueError("every box is under 6 pixels in size, which is too small to learn")
     if min_size is None:
         min_size = max(16, int(0.8 * np.quantile(sizes, 0.02)))
     with tempfile.TemporaryFile() as spool:
         frames = Frames(scenes, spool, run)
-        lessons = Lessons(scenes, labels, frames.sizes, min_size)
-        course = _Course(frames, lessons, OUTPUTS * len(labels), min_size, steps, mirror, run)
+        sampler = Sampler(scenes, labels, frames.sizes, min_size)
+        course = _Course(frames, sampler, OUTPUTS * len(labels), min_size, steps, mirror, run)
         search = course.search_network()
         confirm = course.confirm_network(search)
     entries = {"search": search, "confirm": confirm, "min_size": np.array([min_size], float)}
@@ -119,7 +118,7 @@ def _for_searching(network: Network, crops: NDArray[np.uint8], threads: int) -> 
 @dataclass
 class _Course:
     frames: Frames
-    lessons: Lessons
+    sampler: Sampler
     outputs: int
     min_size: float
     steps: int
@@ -133,7 +132,7 @@ class _Course:
         layers.append(replace(last, activation="none"))
 
         def mine(network: Network) -> Windows:
-            windows = self._candidates(network, "window", -2)
+            windows = self._candidates(SEARCH, network, -2)
             return self._hardest(SEARCH, network, windows)
 
         return self._teach(SEARCH, Input(_core.detection.WINDOW, _RGB), layers, mine)
@@ -148,22 +147,22 @@ class _Course:
         source = Input(_CONFIRM_SIZE, _RGB, contrast=True)
 
         def mine(network: Network) -> Windows:
-            windows = self._candidates(search, "box", -4)
+            windows = self._candidates(CONFIRM, search, -4)
             return self._hardest(CONFIRM, network, windows)
 
         *hidden, last = layers_of(self._teach(CONFIRM, source, layers, mine))
-        last.bias[::OUTPUTS] -= _CAUTION
+        last.bias[::OUTPUTS] -= _PRIOR_LOG_ODDS
         return Network(source, [*hidden, last])
 
-    def _candidates(self, network: Network, field: str, least_logit: float) -> Windows:
+    def _candidates(self, stage: Stage, network: Network, min_logit: float) -> Windows:
         """What a search with this network finds in the frames."""
         search, found = _core.detection.Search(network), []
-        for frame in self.run.rng.permutation(len(self.frames.sizes))[:_MOST_MINED_FRAMES].tolist():
+        for frame in self.run.rng.permutation(len(self.frames.sizes))[:_MAX_MINED_FRAMES].tolist():
             # Each round sees another pyramid.
             size = self.min_size * 2 ** self.run.rng.uniform(0, 1 / 3)
-            search.look(self.frames[frame], size, self.run.threads, False)
-            records = search.run(least_logit, 128, self.run.threads)
-            found.append(as_windows(frame, np.frombuffer(records, CANDIDATE)[field]))
+            search.set_frame(self.frames[frame], size, self.run.threads)
+            windows, boxes, _, _ = search.run(min_logit, 128, self.run.threads)
+            found.append(as_windows(frame, windows if stage.square else boxes))
         return np.concatenate(found)
 
     def _hardest(self, stage: Stage, network: Network, windows: Windows) -> Windows:
@@ -174,22 +173,22 @@ class _Course:
             network.score([as_pixels(self._cut(stage, network.input, part))], self.run.threads)
             for part in np.array_split(windows, len(windows) // 256 + 1)
         ]
-        errors = self.lessons.targets(stage, windows).errors(np.concatenate(outputs))
+        errors = self.sampler.targets(stage, windows).errors(np.concatenate(outputs))
         odds = np.sqrt(np.abs(errors).max(axis=1), dtype=float) + 1e-9
         return self.run.rng.choice(windows, 20_000, p=odds / odds.sum())
 
     def _cut(
         self, stage: Stage, source: Input, windows: Windows, coarser: Floats | float = 1.0
     ) -> NDArray[np.uint8]:
-        views = around(centers(windows["box"]), extents(windows["box"]) * stage.context)
+        views = from_centers(centers(windows["box"]), extents(windows["box"]) * stage.context)
         return self.frames.cut(windows["frame"], views, source.size, coarser)
 
     def _batches(self, stage: Stage, source: Input, mined: Windows) -> Iterator[Batch]:
         rng = self.run.rng
         while True:
             count = min(_BATCHES_PER_DRAW, self.steps)
-            windows = self.lessons.draw(stage, mined, count * stage.batch, rng)
-            targets = self.lessons.targets(stage, windows)
+            windows = self.sampler.draw(stage, mined, count * stage.batch, rng)
+            targets = self.sampler.targets(stage, windows)
             for rows in rng.permutation(len(windows)).reshape(count, -1):
                 coarser = np.exp2(rng.uniform(0, 2.2, len(rows))).astype(np.float32)
                 crops = self._cut(stage, source, windows[rows], coarser)
@@ -198,7 +197,7 @@ class _Course:
                 _core.nn.recolor(crops, np.exp(tints, dtype=np.float32), mirrored)
                 _occlude(crops, rng)
                 wanted = targets[rows]
-                wanted.corrections[mirrored, :, 0] *= -1
+                wanted.deltas[mirrored, :, 0] *= -1
                 yield crops, wanted.gradient
 
     def _teach(

@@ -1,4 +1,10 @@
-"""Windows to learn from, what a network should say about them, and the loss."""
+"""Window sampling and targets for a cascade, after R-CNN (Girshick et al., 2014).
+
+1. Draw windows around objects, around mined mistakes, and anywhere.
+2. Match each window to the object of each label with which it has the highest IoU. The target score
+   rises with that IoU, and the target box deltas lead to that object.
+3. The loss is binary cross-entropy on the scores plus a Huber loss on the deltas.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,16 +16,15 @@ from numpy.typing import NDArray
 from huelex import _core
 from huelex.nn import Floats
 from huelex.recognition.detection import _geometry as geometry
-from huelex.recognition.detection._geometry import around, centers, extents, squared
+from huelex.recognition.detection._geometry import centers, extents, from_centers, squared
 from huelex.recognition.detection._scenes import Scene
 
-OUTPUTS = 5  # for each label; cpp/detection/boxes.hpp defines them
+OUTPUTS = _core.detection.OUTPUTS_PER_LABEL  # a logit and four box deltas
 WINDOW = np.dtype([("frame", np.intp), ("box", np.float32, 4)])
 Windows: TypeAlias = NDArray[Any]
 """Records of the type WINDOW."""
 
-_BOX_WEIGHT = 1.0
-_BOX_NOISE = 0.2  # errors of a box's outputs above this count linearly
+_HUBER_DELTA = 0.2  # errors of the deltas above this count linearly
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Stage:
     title: str
     context: float  # the network's view, in widths of the window
     square: bool  # whether windows are squares, which match an object by its centre and area
-    overlaps: tuple[float, float]  # the wanted score rises from 0 to 1 between these
+    iou_ramp: tuple[float, float]  # the target score rises from 0 to 1 between these
     shift: float  # the spread of windows around an object, in its widths
     zoom: float  # and of the logarithms of their size
     stretch: float  # and of their width and height apart
@@ -43,7 +48,7 @@ class Targets:
 
     scores: Floats  # (N, K)
     weights: Floats  # (N, K)
-    corrections: Floats  # (N, K, 4)
+    deltas: Floats  # (N, K, 4)
     box_weights: Floats  # (N, K)
 
     def __getitem__(self, rows: NDArray[np.intp]) -> "Targets":
@@ -55,12 +60,12 @@ class Targets:
         return np.asarray((scores - self.scores) * self.weights, np.float32)
 
     def gradient(self, outputs: Floats) -> Floats:
-        """Of the mean cross-entropy of the scores plus a Huber loss on the corrections."""
+        """Of the mean cross-entropy of the scores plus a Huber loss on the deltas."""
         gradient = np.empty((*self.scores.shape, OUTPUTS), np.float32)
         gradient[..., 0] = self.errors(outputs)
-        misses = outputs.reshape(gradient.shape)[..., 1:] - self.corrections
-        gradient[..., 1:] = np.clip(misses / _BOX_NOISE, -1, 1) * self.box_weights[..., None]
-        gradient[..., 1:] *= _BOX_WEIGHT / 4
+        residuals = outputs.reshape(gradient.shape)[..., 1:] - self.deltas
+        gradient[..., 1:] = np.clip(residuals / _HUBER_DELTA, -1, 1) * self.box_weights[..., None]
+        gradient[..., 1:] /= 4
         return gradient.reshape(outputs.shape) / np.float32(len(outputs))
 
 
@@ -70,20 +75,20 @@ def as_windows(frames: NDArray[np.intp] | int, boxes: Floats) -> Windows:
     return windows
 
 
-class Lessons:
+class Sampler:
     """Draws windows from the scenes and works out their targets."""
 
     def __init__(
         self, scenes: Sequence[Scene], labels: Sequence[str], sizes: Floats, min_size: float
     ) -> None:
         self._scenes, self._labels, self._sizes, self._min_size = scenes, labels, sizes, min_size
-        self._kinds = [np.array([labels.index(x) for x in s.labels], np.intp) for s in scenes]
+        self._classes = [np.array([labels.index(x) for x in s.labels], np.intp) for s in scenes]
         self._objects = np.concatenate([as_windows(i, s.boxes) for i, s in enumerate(scenes)])
         # Each label is drawn equally often, and objects too small to be searched for hardly ever.
-        kinds = np.concatenate(self._kinds)
+        classes = np.concatenate(self._classes)
         odds = np.array([scene.weight for scene in scenes])[self._objects["frame"]]
         odds *= np.where(geometry.areas(self._objects["box"]) < (0.75 * min_size) ** 2, 1e-3, 1)
-        self._odds = odds / np.bincount(kinds, odds)[kinds] / len(labels)
+        self._odds = odds / np.bincount(classes, odds)[classes] / len(labels)
 
     def draw(self, stage: Stage, mined: Windows, count: int, rng: np.random.Generator) -> Windows:
         """Windows near objects, near the `mined` ones, and anywhere."""
@@ -106,10 +111,10 @@ class Lessons:
         areas = self._sizes.prod(axis=1, dtype=float)
         frames = rng.choice(len(areas), count, p=areas / areas.sum())
         sizes = self._sizes[frames]
-        most = np.maximum(sizes.min(axis=1, keepdims=True) / self._min_size, 1)
-        sides = self._min_size * most ** (rng.random((count, 1), np.float32) ** 2)
+        span = np.maximum(sizes.min(axis=1, keepdims=True) / self._min_size, 1)
+        sides = self._min_size * span ** (rng.random((count, 1), np.float32) ** 2)
         middles = sides / 2 + (sizes - sides) * rng.random((count, 2), np.float32)
-        return as_windows(frames, around(middles, sides))
+        return as_windows(frames, from_centers(middles, sides))
 
     def targets(self, stage: Stage, windows: Windows) -> Targets:
         shape = (len(windows), len(self._labels))
@@ -124,22 +129,22 @@ class Lessons:
         self, out: Targets, rows: NDArray[np.intp], stage: Stage, frame: int, boxes: Floats
     ) -> None:
         scene = self._scenes[frame]
-        low, high = stage.overlaps
+        low, high = stage.iou_ramp
         known = geometry.coverage(boxes, scene.ignored) < 0.4
-        known &= geometry.overlaps(boxes, scene.ignored).max(axis=1, initial=0) < low
+        known &= geometry.iou(boxes, scene.ignored).max(axis=1, initial=0) < low
         for k, label in enumerate(self._labels):
             out.weights[rows, k] = known & scene.is_labeled(label)
-            truth = scene.boxes[self._kinds[frame] == k]
+            truth = scene.boxes[self._classes[frame] == k]
             if not len(truth):
                 continue
-            shared = geometry.overlaps(boxes, squared(truth) if stage.square else truth)
-            nearest, most = truth[shared.argmax(axis=1)], shared.max(axis=1)
-            out.scores[rows, k] = np.clip((most - low) / (high - low), 0, 1)
-            out.weights[rows[most > low], k] = 1
-            out.box_weights[rows, k] = most > 0.3
+            ious = geometry.iou(boxes, squared(truth) if stage.square else truth)
+            nearest, best = truth[ious.argmax(axis=1)], ious.max(axis=1)
+            out.scores[rows, k] = np.clip((best - low) / (high - low), 0, 1)
+            out.weights[rows[best > low], k] = 1
+            out.box_weights[rows, k] = best > 0.3
             shifts = (centers(nearest) - centers(boxes)) / extents(boxes)
             changes = np.hstack([shifts, np.log(extents(nearest) / extents(boxes))])
-            out.corrections[rows, k] = changes * _core.detection.CORRECTION_SCALE
+            out.deltas[rows, k] = changes * _core.detection.DELTA_SCALE
 
 
 def _jitter(
@@ -150,4 +155,4 @@ def _jitter(
 
     boxes = windows["box"]
     sides = extents(boxes) * np.exp(noise(stage.zoom, 1) + noise(stage.stretch, 2))
-    windows["box"] = around(centers(boxes) + extents(boxes) * noise(stage.shift, 2), sides)
+    windows["box"] = from_centers(centers(boxes) + extents(boxes) * noise(stage.shift, 2), sides)

@@ -1,0 +1,39 @@
+// Greedy non-maximum suppression (NMS), and box voting (Gidaris and Komodakis, 2015).
+// Boxes are taken in order of score, and each is kept unless it conflicts with one already kept.
+// Voting then replaces a kept box by the score-weighted mean of all the boxes that agree with it.
+#include "detection/nms.hpp"
+
+namespace huelex::detection {
+
+void non_max_suppression(std::vector<Candidate>& candidates, float max_iou, float max_containment,
+                         std::size_t max_kept) {
+  std::sort(candidates.begin(), candidates.end(), ranks_above);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < candidates.size() && kept < max_kept; ++i) {
+    const Candidate next = candidates[i];
+    const auto suppresses = [&](const Candidate& c) {
+      const float shared = area(intersection(c.box, next.box));
+      return c.label == next.label && shared > 0 &&
+             (iou(c.box, next.box) > max_iou ||
+              shared > max_containment * std::min(area(c.box), area(next.box)));
+    };
+    if (std::none_of(candidates.begin(), candidates.begin() + kept, suppresses)) {
+      candidates[kept++] = next;
+    }
+  }
+  candidates.resize(kept);
+}
+
+Box voted_box(const Candidate& winner, std::span<const Candidate> voters, float min_iou) {
+  Box mean = winner.box;
+  float total = 0;
+  for (const Candidate& voter : voters) {
+    if (voter.label != winner.label || iou(voter.box, winner.box) < min_iou) continue;
+    const float weight = sigmoid(voter.logit);
+    total += weight;
+    mean = interpolate(mean, voter.box, weight / total);
+  }
+  return mean;
+}
+
+}  // namespace huelex::detection

@@ -1,0 +1,85 @@
+"""Measuring a model on labelled files, as `huelex evaluate` does."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from huelex._typing import StrPath
+from huelex.datasets import read_crops, read_scenes
+from huelex.io import refuse_clashes
+from huelex.plots import check_figure, save_figure
+from huelex.plots.recognition import plot_filters, plot_roc
+from huelex.recognition import Classifier, Detector, Evaluation, cross_validate, evaluate, load
+from huelex.recognition.classifiers import KINDS, create
+from huelex.recognition.detection import Precision, evaluate_detector
+
+
+def evaluate_on_crops(
+    folder: StrPath,
+    report: Callable[[Evaluation], object],
+    *,
+    model: str = "compact",
+    folds: int | None = None,
+    ignore_groups: bool = False,
+    roc: StrPath | None = None,
+    filters: StrPath | None = None,
+    threads: int | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+    **settings: Any,
+) -> None:
+    """Cross-validate a kind of classifier, or test a saved one, on a folder for each class.
+
+    `report` gets the result before the figures `roc` and `filters` are made, which may take one
+    more fit. `settings` are the parameters of a new classifier.
+    """
+    saved = model.lower() not in KINDS
+    classifier = _saved(model, bool(folds or settings)) if saved else create(model, **settings)
+    for figure in filter(None, (roc, filters)):
+        check_figure(figure, overwrite)
+    crops, labels, groups, paths = read_crops(folder, classifier.input_size, progress=progress)
+    refuse_clashes([roc, filters], [model, *paths])
+
+    if saved:
+        result = evaluate(classifier, crops, labels, threads=threads)
+    else:
+        kept = None if ignore_groups else groups
+        result = cross_validate(
+            classifier, crops, labels, kept, folds or 5, threads=threads, progress=progress
+        )
+    report(result)
+    if roc:
+        save_figure(plot_roc(result), roc, overwrite)
+    if filters:
+        if not saved:
+            classifier.fit(crops, labels, threads=threads, progress=progress)
+        save_figure(plot_filters(classifier), filters, overwrite)
+
+
+def _saved(path: str, with_settings: bool) -> Classifier:
+    if not Path(path).exists():
+        raise FileNotFoundError(f"{path} is neither a file nor one of {', '.join(KINDS)}")
+    if with_settings:
+        raise ValueError("a saved model takes neither --folds nor training options")
+    return load(path)
+
+
+def evaluate_on_scenes(
+    sources: Sequence[StrPath],
+    detector: StrPath,
+    *,
+    min_iou: float = 0.5,
+    min_height: float = 0.0,
+    threads: int | None = None,
+    progress: bool = False,
+    **reading: Any,
+) -> dict[str, Precision]:
+    """The average precision of a detector on what `read_scenes` reads with `reading`."""
+    return evaluate_detector(
+        Detector.load(detector),
+        read_scenes(*sources, **reading),
+        min_iou=min_iou,
+        min_height=min_height,
+        threads=threads,
+        progress=progress,
+    )

@@ -1,0 +1,65 @@
+"""Training a model from labelled files, as `huelex train` does."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from huelex._typing import StrPath
+from huelex.datasets import read_crops, read_scenes
+from huelex.io import check_output, refuse_clashes
+from huelex.plots import check_figure, save_figure
+from huelex.plots.recognition import plot_filters
+from huelex.recognition import Detector
+from huelex.recognition.classifiers import create
+
+
+def train_on_crops(
+    folder: StrPath,
+    output: StrPath,
+    *,
+    kind: str = "compact",
+    filters: StrPath | None = None,
+    threads: int | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+    **settings: Any,
+) -> str:
+    """Fit a classifier to a folder for each class, save it, and return a line about it.
+
+    `filters` is a file for a figure of its filters, and `settings` are its parameters.
+    """
+    model = create(kind, **settings)
+    check_output(output, overwrite)
+    if filters:
+        check_figure(filters, overwrite)
+    crops, labels, _, paths = read_crops(folder, model.input_size, progress=progress)
+    refuse_clashes([output, filters], paths)
+    model.fit(crops, labels, threads=threads, progress=progress).save(output, overwrite)
+    if filters:
+        save_figure(plot_filters(model), filters, overwrite)
+    return f"{output}: {model} with {len(model.classes_)} classes, from {len(crops)} crops"
+
+
+def train_on_scenes(
+    sources: Sequence[StrPath],
+    output: StrPath,
+    *,
+    classes: Mapping[str, Sequence[str]] | None = None,
+    ignore: Sequence[str] = (),
+    overwrite: bool = False,
+    **settings: Any,
+) -> str:
+    """Train a detector on what `read_scenes` reads, save it, and return a line about it.
+
+    `settings` are those of `Detector.train`.
+    """
+    check_output(output, overwrite)
+    scenes = read_scenes(*sources, classes=classes, ignore=ignore)
+    tables = [Path(source) / "boxes.csv" for source in sources]
+    refuse_clashes([output], [*sources, *tables, *(str(scene.image) for scene in scenes)])
+    detector = Detector.train(scenes, **settings)
+    detector.save(output, overwrite)
+    counts = Counter(label for scene in scenes for label in scene.labels)
+    found = ", ".join(f"{label} ({counts[label]} boxes)" for label in detector.labels)
+    return f"{output}: a detector of {found}, from {len(scenes)} frames"
