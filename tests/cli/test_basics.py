@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import huelex
-from huelex.cli._main import cli
+from huelex.cli._main import COMMANDS
 
 
 def run(*arguments, **environment):
@@ -51,10 +51,10 @@ def test_a_mistake_is_one_line(arguments, environment, message):
 
 def test_help_lists_every_command():
     listed = run("--help").stdout.partition("Commands:")[2]
-    assert [line.split()[0] for line in listed.strip().splitlines()] == list(cli.commands)
+    assert [line.split()[0] for line in listed.strip().splitlines()] == list(COMMANDS)
 
 
 def test_naming_a_colour_loads_no_job():
     loaded = run("name", "f00", PYTHONPROFILEIMPORTTIME="1").stderr.split()
-    assert "huelex.cli._label" in loaded
+    assert "huelex.cli._name" in loaded
     assert not {"huelex.jobs", "huelex.recognition", "PIL", "av", "scipy", "tqdm"} & set(loaded)

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from huelex.cli._options import (
-    BOX,
     format_option,
     lexicon_option,
     overwrite_option,
@@ -14,13 +13,21 @@ from huelex.cli._options import (
     threads_option,
     with_run_options,
 )
+from huelex.color import parse_box
 
 _FILE = click.Path(path_type=Path)
 
 
 @click.command("describe")
 @click.argument("pictures", nargs=-1, type=_FILE)
-@click.option("--box", "boxes", multiple=True, type=BOX, help="In pixels. May be repeated.")
+@click.option(
+    "--box",
+    "boxes",
+    multiple=True,
+    type=parse_box,
+    metavar="X0,Y0,X1,Y1",
+    help="In pixels. May be repeated.",
+)
 @click.option(
     "--boxes", "table", type=_FILE, help="A CSV with x0, y0, x1, y1, and perhaps file and label."
 )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from huelex.cli._options import (
-    BOX,
     lexicon_option,
     matrix_option,
     overwrite_option,
@@ -15,6 +14,7 @@ from huelex.cli._options import (
     threads_option,
     with_run_options,
 )
+from huelex.color import parse_box
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ _SIZE = click.FloatRange(min=8)
     show_default=True,
     help="The score at which an object is first reported.",
 )
-@click.option("--region", type=BOX, help="Search only here.")
+@click.option("--region", type=parse_box, metavar="X0,Y0,X1,Y1", help="Search only here.")
 @click.option("--min-size", type=_SIZE, help="The least square root of a box's area, in pixels.")
 @click.option("--max-size", type=_SIZE, help="The greatest.")
 @click.option("--candidates", type=int, help="The most boxes to examine closely.  [default: 128]")

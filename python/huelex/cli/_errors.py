@@ -17,7 +17,9 @@ def one_line_errors() -> Iterator[None]:
         raise SystemExit(130) from None
     except click.UsageError as error:
         hint = f" See '{error.ctx.command_path} --help'." if error.ctx else ""
-        raise _exit(error.format_message() + hint, error.exit_code) from None
+        message = error.format_message().strip()
+        stop = "" if message.endswith((".", "?", ")")) else "."
+        raise _exit(message + stop + hint, error.exit_code) from None
     except (ValueError, OSError, ImportError, MemoryError) as error:
         if isinstance(error, BrokenPipeError) or os.environ.get("HUELEX_TRACEBACK"):
             raise

@@ -1,62 +1,62 @@
-"""The group of subcommands.
-
-Their modules hold only options, and import their jobs when they run, so that all of them load in a
-few milliseconds.
-"""
+"""The group of subcommands."""
 
 from typing import Any
 
 import click
 
 import huelex
-from huelex.cli import (
-    _demo,
-    _describe,
-    _detect,
-    _evaluate,
-    _export,
-    _fit,
-    _info,
-    _label,
-    _name,
-    _plot,
-    _shares,
-    _teach,
-    _train,
-)
 from huelex.cli._errors import one_line_errors
+
+COMMANDS = (
+    *("demo", "name", "label", "shares", "describe", "fit", "teach", "plot"),
+    *("train", "evaluate", "detect", "export", "info"),
+)
 
 
 class _Commands(click.Group):
-    """Lists the commands in their own order, and reports a user's mistake in one line."""
+    """Imports only the command that runs, and reports a user's mistake in one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        match cmd_name:
+            case "demo":
+                from huelex.cli._demo import command
+            case "name":
+                from huelex.cli._name import command
+            case "label":
+                from huelex.cli._label import command
+            case "shares":
+                from huelex.cli._shares import command
+            case "describe":
+                from huelex.cli._describe import command
+            case "fit":
+                from huelex.cli._fit import command
+            case "teach":
+                from huelex.cli._teach import command
+            case "plot":
+                from huelex.cli._plot import command
+            case "train":
+                from huelex.cli._train import command
+            case "evaluate":
+                from huelex.cli._evaluate import command
+            case "detect":
+                from huelex.cli._detect import command
+            case "export":
+                from huelex.cli._export import command
+            case "info":
+                from huelex.cli._info import command
+            case _:
+                return None
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         with one_line_errors():
             return super().invoke(ctx)
 
 
-@click.group(
-    cls=_Commands,
-    commands=[
-        _demo.command,
-        _name.command,
-        _label.command,
-        _shares.command,
-        _describe.command,
-        _fit.command,
-        _teach.command,
-        _plot.command,
-        _train.command,
-        _evaluate.command,
-        _detect.command,
-        _export.command,
-        _info.command,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(huelex.__version__, prog_name="huelex")
 def cli() -> None:
     """Name the colours in pictures and video, and find road objects."""

@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 import huelex
-from huelex.color import Box, parse_box
 
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -25,15 +24,6 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
 
     return bundled
 
-
-class _BoxType(click.ParamType):
-    name = "X0,Y0,X1,Y1"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Box:
-        return parse_box(value)
-
-
-BOX = _BoxType()
 
 lexicon_option = click.option(
     "-l",

@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from huelex.cli._options import (
-    BOX,
     lexicon_option,
     overwrite_option,
     threads_option,
     with_run_options,
 )
+from huelex.color import parse_box
 
 
 @click.command("teach")
@@ -31,7 +31,8 @@ from huelex.cli._options import (
     "--box",
     "boxes",
     multiple=True,
-    type=BOX,
+    type=parse_box,
+    metavar="X0,Y0,X1,Y1",
     help="Where the colour is. Give one for each picture, in order, or several for a single one.",
 )
 @click.option(

@@ -116,7 +116,8 @@ def write_table(
                     note(row)
                     if count % _ROWS_BETWEEN_NOTES == 0:
                         bar.set_postfix_str(f"row {count}")
-                out.flush()
+                if output is None:
+                    out.flush()
                 bar.update()
     return FileCount(len(done) + len(remaining), failed)
 
