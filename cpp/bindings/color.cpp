@@ -1,5 +1,7 @@
 #include "huelex/color.hpp"
 
+#include <pybind11/native_enum.h>
+
 #include "bindings/common.hpp"
 #include "color/kernels.hpp"
 
@@ -88,19 +90,40 @@ bool may_overlap(const py::array& a, const py::array& b) {
          range(b).first < range(a).second;
 }
 
+void register_enums(py::module_& m) {
+  py::native_enum<Matrix>(m, "Matrix", "enum.Enum")
+      .value("bt601", Matrix::bt601)
+      .value("bt709", Matrix::bt709)
+      .value("bt2020", Matrix::bt2020)
+      .finalize();
+  py::native_enum<Transfer>(m, "Transfer", "enum.Enum")
+      .value("sdr", Transfer::sdr)
+      .value("hlg", Transfer::hlg)
+      .value("pq", Transfer::pq)
+      .finalize();
+  py::native_enum<Primaries>(m, "Primaries", "enum.Enum")
+      .value("bt709", Primaries::bt709)
+      .value("bt2020", Primaries::bt2020)
+      .value("p3", Primaries::p3)
+      .finalize();
+  py::native_enum<Space>(m, "Space", "enum.Enum")
+      .value("lab", Space::lab)
+      .value("luv", Space::luv)
+      .value("lsy", Space::lsy)
+      .value("dkl", Space::dkl)
+      .value("oklab", Space::oklab)
+      .finalize();
+}
+
 }  // namespace
 
 void register_color(py::module_& m) {
+  register_enums(m);
+
   m.def("parse_color", [](std::string_view text) { return std::tuple_cat(parse_color(text)); });
   py::class_<Pixels>(m, "Pixels")
       .def(py::init(&from_array), "array"_a.noconvert(), "bgr"_a, "native"_a)
-      .def_static("from_yuv",
-                  [](const py::array& y, const py::array& u, const py::array& v, int matrix,
-                     bool full_range, int bit_depth, int transfer, int primaries) {
-                    return from_yuv(y, u, v, checked(matrix, Matrix::bt2020), full_range, bit_depth,
-                                    checked(transfer, Transfer::pq),
-                                    checked(primaries, Primaries::p3));
-                  })
+      .def_static("from_yuv", &from_yuv)
       .def_property_readonly("shape",
                              [](const Pixels& self) {
                                py::tuple shape(self.shape.size());
@@ -119,14 +142,11 @@ void register_color(py::module_& m) {
           },
           "array"_a.noconvert());
 
-  m.def("usual_matrix", [](std::size_t width, std::size_t height) {
-    return static_cast<int>(usual_matrix(width, height));
-  });
+  m.def("usual_matrix", &usual_matrix);
 
   m.def(
       "convert",
-      [](const Pixels& pixels, int space_number, Array<float>& out, int threads) {
-        const Space space = checked(space_number, Space::oklab);
+      [](const Pixels& pixels, Space space, Array<float>& out, int threads) {
         const auto values = mutable_view(out);
         require(values.size() == 3 * pixels.size(), "out needs three values per pixel");
         const py::gil_scoped_release unlocked;
@@ -136,8 +156,7 @@ void register_color(py::module_& m) {
       },
       "pixels"_a, "space"_a, "out"_a.noconvert(), "threads"_a);
 
-  m.def("mean_color", [](const Pixels& pixels, int space_number, int threads) {
-    const Space space = checked(space_number, Space::oklab);
+  m.def("mean_color", [](const Pixels& pixels, Space space, int threads) {
     require(pixels.shape.size() <= 2, "this needs one picture or a list of colours, not a batch");
     const py::gil_scoped_release unlocked;
     return mean_color(pixels.first, space, threads);
@@ -155,6 +174,18 @@ void register_color(py::module_& m) {
       },
       "pixels"_a, "out"_a.noconvert(), "threads"_a);
 
+  m.def("signal_to_srgb",
+        [](const Pixels& pixels, Transfer transfer, Primaries primaries, int threads) {
+          const Image& image = pixels.picture();
+          Array<std::uint8_t> out({image.height, image.width, std::size_t{3}});
+          std::uint8_t* const bytes = out.mutable_data();
+          {
+            const py::gil_scoped_release unlocked;
+            signal_to_srgb(image, transfer, primaries, bytes, threads);
+          }
+          return out;
+        });
+
   m.def("copy_plane", [](const py::array& plane) {
     const Sample sample = sample_of(plane);
     require(plane.ndim() == 2 && sample <= Sample::u16, "a plane has two axes of integers");
@@ -165,8 +196,8 @@ void register_color(py::module_& m) {
     auto* const to = static_cast<std::uint8_t*>(out.mutable_data());
     {
       const py::gil_scoped_release unlocked;
-      (sample == Sample::u8 ? turn_kernels().copy_u8 : turn_kernels().copy_u16)(from, width, height,
-                                                                                to, stride);
+      (sample == Sample::u8 ? rotate_kernels().copy_u8 : rotate_kernels().copy_u16)(
+          from, width, height, to, stride);
     }
     return out;
   });

@@ -23,13 +23,6 @@ inline void require(bool condition, const char* message) {
   if (!condition) throw py::value_error(message);
 }
 
-// Enumerations cross the border as their numbers; Python keeps the names.
-template <class Enum>
-Enum checked(int number, Enum last) {
-  require(number >= 0 && number <= static_cast<int>(last), "unknown option");
-  return static_cast<Enum>(number);
-}
-
 template <class T>
 std::span<const T> view(const Array<T>& array) {
   return {array.data(), static_cast<std::size_t>(array.size())};

@@ -8,7 +8,7 @@ namespace {
 using Bytes = Array<std::uint8_t>;
 
 Lexicon make_lexicon(const std::vector<std::string>& names, const Array<double>& parameters,
-                     const Bytes& colors, int space, std::string_view metadata) {
+                     const Bytes& colors, Space space, std::string_view metadata) {
   require(view(parameters).size() == 10 * names.size() && view(colors).size() == 3 * names.size(),
           "each term needs ten parameters and a colour");
   std::vector<Term> terms(names.size());
@@ -17,7 +17,7 @@ Lexicon make_lexicon(const std::vector<std::string>& names, const Array<double>&
     std::copy_n(parameters.data() + 10 * t, 10, terms[t].parameters.begin());
     std::copy_n(colors.data() + 3 * t, 3, terms[t].color.begin());
   }
-  return Lexicon(std::move(terms), checked(space, Space::oklab)).with_metadata(metadata);
+  return Lexicon(std::move(terms), space).with_metadata(metadata);
 }
 
 // The arguments of make_lexicon.
@@ -30,7 +30,7 @@ py::tuple lexicon_fields(const Lexicon& self) {
     std::ranges::copy(term.color, colors.mutable_data(names.size()));
     names.push_back(term.name);
   }
-  return py::make_tuple(names, parameters, colors, static_cast<int>(self.space()), self.metadata());
+  return py::make_tuple(names, parameters, colors, self.space(), self.metadata());
 }
 
 Lexicon lexicon_from_bytes(std::string_view data) {

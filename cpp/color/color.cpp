@@ -47,6 +47,18 @@ void to_rgb(const Image& image, std::uint8_t* out, int threads) {
   });
 }
 
+void signal_to_srgb(const Image& image, Transfer transfer, Primaries primaries, std::uint8_t* out,
+                    int threads) {
+  for_each_block(image, 2.0, threads, [&](const Image& view, Run run, std::size_t index, int) {
+    Planes planes;
+    Words words;
+    read_planes(view, run, planes);
+    signal_kernels().to_srgb(planes, run.count, transfer, primaries);
+    pixel_kernels().to_words(planes, run.count, words);
+    pixel_kernels().write_rgb(words, run.count, false, out + 3 * index);
+  });
+}
+
 void to_i420(const Image& image, std::uint8_t* out, int threads) {
   const std::size_t half_width = (image.width + 1) / 2, half_height = (image.height + 1) / 2;
   std::uint8_t* const u = out + 4 * half_width * half_height;

@@ -48,21 +48,25 @@ struct PixelKernels {
 };
 HUELEX_DECLARE_KERNELS(PixelKernels, pixel_kernels)
 
-// Copies a plane with any strides into plain rows; fast if it is a turned or mirrored one.
-struct TurnKernels {
+// Copies a plane with any strides into plain rows; fast if it is a rotated or mirrored one.
+struct RotateKernels {
   using Copy = void(Channel from, std::size_t width, std::size_t height, std::uint8_t* to,
                     std::size_t to_stride);
   Copy* copy_u8;
   Copy* copy_u16;
 };
-HUELEX_DECLARE_KERNELS(TurnKernels, turn_kernels)
+HUELEX_DECLARE_KERNELS(RotateKernels, rotate_kernels)
 
 struct SpaceKernels {
   void (*from_srgb)(Planes&, std::size_t count, Space);
-  // Video R'G'B' with other primaries or a high dynamic range, to sRGB.
-  void (*to_srgb)(Planes&, std::size_t count, Transfer, Primaries);
 };
 HUELEX_DECLARE_KERNELS(SpaceKernels, space_kernels)
+
+struct SignalKernels {
+  // R'G'B' with other primaries or another transfer function, to sRGB.
+  void (*to_srgb)(Planes&, std::size_t count, Transfer, Primaries);
+};
+HUELEX_DECLARE_KERNELS(SignalKernels, signal_kernels)
 
 struct YuvKernels {
   // R'G'B' of a YUV image. Where chroma is shared between columns, the run starts on an even one.

@@ -1,4 +1,5 @@
-// RGB arrays of any type and stride, into and out of blocks.
+// Unpacking RGB arrays of any sample type and stride into blocks, and packing blocks again.
+// Interleaved channels are split by vector shuffles; any other layout is read channel by channel.
 #include "color/byte_runs.hpp"
 #include "color/kernels.hpp"
 

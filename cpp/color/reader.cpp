@@ -45,7 +45,7 @@ void read_yuv(const Image& image, Run run, Words& words) {
   } else {
     Planes planes;
     yuv_kernels().read_planes(image, run, planes);
-    space_kernels().to_srgb(planes, run.count, image.yuv.transfer, image.yuv.primaries);
+    signal_kernels().to_srgb(planes, run.count, image.yuv.transfer, image.yuv.primaries);
     pixel_kernels().to_words(planes, run.count, words);
   }
 }
@@ -96,13 +96,15 @@ void read_words(const Image& image, Run run, Words& words) {
   pixel_kernels().to_words(planes, run.count, words);
 }
 
+void read_planes(const Image& image, Run run, Planes& planes) {
+  if (!has_byte_colors(image)) return read_numbers(image, run, planes);
+  Words words;
+  read_words(image, run, words);
+  pixel_kernels().to_planes(words, run.count, planes);
+}
+
 void read_colors(const Image& image, Space space, Run run, Planes& planes) {
-  if (has_byte_colors(image)) {
-    Words words;
-    read_words(image, run, words);
-    return to_coordinates(words, run.count, space, planes);
-  }
-  read_numbers(image, run, planes);
+  read_planes(image, run, planes);
   if (image.encoding != Encoding::native) space_kernels().from_srgb(planes, run.count, space);
 }
 

@@ -10,6 +10,7 @@ namespace huelex {
 
 // Runs here hold 1 to kBlock pixels.
 void read_words(const Image& image, Run run, Words& words);
+void read_planes(const Image& image, Run run, Planes& planes);
 void read_colors(const Image& image, Space space, Run run, Planes& planes);
 
 // Up to a block of scattered pixels.
@@ -49,7 +50,7 @@ void for_each_block(Run run, const Body& body) {
   }
 }
 
-inline constexpr std::size_t kLongestRun = 32 * kBlock;
+inline constexpr std::size_t kMaxRun = 32 * kBlock;
 
 // Calls body(view, run, index, worker) in parallel for runs that cover the image. They are runs of
 // `view`, and `index` is the number of the first pixel, counting row by row.
@@ -57,12 +58,12 @@ template <class Body>
 void for_each_run(const Image& image, double pixel_ns, int threads, const Body& body) {
   if (image.width == 0 || image.height == 0) return;
   const Image view = flattened(image);
-  const std::size_t per_row = (view.width + kLongestRun - 1) / kLongestRun;
+  const std::size_t per_row = (view.width + kMaxRun - 1) / kMaxRun;
   parallel_for(per_row * view.height, 20 + pixel_ns * view.width / per_row, threads,
                [&](std::size_t begin, std::size_t end, int worker) {
                  for (std::size_t item = begin; item < end; ++item) {
-                   const std::size_t y = item / per_row, x = item % per_row * kLongestRun;
-                   const Run run{x, y, std::min(kLongestRun, view.width - x)};
+                   const std::size_t y = item / per_row, x = item % per_row * kMaxRun;
+                   const Run run{x, y, std::min(kMaxRun, view.width - x)};
                    body(view, run, y * view.width + x, worker);
                  }
                });

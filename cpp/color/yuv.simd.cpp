@@ -1,4 +1,7 @@
-// YUV to R'G'B', and back for encoders.
+// Y'CbCr to R'G'B' and back, by the matrices of ITU-R BT.601, BT.709 and BT.2020.
+// Decoding gives each pixel its nearest chroma sample, subtracts the levels of black and neutral,
+// and applies the matrix: in 16-bit fixed point for 8-bit samples, and in floats for deeper ones.
+// Encoding applies the BT.709 matrix and averages chroma over 2 x 2 pixels.
 #include "color/byte_runs.hpp"
 #include "color/kernels.hpp"
 

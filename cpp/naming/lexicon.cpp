@@ -14,7 +14,7 @@ template <class Start>
 void for_each_tile(const Labeler& labeler, const Image& image, int threads, const Start& start) {
   if (image.width == 0 || image.height == 0) return;
   const Image view = flattened(image);
-  const std::size_t rows = labeler.rows_together(), longest = kLongestRun / rows;
+  const std::size_t rows = labeler.rows_together(), longest = kMaxRun / rows;
   const std::size_t per_row = (view.width + longest - 1) / longest;
   const double tile_ns = 20 + labeler.pixel_ns() * rows * view.width / per_row;
   parallel_for(per_row * ((view.height + rows - 1) / rows), tile_ns, threads,
@@ -46,7 +46,7 @@ struct Counter {
       : labeler(labeler), mask(mask), terms(terms), totals(totals) {}
 
   void tile(const Image& view, Run run, std::size_t rows, std::size_t index) {
-    if (held + rows * run.count > kLongestRun) flush();
+    if (held + rows * run.count > kMaxRun) flush();
     labeler.label(view, run, labels + held, rows, run.count);
     for (std::size_t row = 0; row < rows; ++row, held += run.count) {
       if (mask) std::copy_n(mask + index + row * view.width, run.count, kept + held);
@@ -68,7 +68,7 @@ struct Counter {
   std::size_t terms, held = 0;
   std::uint64_t* totals;
   std::uint64_t counts[kMostTerms]{};
-  alignas(64) std::uint8_t labels[kLongestRun], kept[kLongestRun];
+  alignas(64) std::uint8_t labels[kMaxRun], kept[kMaxRun];
 };
 
 // A turned or mirrored view is labelled in the order of its memory, a tile at a time, and only the
@@ -101,10 +101,10 @@ bool label_turned(const Labeler& labeler, const Image& image, std::uint8_t* labe
     const std::size_t start = backwards ? stored.width - x - columns : x;
     Channel view{&tile[0][backwards ? columns - 1 : 0], sizeof tile[0], backwards ? -1 : 1};
     if (!sideways)
-      return turn_kernels().copy_u8(view, columns, rows, labels + y * image.width + start,
-                                    image.width);
+      return rotate_kernels().copy_u8(view, columns, rows, labels + y * image.width + start,
+                                      image.width);
     std::swap(view.row_stride, view.pixel_stride);
-    turn_kernels().copy_u8(view, rows, columns, labels + start * image.width + y, image.width);
+    rotate_kernels().copy_u8(view, rows, columns, labels + start * image.width + y, image.width);
   };
   parallel_for(across * ((stored.height + kRows - 1) / kRows),
                labeler.pixel_ns() * kRows * stored.width / across, threads,

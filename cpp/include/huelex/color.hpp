@@ -31,6 +31,10 @@ void to_rgb(const Image& image, std::uint8_t* out, int threads = 0);
 void read_rgb(const Image& image, std::size_t x, std::size_t y, std::size_t count,
               std::uint8_t* out);
 
+// The same as to_rgb for RGB samples that are not sRGB, but a signal with these tags.
+void signal_to_srgb(const Image& image, Transfer transfer, Primaries primaries, std::uint8_t* out,
+                    int threads = 0);
+
 // Limited-range BT.709 planes Y, U, V, one after the other. An odd width or height is made even
 // by repeating the last column or row.
 void to_i420(const Image& image, std::uint8_t* out, int threads = 0);

@@ -10,21 +10,20 @@ from huelex.color._boxes import (
     parse_box,
     valid_boxes,
 )
-from huelex.color._checks import as_array, as_mask, as_threads, choice, output_array
-from huelex.color._frame import MATRICES, Frame
-from huelex.color._pixels import Image, Layout, Pixels, is_encoded, view_pixels
+from huelex.color._checks import as_array, as_mask, as_threads, choice, member, output_array
+from huelex.color._frame import Frame
+from huelex.color._pixels import ImageLike, Layout, Pixels, is_encoded, view_pixels
 from huelex.color._spaces import SPACES, convert, mean_color, rgb_to_lab, to_i420, to_rgb
 from huelex.color._text import format_color, parse_color
 
 __all__ = [
-    "MATRICES",
     "SPACES",
     "Box",
     "BoxError",
     "BoxRule",
     "Boxes",
     "Frame",
-    "Image",
+    "ImageLike",
     "Layout",
     "Pixels",
     "as_array",
@@ -37,6 +36,7 @@ __all__ = [
     "format_color",
     "is_encoded",
     "mean_color",
+    "member",
     "output_array",
     "parse_box",
     "parse_color",

@@ -1,6 +1,7 @@
 """Checks of the arguments that come with pixels."""
 
 from collections.abc import Sequence
+from enum import Enum
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from huelex._core import Pixels
 
+_Member = TypeVar("_Member", bound=Enum)
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
@@ -42,6 +44,15 @@ def choice(what: str, value: str, known: Sequence[str]) -> int:
         return known.index(value.lower())
     except (ValueError, AttributeError):
         raise ValueError(f"{what} must be one of {', '.join(known)}, not {value!r}") from None
+
+
+def member(what: str, name: str, kind: type[_Member]) -> _Member:
+    """The member of one of the core's enumerations that has this name, in any letter case."""
+    try:
+        return kind[name.lower()]
+    except (KeyError, AttributeError):
+        known = ", ".join(kind.__members__)
+        raise ValueError(f"{what} must be one of {known}, not {name!r}") from None
 
 
 def as_mask(mask: object, shape: tuple[int, ...]) -> NDArray[np.uint8]:

@@ -8,12 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
 from huelex.color._arrays import Layout, view_array
-from huelex.color._checks import as_array, as_threads, choice, output_array
-
-# In the order of the enumerations in huelex/image.hpp.
-MATRICES = ("bt601", "bt709", "bt2020")
-TRANSFERS = ("sdr", "hlg", "pq")
-PRIMARIES = ("bt709", "bt2020", "p3")
+from huelex.color._checks import as_array, as_threads, member, output_array
 
 
 class Frame:
@@ -69,10 +64,10 @@ class Frame:
         planes = [as_array(plane, "a YUV plane") for plane in (y, u, v)]
         if bit_depth is None and planes[0].dtype == np.uint16:
             raise ValueError("uint16 planes need a bit_depth, such as 10, or 16 for P010")
-        number = None if matrix is None else choice("matrix", matrix, MATRICES)
-        curve = choice("transfer", transfer, TRANSFERS)
-        gamut = choice("primaries", primaries, PRIMARIES)
-        tags = number, bool(full_range), 8 if bit_depth is None else bit_depth, curve, gamut
+        weights = None if matrix is None else member("matrix", matrix, _core.Matrix)
+        curve = member("transfer", transfer, _core.Transfer)
+        gamut = member("primaries", primaries, _core.Primaries)
+        tags = weights, bool(full_range), 8 if bit_depth is None else bit_depth, curve, gamut
         return cls(_view_planes, (*planes, *tags), time)
 
     @classmethod
@@ -142,10 +137,10 @@ class Frame:
 
 
 def _view_planes(
-    y: NDArray[Any], u: NDArray[Any], v: NDArray[Any], matrix: int | None, *tags: Any
+    y: NDArray[Any], u: NDArray[Any], v: NDArray[Any], matrix: _core.Matrix | None, *tags: Any
 ) -> _core.Pixels:
     if matrix is None:
-        matrix = _core.usual_matrix(*y.shape[::-1]) if y.ndim == 2 else 0
+        matrix = _core.usual_matrix(*y.shape[::-1]) if y.ndim == 2 else _core.Matrix.bt601
     try:
         return _core.Pixels.from_yuv(y, u, v, matrix, *tags)
     except ValueError as error:

@@ -12,9 +12,9 @@ from huelex.color._arrays import LAYOUTS, Layout, view_array
 from huelex.color._checks import choice
 from huelex.color._frame import Frame
 
-__all__ = ["Image", "Layout", "Pixels", "is_encoded", "view_pixels"]
+__all__ = ["ImageLike", "Layout", "Pixels", "is_encoded", "view_pixels"]
 
-Image: TypeAlias = "ArrayLike | Frame | Pixels | os.PathLike[str]"
+ImageLike: TypeAlias = "ArrayLike | Frame | Pixels | os.PathLike[str]"
 
 
 def is_encoded(image: object) -> bool:
@@ -27,7 +27,7 @@ def is_encoded(image: object) -> bool:
     )
 
 
-def view_pixels(image: Image, layout: Layout = "rgb") -> Pixels:
+def view_pixels(image: ImageLike, layout: Layout = "rgb") -> Pixels:
     """Check pixels and wrap them for the core, without a copy where their type allows.
 
     Parameters

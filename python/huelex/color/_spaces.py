@@ -4,15 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex import _core
-from huelex.color._checks import as_threads, choice, output_array
-from huelex.color._pixels import Image, Layout, is_encoded, view_pixels
+from huelex.color._checks import as_threads, member, output_array
+from huelex.color._pixels import ImageLike, Layout, is_encoded, view_pixels
 
-# In the order of the enumeration in huelex/color.hpp.
-SPACES = ("lab", "luv", "lsy", "dkl", "oklab")
+SPACES = tuple(_core.Space.__members__)
 
 
 def convert(
-    image: Image,
+    image: ImageLike,
     space: str = "lab",
     *,
     layout: Layout = "rgb",
@@ -35,12 +34,12 @@ def convert(
         image = as_pixels(image, layout)
     pixels = view_pixels(image, layout)
     out = output_array(out, (*pixels.shape, 3), np.float32, pixels)
-    _core.convert(pixels, choice("space", space, SPACES), out, as_threads(threads))
+    _core.convert(pixels, member("space", space, _core.Space), out, as_threads(threads))
     return out
 
 
 def rgb_to_lab(
-    image: Image,
+    image: ImageLike,
     *,
     layout: Layout = "rgb",
     out: NDArray[np.float32] | None = None,
@@ -51,15 +50,15 @@ def rgb_to_lab(
 
 
 def mean_color(
-    image: Image, space: str = "lab", *, layout: Layout = "rgb", threads: int | None = None
+    image: ImageLike, space: str = "lab", *, layout: Layout = "rgb", threads: int | None = None
 ) -> NDArray[np.float64]:
     """The mean coordinates of the pixels that have a colour; NaN if there are none."""
-    number = choice("space", space, SPACES)
-    return np.array(_core.mean_color(view_pixels(image, layout), number, as_threads(threads)))
+    chosen = member("space", space, _core.Space)
+    return np.array(_core.mean_color(view_pixels(image, layout), chosen, as_threads(threads)))
 
 
 def to_rgb(
-    image: Image, *, layout: Layout = "rgb", threads: int | None = None
+    image: ImageLike, *, layout: Layout = "rgb", threads: int | None = None
 ) -> NDArray[np.uint8]:
     """Any pixels as new uint8 RGB of shape (..., 3). Alpha is dropped, and NaN becomes black."""
     pixels = view_pixels(image, layout)
@@ -69,7 +68,7 @@ def to_rgb(
 
 
 def to_i420(
-    image: Image, *, layout: Layout = "rgb", threads: int | None = None
+    image: ImageLike, *, layout: Layout = "rgb", threads: int | None = None
 ) -> NDArray[np.uint8]:
     """A picture as limited-range BT.709 planes Y, U and V, in one array of shape (H * 3 / 2, W).
 

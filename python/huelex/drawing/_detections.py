@@ -4,12 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image as Picture
-from PIL import ImageDraw
+from PIL import Image, ImageDraw
 
 from huelex import naming
 from huelex._typing import StrPath
-from huelex.color import Image, Layout, to_rgb
+from huelex.color import ImageLike, Layout, to_rgb
 from huelex.drawing._legend import font_for
 from huelex.recognition.detection import Detections
 
@@ -18,7 +17,7 @@ _BLACK, _WHITE, _GREY = (0, 0, 0), (255, 255, 255), (128, 128, 128)
 
 
 def draw_detections(
-    image: Image,
+    image: ImageLike,
     found: Detections,
     lexicon: StrPath | naming.Lexicon = "photo",
     *,
@@ -65,6 +64,6 @@ def _outline(
 def _caption(text: str, color: Color, size: int) -> NDArray[np.uint8]:
     text = " ".join(text.split())[:80]
     font = font_for(text, size)
-    tag = Picture.new("RGB", (round(font.getlength(text)) + size // 2, size * 4 // 3), color)
+    tag = Image.new("RGB", (round(font.getlength(text)) + size // 2, size * 4 // 3), color)
     ImageDraw.Draw(tag).text((size // 4, tag.height // 2), text, _ink_on(color), font, anchor="lm")
     return np.asarray(tag)

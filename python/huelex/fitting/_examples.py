@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.color import Image, Layout, as_boxes, as_mask, convert, parse_color, to_rgb
+from huelex.color import ImageLike, Layout, as_boxes, as_mask, convert, parse_color, to_rgb
 from huelex.io import as_pixels
 
 Bytes = NDArray[np.uint8]
@@ -18,7 +18,7 @@ MOST_PIXELS = 20_000
 
 
 def selected_pixels(
-    image: Image,
+    image: ImageLike,
     mask: Any = None,
     boxes: Any = None,
     *,

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from huelex.color import SPACES, Image, Layout, choice, convert, to_rgb
+from huelex.color import SPACES, ImageLike, Layout, choice, convert, to_rgb
 from huelex.fitting._paper import fit_border, fit_term
 from huelex.fitting._scores import checked_votes
 from huelex.fitting.joint import fit_joint
@@ -22,7 +22,7 @@ _FAINTEST = 1e-30
 
 
 def fit(
-    colors: Image,
+    colors: ImageLike,
     weights: ArrayLike,
     terms: Iterable[str],
     method: Method = "joint",
@@ -75,7 +75,7 @@ def fit(
 
 
 def fit_borders(
-    colors: Image,
+    colors: ImageLike,
     sides: ArrayLike,
     terms: Iterable[str],
     *,
@@ -98,7 +98,7 @@ def fit_borders(
 
 
 def _checked(
-    colors: Image,
+    colors: ImageLike,
     weights: ArrayLike,
     terms: Iterable[str],
     space: str,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from huelex.color import Image, Layout
+from huelex.color import ImageLike, Layout
 from huelex.naming import UNLABELED, Floats, Lexicon
 
 
@@ -17,7 +17,7 @@ class Calibration(NamedTuple):
 
 
 def agreement(
-    lexicon: Lexicon, colors: Image, weights: ArrayLike, *, layout: Layout = "rgb"
+    lexicon: Lexicon, colors: ImageLike, weights: ArrayLike, *, layout: Layout = "rgb"
 ) -> float:
     """Return the share of the votes, `weights` (N, T), cast for the lexicon's name of `colors`."""
     labels = lexicon.label(colors, layout=layout)
@@ -26,7 +26,7 @@ def agreement(
 
 
 def calibration_error(
-    lexicon: Lexicon, colors: Image, weights: ArrayLike, *, layout: Layout = "rgb"
+    lexicon: Lexicon, colors: ImageLike, weights: ArrayLike, *, layout: Layout = "rgb"
 ) -> Calibration:
     """Compare each membership of `colors` with that term's share of the votes, `weights` (N, T).
 

@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.color import Frame
+from huelex import _core
+from huelex.color import view_pixels
 
 Transfer = Literal["sdr", "hlg", "pq"]
 Primaries = Literal["bt709", "bt2020", "p3"]
@@ -14,10 +15,6 @@ Primaries = Literal["bt709", "bt2020", "p3"]
 TRANSFERS: dict[int, Transfer] = {16: "pq", 18: "hlg"}
 PRIMARIES: dict[int, Primaries] = {9: "bt2020", 11: "p3", 12: "p3"}
 
-_LUMA = np.array([0.2126, 0.7152, 0.0722])
-_TO_YUV = np.array([_LUMA, ([0, 0, 1] - _LUMA) / 1.8556, ([1, 0, 0] - _LUMA) / 1.5748]) * 257
-_ROWS = 64
-
 
 def to_sdr(
     pixels: NDArray[np.uint8], transfer: Transfer, primaries: Primaries
@@ -25,12 +22,6 @@ def to_sdr(
     """Convert RGB or RGBA pixels to sRGB, with the tone mapping that the core gives YUV video."""
     if (transfer, primaries) == ("sdr", "bt709"):
         return pixels
-    result = pixels.copy()
-    for top in range(0, len(result), _ROWS):
-        strip = result[top : top + _ROWS, :, :3]
-        signal = strip @ _TO_YUV.T + [0.5, 32768.5, 32768.5]
-        y, u, v = np.moveaxis(signal.clip(0, 65535).astype(np.uint16), 2, 0)
-        strip[:] = Frame.from_yuv(
-            y, u, v, "bt709", True, bit_depth=16, transfer=transfer, primaries=primaries
-        ).rgb()
-    return result
+    tags = _core.Transfer[transfer], _core.Primaries[primaries]
+    rgb = _core.signal_to_srgb(view_pixels(pixels[..., :3]), *tags, 1)
+    return rgb if pixels.shape[2] == 3 else np.dstack([rgb, pixels[..., 3]])

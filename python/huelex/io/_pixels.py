@@ -4,10 +4,10 @@ import os
 from typing import cast
 
 from huelex._typing import StrPath
-from huelex.color import Frame, Image, Layout, Pixels, is_encoded, view_pixels
+from huelex.color import Frame, ImageLike, Layout, Pixels, is_encoded, view_pixels
 
 
-def as_pixels(image: Image, layout: Layout = "rgb") -> Pixels:
+def as_pixels(image: ImageLike, layout: Layout = "rgb") -> Pixels:
     """Do as `view_pixels` does, after decoding a path or a PIL image. A file knows its layout."""
     if is_encoded(image):
         from huelex.io.image import read_image  # Arrays alone never load Pillow.

@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from huelex import _core
-from huelex.color import SPACES
 
 MAX_METADATA_BYTES = 1 << 20
 # Where each field lies in a row of parameters.
@@ -39,7 +38,7 @@ def arguments_of(native: _core.Lexicon) -> dict[str, Any]:
     return {
         "terms": names,
         "parameters": parameters,
-        "space": SPACES[space],
+        "space": space.name,
         "colors": colors,
         "metadata": notes,
     }

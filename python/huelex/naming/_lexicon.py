@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
 from huelex.color import (
-    Image,
+    ImageLike,
     Layout,
     as_array,
     as_mask,
@@ -67,7 +67,7 @@ class Lexicon(Model):
 
     def label(
         self,
-        image: Image,
+        image: ImageLike,
         *,
         context: bool = False,
         layout: Layout = "rgb",
@@ -99,7 +99,7 @@ class Lexicon(Model):
 
     def memberships(
         self,
-        image: Image,
+        image: ImageLike,
         *,
         layout: Layout = "rgb",
         out: NDArray[np.float32] | None = None,
@@ -112,14 +112,14 @@ class Lexicon(Model):
         return self._score(as_pixels(image, layout), True, as_threads(threads), out)
 
     def scores(
-        self, image: Image, *, layout: Layout = "rgb", threads: int | None = None
+        self, image: ImageLike, *, layout: Layout = "rgb", threads: int | None = None
     ) -> NDArray[np.float32]:
         """The logits z of the memberships, whose argmax is the label: float32, (..., T)."""
         return self._score(as_pixels(image, layout), False, as_threads(threads))
 
     def mask(
         self,
-        image: Image,
+        image: ImageLike,
         *terms: str,
         context: bool = False,
         layout: Layout = "rgb",
@@ -139,7 +139,7 @@ class Lexicon(Model):
 
     def shares(
         self,
-        image: Image,
+        image: ImageLike,
         mask: ArrayLike | None = None,
         *,
         context: bool = False,
@@ -162,7 +162,7 @@ class Lexicon(Model):
 
     def describe(
         self,
-        image: Image,
+        image: ImageLike,
         boxes: ArrayLike | None = None,
         masks: Iterable[ArrayLike] | None = None,
         *,
@@ -189,7 +189,7 @@ class Lexicon(Model):
     def render(
         self,
         labels: ArrayLike,
-        image: "Image | None" = None,
+        image: "ImageLike | None" = None,
         *,
         opacity: float | None = None,
         only: str | Iterable[str] | None = None,
@@ -243,7 +243,7 @@ class Lexicon(Model):
         return spare_color(self._colors)
 
     def adapt(
-        self, image: Image, *, layout: Layout = "rgb", threads: int | None = None
+        self, image: ImageLike, *, layout: Layout = "rgb", threads: int | None = None
     ) -> "Lexicon":
         """A new lexicon whose achromatic terms are stretched towards the picture's mean cast."""
         from huelex.naming._adaptation import adapted_parameters

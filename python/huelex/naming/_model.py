@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
 from huelex._typing import StrPath
-from huelex.color import SPACES, as_array, choice, output_array
+from huelex.color import as_array, member, output_array
 from huelex.io import as_pixels, atomic_output
 from huelex.naming import _document as document
 from huelex.naming._terms import as_colors, index_terms, term_key, typical_colors
@@ -55,16 +55,16 @@ class Model:
                 f"parameters must have shape ({count}, 10), with centre, semi-axes, angles and "
                 f"steepness for each term, not {self._parameters.shape}"
             )
-        number = choice("space", space, SPACES)
-        self._space = SPACES[number]
+        chosen = member("space", space, _core.Space)
+        self._space = chosen.name
         self._metadata = document.dump_metadata({} if metadata is None else metadata)
         if colors is None:
             blank = np.zeros((count, 3), np.uint8)
-            self._native = _core.Lexicon(self._terms, self._parameters, blank, number, "{}")
+            self._native = _core.Lexicon(self._terms, self._parameters, blank, chosen, "{}")
             colors = typical_colors(lambda grid: self._score(as_pixels(grid), False, 0))
         self._colors = _frozen(as_colors(colors, count))
         self._native = _core.Lexicon(
-            self._terms, self._parameters, self._colors, number, self._metadata
+            self._terms, self._parameters, self._colors, chosen, self._metadata
         )
 
     def _score(

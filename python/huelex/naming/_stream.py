@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from huelex import _core
 from huelex._typing import StrPath
-from huelex.color import Image, Layout, as_threads, output_array
+from huelex.color import ImageLike, Layout, as_threads, output_array
 from huelex.io import as_pixels
 from huelex.naming._lexicon import Lexicon
 from huelex.naming._loading import load
@@ -32,7 +32,7 @@ class Stream:
 
     def label(
         self,
-        frame: Image,
+        frame: ImageLike,
         *,
         layout: Layout = "rgb",
         out: NDArray[np.uint8] | None = None,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
 from huelex._typing import StrPath
-from huelex.color import Image, convert, to_rgb
+from huelex.color import ImageLike, convert, to_rgb
 from huelex.io import as_pixels, check_output
 from huelex.naming import Floats, Lexicon, grey_line, rgb_grid, rotation
 from huelex.plots._figures import SUFFIXES, add_legend, lettering_for, new_figure, save_figure
@@ -77,7 +77,7 @@ def plot_above(lexicon: Lexicon) -> "Figure":
     return figure
 
 
-def plot_chart(lexicon: Lexicon, chart: "Image | None" = None) -> "Figure":
+def plot_chart(lexicon: Lexicon, chart: "ImageLike | None" = None) -> "Figure":
     """Draw a chart of colours above its names. The default is a Munsell chart."""
     pixels = _thumbnail(munsell_chart() if chart is None else chart)
     height, width = pixels.shape[:2]
@@ -91,7 +91,7 @@ def plot_chart(lexicon: Lexicon, chart: "Image | None" = None) -> "Figure":
     return figure
 
 
-def plot_memberships(lexicon: Lexicon, image: "Image | None" = None) -> "Figure":
+def plot_memberships(lexicon: Lexicon, image: "ImageLike | None" = None) -> "Figure":
     """Draw a picture, its names, and each term's membership. The default is a Munsell chart."""
     pixels = _thumbnail(munsell_chart() if image is None else image)
     height, width = pixels.shape[:2]
@@ -118,8 +118,8 @@ def save_figures(
     output: StrPath,
     figures: tuple[str, ...] = FIGURES,
     *,
-    image: "Image | None" = None,
-    chart: "Image | None" = None,
+    image: "ImageLike | None" = None,
+    chart: "ImageLike | None" = None,
     overwrite: bool = False,
 ) -> list[Path]:
     """Write `figures` as PNG files to the folder `output`, and return their paths.
@@ -166,7 +166,7 @@ def _surface(parameters: Floats, steps: int) -> Floats:
     return np.asarray(parameters[:3] + (sphere * parameters[3:6]) @ rotation(parameters[6:9]).T)
 
 
-def _thumbnail(image: Image) -> NDArray[np.uint8]:
+def _thumbnail(image: ImageLike) -> NDArray[np.uint8]:
     """Return RGBA pixels, thinned to no more than a panel can show."""
     pixels = as_pixels(image)
     if len(pixels.shape) != 2 or 0 in pixels.shape:

@@ -9,7 +9,7 @@ from av.sidedata.sidedata import Type
 from numpy.typing import NDArray
 
 from huelex import _core
-from huelex.color import MATRICES, Frame
+from huelex.color import Frame
 from huelex.io._clips import Matrix
 from huelex.io._hdr import PRIMARIES, TRANSFERS, to_sdr
 
@@ -84,7 +84,7 @@ class Unpacker:
             )
         if self._primaries == "bt2020":
             return "bt2020"
-        return MATRICES[_core.usual_matrix(sample.width, sample.height)]  # Before any turn.
+        return _core.usual_matrix(sample.width, sample.height).name  # Before any rotation.
 
     def __call__(self, frame: VideoFrame, time: float) -> Frame:
         if self._rgb:

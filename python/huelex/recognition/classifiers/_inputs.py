@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
-from huelex.color import Frame, Image, Layout, Pixels
+from huelex.color import Frame, ImageLike, Layout, Pixels
 from huelex.io import as_pixels
 
-Crops: TypeAlias = "Image | Iterable[Image]"
+Crops: TypeAlias = "ImageLike | Iterable[ImageLike]"
 
 
 def as_crops(crops: Crops, layout: Layout = "rgb") -> list[Pixels]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from huelex import _core, naming
 from huelex._typing import StrPath
-from huelex.color import Image, Layout, Pixels, as_box, as_threads
+from huelex.color import ImageLike, Layout, Pixels, as_box, as_threads
 from huelex.io import as_pixels, atomic_output
 from huelex.naming import Lexicon
 from huelex.nn import Network, Run
@@ -123,7 +123,7 @@ class Detector:
 
     def detect(
         self,
-        image: Image,
+        image: ImageLike,
         *,
         threshold: float = 0.5,
         region: ArrayLike | None = None,

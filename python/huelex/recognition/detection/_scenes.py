@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from huelex.color import Image, Layout, Pixels, as_boxes
+from huelex.color import ImageLike, Layout, Pixels, as_boxes
 from huelex.io import as_pixels
 
 
@@ -33,7 +33,7 @@ class Scene:
 
     def __init__(
         self,
-        image: Image,
+        image: ImageLike,
         boxes: ArrayLike = (),
         labels: Sequence[str] = (),
         *,

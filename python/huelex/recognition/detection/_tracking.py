@@ -3,7 +3,7 @@
 from numpy.typing import ArrayLike
 
 from huelex import _core
-from huelex.color import Frame, Image, Layout
+from huelex.color import Frame, ImageLike, Layout
 from huelex.io import as_pixels
 from huelex.recognition.classifiers import check_real, check_whole
 from huelex.recognition.detection._detector import CANDIDATES, Detector, search_options
@@ -40,7 +40,7 @@ class Tracker:
 
     def update(
         self,
-        image: Image,
+        image: ImageLike,
         time: float | None = None,
         *,
         layout: Layout = "rgb",

@@ -1,4 +1,6 @@
-// Copying a plane that is seen turned or mirrored.
+// Rotating or mirroring a plane, given as a strided view, into plain rows.
+// A quarter turn is a blocked transpose: tiles of 16 bytes by one vector are loaded along the
+// stored rows, transposed in registers, and stored. A mirror image reverses each vector.
 #include "color/byte_runs.hpp"
 #include "color/kernels.hpp"
 
@@ -50,6 +52,6 @@ void copy(Channel from, std::size_t width, std::size_t height, std::uint8_t* to,
 
 }  // namespace
 
-const TurnKernels turn_kernels_table{copy<U8>, copy<U16>};
+const RotateKernels rotate_kernels_table{copy<U8>, copy<U16>};
 
 }  // namespace huelex::HUELEX_ISA

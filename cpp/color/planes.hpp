@@ -1,0 +1,74 @@
+// 3 x 3 matrices, and loops over the pixels of a block. For .simd.cpp files.
+#pragma once
+
+#include "color/kernels.hpp"
+#include "simd/math.hpp"
+
+namespace huelex::HUELEX_ISA {
+
+struct Triple {
+  F32 a, b, c;
+};
+
+struct Mat {
+  double m[3][3];
+
+  constexpr Mat operator*(const Mat& right) const {
+    Mat product{};
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j < 3; ++j) {
+        for (int k = 0; k < 3; ++k) product.m[i][j] += m[i][k] * right.m[k][j];
+      }
+    }
+    return product;
+  }
+
+  // Rows scaled so that white gives (1, 1, 1).
+  constexpr Mat relative_to_white() const {
+    Mat scaled = *this;
+    for (auto& row : scaled.m) {
+      const double white = row[0] + row[1] + row[2];
+      for (double& value : row) value /= white;
+    }
+    return scaled;
+  }
+
+  // Rows scaled so that the RGB cube just reaches 100 or -100.
+  constexpr Mat reaching_100() const {
+    Mat scaled = *this;
+    for (auto& row : scaled.m) {
+      double reach = 0;
+      for (double value : row) reach += value > 0 ? value : 0;
+      for (double& value : row) value *= 100 / reach;
+    }
+    return scaled;
+  }
+
+  HUELEX_INLINE F32 row(int i, const Triple& v) const {
+    return fma(v.c, float(m[i][2]), fma(v.b, float(m[i][1]), v.a * float(m[i][0])));
+  }
+
+  HUELEX_INLINE Triple operator()(const Triple& v) const {
+    return {row(0, v), row(1, v), row(2, v)};
+  }
+};
+
+template <class Function>
+HUELEX_INLINE void each_pixel(Planes& planes, std::size_t count, Function function) {
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    const Triple v =
+        function(Triple{load(planes.at[0] + i), load(planes.at[1] + i), load(planes.at[2] + i)});
+    store(planes.at[0] + i, v.a);
+    store(planes.at[1] + i, v.b);
+    store(planes.at[2] + i, v.c);
+  }
+}
+
+// Short loops, one after the other, overlap their dependency chains better than one long one.
+template <class Function>
+HUELEX_INLINE void each_sample(Planes& planes, std::size_t count, Function function) {
+  each_pixel(planes, count,
+             [&](const Triple& v) { return Triple{function(v.a), function(v.b), function(v.c)}; });
+}
+
+}  // namespace huelex::HUELEX_ISA
