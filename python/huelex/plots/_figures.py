@@ -2,12 +2,12 @@
 
 import logging
 from math import ceil
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from huelex._extras import require
+from huelex._typing import StrPath
 from huelex.color import format_color
-from huelex.io import atomic_output, check_output, find_font
+from huelex.io import atomic_output, check_output, find_font, suffix_of
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -17,15 +17,15 @@ SUFFIXES = (".png", ".svg", ".pdf")
 _log = logging.getLogger(__name__)
 
 
-def check_figure(path: Path, overwrite: bool = False) -> None:
+def check_figure(path: StrPath, overwrite: bool = False) -> None:
     """Refuse now what `save_figure` would refuse after the work."""
     require("matplotlib", "plot")
-    if path.suffix.lower() not in SUFFIXES:
+    if suffix_of(path) not in SUFFIXES:
         raise ValueError(f"cannot write {path}: its name must end in .png, .svg or .pdf")
     check_output(path, overwrite)
 
 
-def save_figure(figure: "Figure", path: Path, overwrite: bool = False) -> None:
+def save_figure(figure: "Figure", path: StrPath, overwrite: bool = False) -> None:
     with atomic_output(path, overwrite) as temporary:
         figure.savefig(temporary, dpi=120)
 
