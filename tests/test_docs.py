@@ -77,6 +77,12 @@ def test_commands_use_options_that_exist(page):
         )
 
 
+def test_every_picture_is_shown():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    shown = set(re.findall(r"!\[[^]]+\]\(\S*images/(\S+)\)", text))
+    assert shown == {path.name for path in ROOT.glob("docs/images/*")}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=page_id)
 def test_links(page):
     for path, anchor in re.findall(
