@@ -34,6 +34,11 @@ def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> La
     size : int
         The side to which each picture is resized as it is read.
 
+    Returns
+    -------
+    LabeledCrops(crops, labels, groups, paths)
+        uint8 (N, size, size, 3), and a label, a group number and a path for each.
+
     Raises
     ------
     ValueError

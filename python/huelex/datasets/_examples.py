@@ -60,6 +60,11 @@ def read_examples(
     A table has a column ``name``, and ``hex`` or ``r``, ``g`` and ``b``. A column ``weight`` may
     say how much each row counts.
 
+    Returns
+    -------
+    Examples(colors, weights, terms)
+        The first three arguments of `huelex.fit`.
+
     Raises
     ------
     ValueError

@@ -50,6 +50,12 @@ def run(
     matrix, full_range, threads
         As for `read_video`. `threads` also applies to the encoder.
 
+    Returns
+    -------
+    Report
+        With `frames`, `seconds`, `dropped` (None unless live) and `stopped` (by the user).
+        Printing it gives one line.
+
     Raises
     ------
     DamagedVideoError

@@ -101,6 +101,11 @@ def batch_shares(
         Label with each pixel's neighbourhood and the scene's light.
     threads : int, optional
         How many threads to use when there is no `executor`.
+
+    Returns
+    -------
+    generator of ShareRow(file, frame, time, shares, error)
+        `frame` and `time` are None for a still picture. A row has `shares` or an `error`.
     """
     options = RunOptions(executor=executor, threads=threads)
     return run_sources(SharesJob(lexicon, context), find_sources(paths), options)
