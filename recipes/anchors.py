@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from huelex import Lexicon
 from huelex.color import convert, parse_color
 from huelex.fitting.joint import Evidence, moment_start, refine
-from huelex.naming._shapes import Floats, grey_line, rgb_grid, unit_length
+from huelex.naming._shapes import Doubles, grey_line, rgb_grid, unit_length
 from recipes.naming_data import BASIC_TERMS, Bytes, Named, one_vote_each
 
 # Primaries and everyday colours such as navy, dark green, sky blue and gold: model-labelled.
@@ -40,7 +40,7 @@ def swatches(table: Mapping[str, str], terms: Sequence[str] = BASIC_TERMS) -> Na
     return Named(colors, one_vote_each((term for term, _ in pairs), terms))
 
 
-def points_of(colors: Bytes, space: str = "lab") -> Floats:
+def points_of(colors: Bytes, space: str = "lab") -> Doubles:
     return convert(colors, space).astype(np.float64)
 
 
@@ -68,7 +68,7 @@ def plausible(limits: Mapping[str, tuple[float, float]], terms: Sequence[str]) -
     return Anchors(Named(colors, allowed.astype(float)), weight=2e-6)
 
 
-def start_of(points: Floats, votes: Floats, terms: Sequence[str], space: str = "lab") -> Floats:
+def start_of(points: Doubles, votes: Doubles, terms: Sequence[str], space: str = "lab") -> Doubles:
     """Start each term around its votes, but black and white from beyond the ends of the greys.
 
     The score changes abruptly around a centre, which must not lie among another term's colours.
@@ -84,12 +84,12 @@ def start_of(points: Floats, votes: Floats, terms: Sequence[str], space: str = "
 
 
 def fit_anchored(
-    start: Floats,
+    start: Doubles,
     evidence: Sequence[Evidence],
     anchors: Sequence[Anchors],
     space: str = "lab",
     free: Sequence[int] | None = None,
-) -> Floats:
+) -> Doubles:
     """Fit `evidence`, raising the weight of each anchor until it gets its name.
 
     An anchor that is named right costs almost nothing, so it bends the fit only where it must.
@@ -100,7 +100,7 @@ def fit_anchored(
     weights = np.concatenate([np.full(len(g.named.colors), g.weight) for g in anchors])
     unit = unit_length(space)
 
-    def hold(parameters: Floats) -> tuple[Evidence, list[Floats]]:
+    def hold(parameters: Doubles) -> tuple[Evidence, list[Doubles]]:
         """Vote for each anchor's best right name, and say how far that leads the wrong ones."""
         names = map(str, range(len(parameters)))
         z = Lexicon(names, parameters, space).scores(points, layout="native")
@@ -126,7 +126,7 @@ def fit_anchored(
     return parameters
 
 
-def _to_raise(margins: Floats, misses: int) -> NDArray[np.bool_]:
+def _to_raise(margins: Doubles, misses: int) -> NDArray[np.bool_]:
     short = margins < _MARGIN
     short[np.argsort(margins)[:misses]] = False
     return short

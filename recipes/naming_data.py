@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from huelex.naming._shapes import Floats
+from huelex.naming._shapes import Doubles
 from recipes.data import data_path, read_rows
 
 Bytes = NDArray[np.uint8]
@@ -28,7 +28,7 @@ class Named(NamedTuple):
     """sRGB colours (N, 3) and the votes (N, T) that each term got for them."""
 
     colors: Bytes
-    votes: Floats
+    votes: Doubles
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ def row_colors(rows: Iterable[dict[str, str]]) -> Bytes:
     return np.array([[int(row[channel]) for channel in "rgb"] for row in rows], dtype=np.uint8)
 
 
-def one_vote_each(labels: Iterable[str], terms: Sequence[str] = BASIC_TERMS) -> Floats:
+def one_vote_each(labels: Iterable[str], terms: Sequence[str] = BASIC_TERMS) -> Doubles:
     return np.eye(len(terms))[[terms.index(label) for label in labels]]
 
 

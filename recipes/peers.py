@@ -8,7 +8,7 @@ import numpy as np
 from huelex import Lexicon
 from huelex.color import convert
 from huelex.naming._adaptation import stretched
-from huelex.naming._shapes import Floats, to_shape
+from huelex.naming._shapes import Doubles, to_shape
 from recipes.data import data_path, read_rows
 from recipes.naming_data import ACHROMATIC_TERMS, BASIC_TERMS, Bytes
 
@@ -26,7 +26,7 @@ _TO_D50 = np.array(
 )
 
 
-def lab8(colors: Bytes) -> Floats:
+def lab8(colors: Bytes) -> Doubles:
     """Return the EPCS authors' coordinates: D50 Lab as (2.55 L, a + 128, b + 128), rounded."""
     levels = np.arange(256) / 255
     linear = np.where(levels > 0.04045, ((levels + 0.055) / 1.055) ** 2.4, levels / 12.92)
@@ -38,7 +38,7 @@ def lab8(colors: Bytes) -> Floats:
 
 
 @cache
-def _ellipsoids(name: str, terms: tuple[str, ...]) -> Floats:
+def _ellipsoids(name: str, terms: tuple[str, ...]) -> Doubles:
     rows = {
         r["term"]: r for r in read_rows("naming", "peers", "ellipsoids.csv") if r["set"] == name
     }
@@ -55,7 +55,7 @@ def authors(name: str, terms: tuple[str, ...] = BASIC_TERMS, scene: Bytes | None
     return lambda colors: lexicon.label(lab8(colors), layout="native")
 
 
-def nice_scores(colors: Bytes) -> Floats:
+def nice_scores(colors: Bytes) -> Doubles:
     """Return NICE's z. Its steepness is the mean semi-axis over h, so z = mean(s) (1 - |q / s|)."""
     points = convert(np.minimum(colors, 254) + 1, "lsy")
     scores = []

@@ -14,7 +14,7 @@ from scipy.sparse import csc_array
 from huelex import Lexicon
 from huelex.fitting._pooling import cell_index, cell_means
 from huelex.fitting.joint import Evidence
-from huelex.naming._shapes import Floats
+from huelex.naming._shapes import Doubles
 from recipes import shipping
 from recipes.anchors import (
     EVERYDAY,
@@ -56,7 +56,7 @@ PLAIN = {
 
 
 @cache
-def _histograms(space: str) -> tuple[Floats, csc_array]:
+def _histograms(space: str) -> tuple[Doubles, csc_array]:
     """Return the mean colour of each cell, and the share of each photograph that falls in it."""
     pixels = [photograph.pixels for photograph in load_photographs()]
     owners = np.repeat(np.arange(len(pixels)), [len(own) for own in pixels])
@@ -71,12 +71,12 @@ def _histograms(space: str) -> tuple[Floats, csc_array]:
     return cell_means(index, points_of(colors, space), shares), csc_array((shares, (index, owners)))
 
 
-def damped(votes: Floats, power: float) -> Floats:
+def damped(votes: Doubles, power: float) -> Doubles:
     totals = votes.sum(axis=1, keepdims=True)
     return np.asarray(votes * np.where(totals > 0, totals, 1) ** (power - 1))
 
 
-def photograph_votes(training: Sequence[Photograph], space: str = "lab") -> tuple[Floats, Floats]:
+def photograph_votes(training: Sequence[Photograph], space: str = "lab") -> tuple[Doubles, Doubles]:
     """Return pooled colours and their votes. Terms weigh the same, as do a term's photographs."""
     photographs = load_photographs()
     labels = one_vote_each(photograph.label for photograph in photographs)
@@ -129,7 +129,7 @@ def fold_lexicons(fit: Callable[[Sequence[Photograph]], Lexicon] = fit_photo) ->
     return [fit([p for p in photographs if p.fold != fold]) for fold in range(FOLDS)]
 
 
-def photograph_scores(lexicons: Sequence[Lexicon], photographs: Iterable[Photograph]) -> Floats:
+def photograph_scores(lexicons: Sequence[Lexicon], photographs: Iterable[Photograph]) -> Doubles:
     """Return the share of masked pixels named right, by the lexicon of each photograph's fold."""
     return np.array([lexicons[p.fold].shares(p.image, p.mask)[p.label] for p in photographs])
 

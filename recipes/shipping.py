@@ -5,7 +5,7 @@ from pathlib import Path
 
 from huelex import Lexicon
 from huelex.fitting import agreement, calibration_error
-from huelex.naming._shapes import Floats
+from huelex.naming._shapes import Doubles
 from recipes.naming_data import chart, survey
 
 FOLDER = Path(__file__).parents[1] / "python" / "huelex" / "naming" / "lexicons"
@@ -35,7 +35,7 @@ def assemble(
     name: str,
     description: str,
     colors: Mapping[str, str],
-    parameters: Floats,
+    parameters: Doubles,
     data: Sequence[str],
     space: str = "lab",
 ) -> Lexicon:

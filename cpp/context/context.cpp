@@ -5,7 +5,7 @@
 
 #include "color/reader.hpp"
 #include "context/light.hpp"
-#include "naming/model.hpp"
+#include "naming/labeler.hpp"
 
 namespace huelex {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 class Scene {
  public:
   // `grid` holds the picture's nodes as they were read.
-  void settle(const Lexicon::Model& model, const Grid& grid, const Light& light) {
+  void settle(const PreparedLexicon& model, const Grid& grid, const Light& light) {
     gains_ = gains_for(light);
     grid_ = grid;
     for (std::size_t block = 0; block < std::size(grid_.at); ++block) {
@@ -97,8 +97,8 @@ void label_in_context(const Lexicon& lexicon, const Image& image, const Light& l
   Grid grid;
   read_grid(image, grid);
   const std::unique_ptr<Scene> scene(new Scene);
-  scene->settle(lexicon.model(), grid, light);
-  const Labeler labeler(lexicon.model(), Image{}, image.width * image.height);
+  scene->settle(PreparedLexicon::of(lexicon), grid, light);
+  const Labeler labeler(PreparedLexicon::of(lexicon), Image{}, image.width * image.height);
   label_blocks(image, 0.8 + labeler.pixel_ns(), threads, labels,
                [&](Run run, Words& words, std::uint8_t* block) {
                  scene->label(labeler, words, run, block);
@@ -148,9 +148,9 @@ void Stream::label(const Image& frame, std::uint8_t* labels, int threads) {
     const Light now = estimate_light(grid);
     for (int c = 0; c < 3; ++c)
       s.light[c] = continues ? std::lerp(s.light[c], now[c], kLightRate) : now[c];
-    s.scene->settle(s.lexicon.model(), grid, s.light);
+    s.scene->settle(PreparedLexicon::of(s.lexicon), grid, s.light);
   }
-  const Labeler labeler(s.lexicon.model(), Image{}, Labeler::kTablePixels);
+  const Labeler labeler(PreparedLexicon::of(s.lexicon), Image{}, Labeler::kTablePixels);
   label_blocks(frame, (s.scene ? 1.2 : 0.4) + labeler.pixel_ns(), threads, labels,
                [&](Run run, Words& words, std::uint8_t* block) {
                  s.scene ? s.scene->label(labeler, words, run, block)

@@ -130,7 +130,7 @@ void pool(Ellipsoids terms, const Grid& grid, Pooling& p, Verdicts& verdicts) {
   // and highlights are paler than the surface that they lie on. For the same reason white counts
   // more than grey.
   extent.each([&](std::size_t i) {
-    F32 z[kMostTerms], top = splat(-__builtin_inff()), total{};
+    F32 z[kMaxTerms], top = splat(-__builtin_inff()), total{};
     for (std::size_t t = 0; t < terms.count; ++t) {
       z[t] = z_of(t, i);
       top = max(z[t], top);

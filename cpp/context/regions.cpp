@@ -5,7 +5,7 @@
 
 #include "color/reader.hpp"
 #include "context/kernels.hpp"
-#include "naming/model.hpp"
+#include "naming/labeler.hpp"
 
 namespace huelex {
 namespace {
@@ -39,7 +39,8 @@ struct Lattice {
 
 class Describer {
  public:
-  Describer(const Lexicon& lexicon, const Image& image) : model_(lexicon.model()), image_(image) {}
+  Describer(const Lexicon& lexicon, const Image& image)
+      : model_(PreparedLexicon::of(lexicon)), image_(image) {}
 
   Region box(const Box& box, float* shares) const {
     static const Lattice lattice;
@@ -103,7 +104,7 @@ class Describer {
 
   Region count(const Ballot& ballot, float* shares) const {
     const std::size_t terms = model_.terms.size();
-    float votes[kMostTerms], counts[kMostTerms];
+    float votes[kMaxTerms], counts[kMaxTerms];
     region_kernels().vote(model_.ellipsoids(), ballot, votes, counts);
     const float samples = std::accumulate(counts, counts + terms, 0.0f);
     for (std::size_t t = 0; shares && t < terms; ++t)
@@ -118,7 +119,7 @@ class Describer {
     return region;
   }
 
-  const Lexicon::Model& model_;
+  const PreparedLexicon& model_;
   const Image& image_;
 };
 
@@ -138,8 +139,9 @@ void describe_each(const Lexicon& lexicon, const Image& image, std::size_t count
 
 void describe(const Lexicon& lexicon, const Image& image, std::span<const Box> boxes,
               Region* regions, float* shares, int threads) {
-  describe_each(lexicon, image, boxes.size(), 3 * kBlock * lexicon.model().direct_ns(), regions,
-                shares, threads, [&](const Describer& describer, std::size_t i, float* to) {
+  describe_each(lexicon, image, boxes.size(), 3 * kBlock * PreparedLexicon::of(lexicon).direct_ns(),
+                regions, shares, threads,
+                [&](const Describer& describer, std::size_t i, float* to) {
                   return describer.box(boxes[i], to);
                 });
 }

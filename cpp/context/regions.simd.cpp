@@ -70,7 +70,7 @@ void vote(Ellipsoids terms, const Ballot& ballot, float* votes, float* counts) {
 
   float places[kBlock];
   if (ballot.ring) weigh_places(ballot, places);
-  F32 tally[kMostTerms], named[kMostTerms], z[kMostTerms];
+  F32 tally[kMaxTerms], named[kMaxTerms], z[kMaxTerms];
   for (std::size_t t = 0; t < terms.count; ++t) tally[t] = named[t] = F32{};
   for (std::size_t block = 0; block < ballot.blocks; ++block) {
     const Planes& p = ballot.coordinates[block];

@@ -7,7 +7,7 @@
 
 namespace huelex::fitting {
 
-inline constexpr std::size_t kMostTerms = 255;
+inline constexpr std::size_t kMaxTerms = 255;
 
 // A tile is rows of kTile floats: three of coordinates, one of masses, then one of shares for each
 // term. Padding has no mass.

@@ -97,7 +97,7 @@ void add_gradient(const TileJob& job) {
 float joint(const TileJob& job, const JointSettings& settings) noexcept {
   write_scores(job);
   const auto [sharpness, tolerance, calibration] = settings;
-  F32 loss{}, odds[kMostTerms], earned[kMostTerms];
+  F32 loss{}, odds[kMaxTerms], earned[kMaxTerms];
   for (std::size_t i = 0; i < kTile; i += kLanes) {
     float* scores = job.scratch + i;
     const float* shares = job.tile + kShareRow * kTile + i;

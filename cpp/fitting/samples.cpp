@@ -21,7 +21,7 @@ constexpr double kSerialNs = 1e6;
 Samples::Samples(std::span<const double> points, std::span<const double> shares,
                  std::span<const double> masses, std::size_t terms)
     : terms_(terms), tiles_((masses.size() + kTile - 1) / kTile) {
-  if (terms < 1 || terms > kMostTerms) throw std::invalid_argument("a fit takes 1 to 255 terms");
+  if (terms < 1 || terms > kMaxTerms) throw std::invalid_argument("a fit takes 1 to 255 terms");
   if (points.size() != 3 * masses.size() || shares.size() != terms * masses.size())
     throw std::invalid_argument("each colour needs three coordinates, its shares and a mass");
 

@@ -63,14 +63,14 @@ struct YuvTable {
   // says "not known" for the shortest ones, and only for such chroma is the whole ramp kept here.
   std::uint8_t ramps[1 << 16][256];
 };
-inline constexpr std::size_t kLongestYuvRun = 2048;
+inline constexpr std::size_t kMaxYuvRun = 2048;
 
 struct TableKernels {
   // Any number of interleaved 8-bit pixels. Does nothing and returns -1 for other layouts.
   int (*look_up_packed)(const std::uint8_t* table, const Image&, Run, std::uint8_t* labels);
   bool (*look_up_words)(const std::uint8_t* table, const Words&, std::size_t count,
                         std::uint8_t* labels);
-  // Up to kLongestYuvRun pixels from an even column, in `rows` rows that share their chroma.
+  // Up to kMaxYuvRun pixels from an even column, in `rows` rows that share their chroma.
   bool (*look_up_yuv)(const YuvTable& table, const Image&, Run, std::size_t rows,
                       std::uint8_t* labels, std::size_t labels_stride);
 };

@@ -1,3 +1,6 @@
+// Memoised labels. An 8-bit colour is looked up in a table, and a miss fills its entry through the
+// direct kernel: a cell of 4 x 4 x 4 colours in RGB, or in YUV the run-length code of the labels
+// along luma for one chroma pair.
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -5,7 +8,7 @@
 
 #include "color/reader.hpp"
 #include "huelex/runtime.hpp"
-#include "naming/model.hpp"
+#include "naming/labeler.hpp"
 
 namespace huelex {
 namespace {
@@ -16,7 +19,7 @@ std::atomic<bool> use_tables = [] {
 }();
 
 // With more terms, most ramps overflow their entry, and the way through RGB is faster.
-constexpr std::size_t kMostTermsForRuns = 64;
+constexpr std::size_t kMaxTermsForRuns = 64;
 
 std::uint8_t sample(const Channel& channel, std::ptrdiff_t x, std::ptrdiff_t y) {
   return static_cast<const std::uint8_t*>(
@@ -62,27 +65,29 @@ bool pack_runs(const std::array<std::uint8_t, 256>& labels, LumaRuns& packed) {
 bool tables_enabled() noexcept { return use_tables; }
 void enable_tables(bool enabled) noexcept { use_tables = enabled; }
 
-Labeler::Labeler(const Lexicon::Model& model, const Image& like, std::size_t pixels)
-    : model_(model) {
+Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t pixels)
+    : prepared_(prepared) {
   if (!has_byte_colors(like) || !tables_enabled()) return;
   // A table costs about as much to start as this many pixels do without one.
-  if (model.pixels_seen.load(std::memory_order_relaxed) < kTablePixels &&
-      (model.pixels_seen += pixels) < kTablePixels) {
+  if (prepared.pixels_seen.load(std::memory_order_relaxed) < kTablePixels &&
+      (prepared.pixels_seen += pixels) < kTablePixels) {
     return;
   }
   if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x &&
-      is_srgb(like.yuv) && model.terms.size() <= kMostTermsForRuns) {
-    yuv_ = model.yuv_tables[static_cast<int>(like.yuv.matrix)][like.yuv.full_range].get();
+      is_srgb(like.yuv) && prepared.terms.size() <= kMaxTermsForRuns) {
+    yuv_ = prepared.yuv_tables[static_cast<int>(like.yuv.matrix)][like.yuv.full_range].get();
     if (yuv_ && like.chroma_shift_y) rows_together_ = 2;
   } else {
-    rgb_ = model.rgb_table.get();
+    rgb_ = prepared.rgb_table.get();
   }
 }
 
-double Labeler::pixel_ns() const noexcept { return yuv_ ? 0.1 : rgb_ ? 0.3 : model_.direct_ns(); }
+double Labeler::pixel_ns() const noexcept {
+  return yuv_ ? 0.1 : rgb_ ? 0.3 : prepared_.direct_ns();
+}
 
 void Labeler::label(const Words& words, std::size_t count, std::uint8_t* labels) const {
-  if (!rgb_) return model_.label_words(words, count, labels);
+  if (!rgb_) return prepared_.label_words(words, count, labels);
   if (!table_kernels().look_up_words(rgb_->at, words, count, labels)) return;
   for (std::size_t i = 0; i < count; ++i) {
     if (labels[i] != kUnlabeled || words.at[i] & kNoColor) continue;
@@ -92,7 +97,7 @@ void Labeler::label(const Words& words, std::size_t count, std::uint8_t* labels)
     Words cell;
     std::uint8_t entries[kCell];
     for (std::uint32_t k = 0; k < kCell; ++k) cell.at[k] = table_index(first + k);
-    model_.label_words(cell, kCell, entries);
+    prepared_.label_words(cell, kCell, entries);
     labels[i] = entries[index - first];
     for (std::uint8_t& entry : entries) ++entry;
     std::memcpy(rgb_->at + first, entries, kCell);
@@ -112,8 +117,8 @@ void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const
       label(words, part.count, labels + done);
     } else {
       Planes planes;
-      read_colors(image, model_.space, part, planes);
-      score_kernels().label(model_.ellipsoids(), planes, part.count, labels + done);
+      read_colors(image, prepared_.space, part, planes);
+      score_kernels().label(prepared_.ellipsoids(), planes, part.count, labels + done);
     }
   });
 }
@@ -126,7 +131,7 @@ std::array<std::uint8_t, 256> Labeler::fill_yuv(YuvFormat format, std::uint8_t u
   vs.fill(v);
   Words words;
   read_words(Image::i420(lumas.data(), us.data(), vs.data(), 256, 1, format), {0, 0, 256}, words);
-  model_.label_words(words, 256, labels.data());
+  prepared_.label_words(words, 256, labels.data());
   LumaRuns runs;
   if (!pack_runs(labels, runs)) {
     std::ranges::transform(labels, yuv_->ramps[u | v << 8], [](int label) { return label + 1; });
@@ -138,8 +143,8 @@ std::array<std::uint8_t, 256> Labeler::fill_yuv(YuvFormat format, std::uint8_t u
 void Labeler::label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                     std::size_t stride) const {
   if (!yuv_) return label_row(image, run, labels);
-  for (std::size_t done = 0; done < run.count; done += kLongestYuvRun, labels += kLongestYuvRun) {
-    const Run part{run.x + done, run.y, std::min(kLongestYuvRun, run.count - done)};
+  for (std::size_t done = 0; done < run.count; done += kMaxYuvRun, labels += kMaxYuvRun) {
+    const Run part{run.x + done, run.y, std::min(kMaxYuvRun, run.count - done)};
     // The first time, fill the empty entries. Gaps after that are entries that another thread is
     // still writing.
     for (bool again : {false, true}) {

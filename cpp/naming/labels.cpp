@@ -18,13 +18,13 @@ void select(std::span<std::uint8_t> labels, std::span<const std::uint8_t> wanted
 
 void count(std::span<const std::uint8_t> labels, const std::uint8_t* mask,
            std::span<std::uint64_t> counts) {
-  label_kernels().count(labels.data(), mask, labels.size(), std::min(counts.size(), kMostTerms),
+  label_kernels().count(labels.data(), mask, labels.size(), std::min(counts.size(), kMaxTerms),
                         counts.data());
 }
 
 void render(std::span<const std::uint8_t> labels, std::span<const Paint> palette,
             const Image* under, bool bgr, std::uint8_t* out, int threads) {
-  if (palette.size() < 2 || palette.size() > kMostTerms + 1) {
+  if (palette.size() < 2 || palette.size() > kMaxTerms + 1) {
     throw std::invalid_argument("a palette has 2 to 256 paints");
   }
   if (under && under->width * under->height != labels.size()) {

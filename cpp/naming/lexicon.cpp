@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "color/reader.hpp"
-#include "naming/model.hpp"
+#include "naming/labeler.hpp"
 
 namespace huelex {
 namespace {
@@ -67,7 +67,7 @@ struct Counter {
   const std::uint8_t* mask;
   std::size_t terms, held = 0;
   std::uint64_t* totals;
-  std::uint64_t counts[kMostTerms]{};
+  std::uint64_t counts[kMaxTerms]{};
   alignas(64) std::uint8_t labels[kMaxRun], kept[kMaxRun];
 };
 
@@ -115,61 +115,61 @@ bool label_turned(const Labeler& labeler, const Image& image, std::uint8_t* labe
   return true;
 }
 
-void score_image(const Lexicon::Model& model, const Image& image, bool sigmoid, float* out,
+void score_image(const PreparedLexicon& prepared, const Image& image, bool sigmoid, float* out,
                  int threads) {
-  for_each_block(image, 2 * model.direct_ns(), threads,
+  for_each_block(image, 2 * prepared.direct_ns(), threads,
                  [&](const Image& view, Run run, std::size_t index, int) {
                    Planes planes;
-                   read_colors(view, model.space, run, planes);
-                   score_kernels().score(model.ellipsoids(), planes, run.count, sigmoid,
-                                         out + index * model.terms.size());
+                   read_colors(view, prepared.space, run, planes);
+                   score_kernels().score(prepared.ellipsoids(), planes, run.count, sigmoid,
+                                         out + index * prepared.terms.size());
                  });
 }
 
 }  // namespace
 
 Lexicon::Lexicon(std::vector<Term> terms, Space space)
-    : model_(std::make_shared<const Model>(std::move(terms), space)) {}
+    : prepared_(std::make_shared<const PreparedLexicon>(std::move(terms), space)) {}
 
-std::span<const Term> Lexicon::terms() const noexcept { return model_->terms; }
+std::span<const Term> Lexicon::terms() const noexcept { return prepared_->terms; }
 
-Space Lexicon::space() const noexcept { return model_->space; }
+Space Lexicon::space() const noexcept { return prepared_->space; }
 
 std::uint8_t Lexicon::label(std::uint8_t r, std::uint8_t g, std::uint8_t b) const {
   Words words;
   std::fill_n(words.at, 16, r | g << 8 | b << 16);
   std::uint8_t label;
-  model_->label_words(words, 1, &label);
+  prepared_->label_words(words, 1, &label);
   return label;
 }
 
 void Lexicon::label(const Image& image, std::uint8_t* labels, int threads) const {
-  const Labeler labeler(*model_, image, image.width * image.height);
+  const Labeler labeler(*prepared_, image, image.width * image.height);
   if (label_turned(labeler, image, labels, threads)) return;
   for_each_tile(labeler, image, threads, [&] { return Writer{labeler, labels}; });
 }
 
 void Lexicon::scores(const Image& image, float* out, int threads) const {
-  score_image(*model_, image, false, out, threads);
+  score_image(*prepared_, image, false, out, threads);
 }
 
 void Lexicon::memberships(const Image& image, float* out, int threads) const {
-  score_image(*model_, image, true, out, threads);
+  score_image(*prepared_, image, true, out, threads);
 }
 
 void Lexicon::count(const Image& image, const std::uint8_t* mask, std::uint64_t* counts,
                     int threads) const {
-  const Labeler labeler(*model_, image, image.width * image.height);
+  const Labeler labeler(*prepared_, image, image.width * image.height);
   for_each_tile(labeler, image, threads, [&] { return Counter(labeler, mask, size(), counts); });
 }
 
 void Lexicon::reserve_tables(const Image& like) const {
-  Labeler(*model_, like, Labeler::kTablePixels);
+  Labeler(*prepared_, like, Labeler::kTablePixels);
 }
 
 std::size_t Lexicon::table_bytes() const noexcept {
-  std::size_t bytes = model_->rgb_table.mapped_bytes();
-  for (const auto& ranges : model_->yuv_tables) {
+  std::size_t bytes = prepared_->rgb_table.mapped_bytes();
+  for (const auto& ranges : prepared_->yuv_tables) {
     for (const auto& table : ranges) bytes += table.mapped_bytes();
   }
   return bytes;

@@ -1,4 +1,7 @@
-// The direct kernel: ellipsoid scores, their sigmoids and their argmax.
+// The ellipsoidal partitioning of colour space, EPCS (Akbarinia and Parraga), computed directly.
+// For each term, d is a colour's distance from the centre and h the distance from the centre to the
+// surface along the same ray. The score is z = g (h - d), the membership is its sigmoid, and the
+// label is the term with the highest score.
 #include "huelex/lexicon.hpp"
 #include "naming/ellipsoid.hpp"
 #include "simd/math.hpp"

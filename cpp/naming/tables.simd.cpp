@@ -127,7 +127,7 @@ bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t
   const std::size_t width = image.width, chroma_y = run.y >> image.chroma_shift_y;
   // Prefetches go one step down the picture.
   const std::size_t down = run.y + 2 * rows <= image.height ? 1 : 0;
-  alignas(64) std::uint16_t keys[kLongestYuvRun / 2];
+  alignas(64) std::uint16_t keys[kMaxYuvRun / 2];
   for (std::size_t i = 0; 2 * i < run.count; i += kBytes) {
     const std::size_t x = run.x / 2 + i, left = (width + 1) / 2 - x;
     const U8 u = load_samples(address(blue, x, chroma_y), blue.pixel_stride, left);

@@ -171,7 +171,7 @@ void term_planes(const float* scores, std::size_t terms, const Rows& rows,
                  std::size_t plane_stride) noexcept {
   for_each_run(rows.height, rows.width, [&](std::size_t y, std::size_t x, std::size_t count) {
     const float* pixels = scores + (y * rows.width + x) * terms;
-    F32 blocks[(kMostTerms + 1) / kLanes][kLanes];
+    F32 blocks[(kMaxTerms + 1) / kLanes][kLanes];
     for (std::size_t t = 0; t < terms; t += kLanes) {
       F32(&block)[kLanes] = blocks[t / kLanes];
 #pragma GCC unroll 16

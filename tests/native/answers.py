@@ -84,7 +84,7 @@ def main(folder):
     picture = toys.picture(OBJECTS, (WIDTH, HEIGHT))
     answers = {
         "size": np.array([WIDTH, HEIGHT]),
-        "lexicon": lexicon._native,
+        "lexicon": lexicon.native,
         "noise": noise,
         "scene": picture,
         "scene_nv12": nv12(*color.rgb_to_i420(picture)),

@@ -28,7 +28,7 @@ def test_an_archive_holds_networks_lexicons_texts_and_numbers(lexicon, tmp_path)
     entries = {
         "first": network,
         "second": network.dense(4),
-        "lexicon": lexicon._native,
+        "lexicon": lexicon.native,
         "texts": ["größe", ""],
         "numbers": np.array([1.5, -2]),
     }

@@ -72,7 +72,7 @@ def test_resize_refuses_an_empty_box(box, rng):
 @pytest.mark.parametrize("options", ["", "exposure", "contrast", "contrast root"])
 @pytest.mark.parametrize("size", [5, 37])
 def test_input_planes(isa, options, size, lexicon, rng):
-    source = Input(size, PLANES, lexicon=lexicon._native, **dict.fromkeys(options.split(), True))
+    source = Input(size, PLANES, lexicon=lexicon.native, **dict.fromkeys(options.split(), True))
     image = noise(rng, size, size + 3)[:, :size] // 2
     image[0] = image[0, :, :1]
     network = Network(source, [random_convolution(rng, 1, source.channels, 1)])

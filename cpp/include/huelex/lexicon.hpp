@@ -17,10 +17,12 @@ namespace huelex {
 
 // The label of a pixel that has no colour.
 inline constexpr std::uint8_t kUnlabeled = 255;
-inline constexpr std::size_t kMostTerms = 255;
+inline constexpr std::size_t kMaxTerms = 255;
 
 // Throws std::invalid_argument unless the name is 1 to 100 printable characters of UTF-8.
 void check_term_name(std::string_view name);
+
+class PreparedLexicon;
 
 struct Term {
   std::string name;
@@ -77,12 +79,9 @@ class Lexicon {
   // The address space of the tables mapped so far.
   std::size_t table_bytes() const noexcept;
 
-  // For the rest of the core.
-  class Model;
-  const Model& model() const noexcept { return *model_; }
-
  private:
-  std::shared_ptr<const Model> model_;
+  friend class PreparedLexicon;
+  std::shared_ptr<const PreparedLexicon> prepared_;
   std::shared_ptr<const std::string> metadata_;
 };
 

@@ -38,7 +38,7 @@ class Tracker {
     double last_seen;
     int hits;
     bool matched, reported;
-    std::array<float, kMostTerms + 1> votes;  // for each colour term
+    std::array<float, kMaxTerms + 1> votes;  // for each colour term
   };
 
   void correct(Object& object, const Detection& detection, double time) const;

@@ -13,7 +13,7 @@ from huelex.io import as_pixels
 
 Bytes = NDArray[np.uint8]
 
-MOST_PIXELS = 20_000
+MAX_PIXELS = 20_000
 """How many pixels of one picture count. More are thinned at random."""
 
 
@@ -37,9 +37,9 @@ def selected_pixels(
     if boxes is not None:
         kept &= _box_mask(boxes, pixels.shape)
     places = np.flatnonzero(kept)
-    if len(places) > MOST_PIXELS:
+    if len(places) > MAX_PIXELS:
         # A fixed stride could fall in step with a pattern or with the rows.
-        places = np.random.default_rng(0).choice(places, MOST_PIXELS, replace=False)
+        places = np.random.default_rng(0).choice(places, MAX_PIXELS, replace=False)
     return to_rgb(pixels, threads=threads).reshape(-1, 3)[places]
 
 

@@ -10,7 +10,7 @@ from huelex.color import SPACES, ImageLike, Layout, choice, convert, to_rgb
 from huelex.fitting._paper import fit_border, fit_term
 from huelex.fitting._scores import checked_votes
 from huelex.fitting.joint import fit_joint
-from huelex.naming import Floats, Lexicon, index_terms, unit_length
+from huelex.naming import Doubles, Lexicon, index_terms, unit_length
 
 Method = Literal["joint", "paper"]
 METHODS = ("joint", "paper")
@@ -104,7 +104,7 @@ def _checked(
     space: str,
     layout: Layout,
     threads: int | None,
-) -> tuple[tuple[str, ...], Floats, Floats, NDArray[np.intp]]:
+) -> tuple[tuple[str, ...], Doubles, Doubles, NDArray[np.intp]]:
     """Return the terms, the coordinates and votes of the rows that count, and which those are."""
     if isinstance(terms, str):
         raise TypeError(f"terms must be a list of names, not the one string {terms!r}")
@@ -124,7 +124,7 @@ def _checked(
 
 
 def display_color(
-    rgb: NDArray[np.uint8], votes: Floats, named: NDArray[np.bool_]
+    rgb: NDArray[np.uint8], votes: Doubles, named: NDArray[np.bool_]
 ) -> NDArray[np.uint8]:
     """Return the example nearest a term's mean, preferring those that the term does name."""
     examples = votes > 0

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from huelex import _core
 from huelex._blas import serial_blas
 from huelex.color import as_threads
-from huelex.naming import Floats, angles_of, grey_line, rotation, to_shape, unit_length
+from huelex.naming import Doubles, angles_of, grey_line, rotation, to_shape, unit_length
 
 ITERATIONS = 1000
 TOLERANCE = 1e-3
@@ -29,12 +29,12 @@ _QUARTER_TURNS = np.unique(
 _BORDER_STEEPNESS = 0.05
 
 
-def paper_start(points: Floats, truth: Floats) -> Floats:
+def paper_start(points: Doubles, truth: Doubles) -> Doubles:
     """Return Eq. 8: a sphere of radius 10 at the mean of the colours with any membership."""
     return np.concatenate([points[truth > 0].mean(axis=0), [10, 10, 10, 0, 0, 0, 1]])
 
 
-def parameter_gradient(parameters: Floats, shape_gradient: Floats) -> Floats:
+def parameter_gradient(parameters: Doubles, shape_gradient: Doubles) -> Doubles:
     """Carry a gradient with respect to `to_shape(parameters)` back to the parameters."""
     axes, yaw = parameters[3:6], parameters[8]
     turn = rotation(parameters[6:9])
@@ -48,14 +48,14 @@ def parameter_gradient(parameters: Floats, shape_gradient: Floats) -> Floats:
 
 
 def absolute_loss(
-    parameters: Floats, samples: _core.fitting.Samples, threads: int | None = None
-) -> tuple[float, Floats]:
+    parameters: Doubles, samples: _core.fitting.Samples, threads: int | None = None
+) -> tuple[float, Doubles]:
     """Return Eq. 7, as a sum of absolute differences, and its gradient, for one term."""
     loss, gradient = samples.absolute_loss(to_shape(parameters)[None], as_threads(threads))
     return loss, parameter_gradient(parameters, gradient[0])
 
 
-def fit_term(points: Floats, truth: Floats, threads: int | None = None) -> Floats:
+def fit_term(points: Doubles, truth: Doubles, threads: int | None = None) -> Doubles:
     """Fit one term's ten parameters to its ground-truth memberships (N,) at `points` (N, 3)."""
     start, samples = paper_start(points, truth), _samples(points, truth)
     # The loss has many local minima, and the units of SLSQP's steps decide which it finds. So it
@@ -69,7 +69,7 @@ def fit_term(points: Floats, truth: Floats, threads: int | None = None) -> Float
     return _descend(_clear_of_bounds(best), samples, BOUNDS, TOLERANCE, threads)
 
 
-def _thinned(points: Floats, truth: Floats) -> _core.fitting.Samples:
+def _thinned(points: Doubles, truth: Doubles) -> _core.fitting.Samples:
     """Thin the term's colours and the others separately, so that a rare term keeps all of its."""
     masses = np.zeros(len(points))
     for rows in np.flatnonzero(truth > 0), np.flatnonzero(truth == 0):
@@ -79,7 +79,7 @@ def _thinned(points: Floats, truth: Floats) -> _core.fitting.Samples:
     return _core.fitting.Samples(points[kept], truth[kept, None], masses[kept])
 
 
-def _clear_of_bounds(parameters: Floats) -> Floats:
+def _clear_of_bounds(parameters: Doubles) -> Doubles:
     """Write the same ellipsoid with its angles as far inside 0 to pi as they can be."""
     angles = angles_of(rotation(parameters[6:9]) @ _QUARTER_TURNS)
     angles = np.vstack([angles, angles * [1, -1, 1] + np.pi]) % (2 * np.pi)
@@ -88,7 +88,7 @@ def _clear_of_bounds(parameters: Floats) -> Floats:
     return np.concatenate([parameters[:3], axes, angles[best].clip(*_ANGLE), parameters[9:]])
 
 
-def fit_border(points: Floats, space: str, threads: int | None = None) -> Floats:
+def fit_border(points: Doubles, space: str, threads: int | None = None) -> Doubles:
     """Fit one term's surface to `points` (N, 3) at which people put its borders.
 
     The loss is Eq. 7 with a membership of one half at every border. The steepness is then the mean
@@ -117,20 +117,20 @@ def fit_border(points: Floats, space: str, threads: int | None = None) -> Floats
     return start
 
 
-def _samples(points: Floats, truth: Floats) -> _core.fitting.Samples:
+def _samples(points: Doubles, truth: Doubles) -> _core.fitting.Samples:
     return _core.fitting.Samples(points, truth[:, None], np.ones(len(points)))
 
 
 @serial_blas()
 def _descend(
-    start: Floats,
+    start: Doubles,
     samples: _core.fitting.Samples,
     bounds: Bounds,
     tolerance: float,
     threads: int | None,
     length: int = 8,
     relative: bool = True,
-) -> Floats:
+) -> Doubles:
     """Run SLSQP, and return the best parameters that it visited.
 
     Its steps count lengths in units of `length`, a power of two so that the bounds stay exact,
@@ -140,7 +140,7 @@ def _descend(
     weight = 1 / (lowest + tolerance) if relative else 1.0
     scales = np.array([length] * 6 + [1] * 4, np.float64)
 
-    def objective(scaled: Floats) -> tuple[float, Floats]:
+    def objective(scaled: Doubles) -> tuple[float, Doubles]:
         nonlocal best, lowest
         parameters = scaled * scales
         loss, gradient = absolute_loss(parameters, samples, threads)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.naming import Floats
+from huelex.naming import Doubles
 
 
 def cell_index(cells: NDArray[np.integer]) -> NDArray[np.intp]:
@@ -14,13 +14,15 @@ def cell_index(cells: NDArray[np.integer]) -> NDArray[np.intp]:
     return np.unique(keys, return_inverse=True)[1]
 
 
-def cell_means(index: NDArray[np.intp], points: Floats, masses: Floats) -> Floats:
+def cell_means(index: NDArray[np.intp], points: Doubles, masses: Doubles) -> Doubles:
     """Return the weighted mean of the points in each cell."""
     sums = np.column_stack([np.bincount(index, masses * values) for values in points.T])
     return np.asarray(sums / np.bincount(index, masses)[:, None])
 
 
-def pool(points: Floats, votes: Floats, step: float, most: int = 40_000) -> tuple[Floats, Floats]:
+def pool(
+    points: Doubles, votes: Doubles, step: float, most: int = 40_000
+) -> tuple[Doubles, Doubles]:
     """Merge `points` (N, 3) and their `votes` (N, T) in cubes of side `step`.
 
     The cubes grow until at most `most` are occupied. Every row must hold a vote.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huelex.color import ImageLike, Layout
-from huelex.naming import UNLABELED, Floats, Lexicon
+from huelex.naming import UNLABELED, Doubles, Lexicon
 
 
 class Calibration(NamedTuple):
@@ -46,7 +46,7 @@ def calibration_error(
 
 def _counted(
     lexicon: Lexicon, labels: NDArray[np.uint8], weights: ArrayLike
-) -> tuple[Floats, NDArray[np.bool_]]:
+) -> tuple[Doubles, NDArray[np.bool_]]:
     votes = checked_votes(weights, labels.shape, len(lexicon.terms))
     used = (labels != UNLABELED) & votes.any(axis=1)
     if not used.any():
@@ -54,7 +54,7 @@ def _counted(
     return votes[used], used
 
 
-def checked_votes(weights: ArrayLike, color_shape: tuple[int, ...], terms: int) -> Floats:
+def checked_votes(weights: ArrayLike, color_shape: tuple[int, ...], terms: int) -> Doubles:
     """Return `weights` as floats, or raise unless it is one row of votes for each colour."""
     if len(color_shape) != 1:
         raise ValueError("colors must have shape (N, 3); flatten a picture with reshape(-1, 3)")

@@ -1,4 +1,9 @@
-"""Teaching one term from a few examples, while the others stay as they are."""
+"""Teaching one term from a few examples, while the others stay as they are.
+
+The examples are augmented with exposure, white balance and noise. The old lexicon's own labels
+stand for all other colours (pseudo-rehearsal, Robins 1995), and the joint loss moves the one term.
+Examples that still miss the name are reweighted, and the fit is repeated.
+"""
 
 from functools import cache
 from typing import Any
@@ -12,7 +17,7 @@ from huelex.fitting._examples import Bytes, gather_examples
 from huelex.fitting._fits import display_color
 from huelex.fitting._pooling import pool
 from huelex.fitting.joint import Evidence, moment_start, refine
-from huelex.naming import Floats, Lexicon, as_colors, index_terms, unit_length
+from huelex.naming import Doubles, Lexicon, as_colors, index_terms, unit_length
 
 _DRAWS = 6000
 _GAMMA = 2.2
@@ -22,7 +27,7 @@ _CAST, _NOISE = 0.03, 0.008
 _CLAIM = 0.02
 # A colour that no other term wants goes to the new one, within about this many Lab units.
 _VACANCY_REACH = 40.0
-_SHORTEST_AXIS = 4.0
+_MIN_AXIS = 4.0
 # An example counts for more in each round, until this share of it gets the name.
 _ROUNDS = 6
 _NAMED_SHARE = 0.3
@@ -79,7 +84,7 @@ def teach(
             free=[row],
             iterations=40,
             stiffness=2e-5,
-            shortest=_SHORTEST_AXIS,
+            shortest=_MIN_AXIS,
             unit=unit,
             threads=threads,
         )
@@ -96,7 +101,7 @@ def teach(
     return Lexicon(terms, parameters, space, colors, {**metadata, "taught": [*taught, terms[row]]})
 
 
-def _vary(rgb: Bytes, exposure: float, rng: np.random.Generator) -> Floats:
+def _vary(rgb: Bytes, exposure: float, rng: np.random.Generator) -> Doubles:
     """Return each colour under a random exposure and white balance, from 0 to 1."""
     light = (rgb / 255) ** _GAMMA
     gain = 2 ** (exposure * rng.uniform(-1.2, 1.2, (len(rgb), 1)))
@@ -107,7 +112,7 @@ def _vary(rgb: Bytes, exposure: float, rng: np.random.Generator) -> Floats:
 
 
 @cache
-def _everyday_colors() -> Floats:
+def _everyday_colors() -> Doubles:
     """Return colours from all over the gamut, the dull ones commonest, as in photographs."""
     rng = np.random.default_rng(0)
     colors = rng.random((12_000, 3))
@@ -116,8 +121,8 @@ def _everyday_colors() -> Floats:
 
 
 def _background(
-    lexicon: Lexicon, row: int, examples: Floats, threads: int | None
-) -> tuple[Floats, Floats]:
+    lexicon: Lexicon, row: int, examples: Doubles, threads: int | None
+) -> tuple[Doubles, Doubles]:
     """Stand in for the data that the other terms were fitted to, with their own memberships.
 
     Returns points all over the gamut and their votes, which sum to about 1.

@@ -1,4 +1,8 @@
-"""The joint method: all ellipsoids compete for every colour through a softmax over z."""
+"""The joint method: all ellipsoids compete for every colour through a softmax over z.
+
+The loss is generalised cross-entropy (Zhang and Sabuncu, 2018), which tolerates wrong votes. Each
+term starts from the mean and covariance of its votes, and L-BFGS then moves all terms together.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +14,13 @@ from huelex import _core
 from huelex._blas import serial_blas
 from huelex.color import as_threads
 from huelex.fitting._pooling import pool
-from huelex.naming import Floats, to_parameters, to_shape
+from huelex.naming import Doubles, to_parameters, to_shape
 
 # Soft limits, in Lab units. Beyond them an ellipsoid gains nothing that the data can vouch for,
 # and float32 memberships lose digits.
-SHORTEST_AXIS = 2.0
-LONGEST_AXIS = 150.0
-STEEPEST = 1.0
+MIN_AXIS = 2.0
+MAX_AXIS = 150.0
+MAX_STEEPNESS = 1.0
 
 _LIMIT_WEIGHT = 0.02
 _START_SPREAD = 5.0
@@ -42,7 +46,7 @@ class Evidence:
     calibration: float = 0.0
 
     @classmethod
-    def of(cls, points: Floats, votes: Floats, **settings: float) -> "Evidence":
+    def of(cls, points: Doubles, votes: Doubles, **settings: float) -> "Evidence":
         """Pack `points` (N, 3) and their `votes` (N, T), scaled to one vote in all."""
         totals = votes.sum(axis=1)
         used = totals > 0
@@ -57,8 +61,8 @@ class Evidence:
 
 
 def joint_loss(
-    shapes: Floats, evidence: Sequence[Evidence], threads: int | None = None
-) -> tuple[float, Floats]:
+    shapes: Doubles, evidence: Sequence[Evidence], threads: int | None = None
+) -> tuple[float, Doubles]:
     """Return the weighted loss of `shapes` (T, 13) over all the evidence, and its gradient."""
     total, gradient = 0.0, np.zeros_like(shapes)
     for part in evidence:
@@ -71,7 +75,7 @@ def joint_loss(
 
 
 @serial_blas()
-def moment_start(points: Floats, votes: Floats, unit: float = 1.0) -> Floats:
+def moment_start(points: Doubles, votes: Doubles, unit: float = 1.0) -> Doubles:
     """Start each term, (T, 10), as the ellipsoid two standard deviations around its votes."""
     rows = []
     for weights in votes.T:
@@ -87,16 +91,16 @@ def moment_start(points: Floats, votes: Floats, unit: float = 1.0) -> Floats:
 
 @serial_blas()
 def refine(
-    parameters: Floats,
+    parameters: Doubles,
     evidence: Sequence[Evidence],
     *,
     free: Sequence[int] | None = None,
     iterations: int = 300,
     stiffness: float = 0.0,
-    shortest: float = SHORTEST_AXIS,
+    shortest: float = MIN_AXIS,
     unit: float = 1.0,
     threads: int | None = None,
-) -> Floats:
+) -> Doubles:
     """Lower the joint loss by L-BFGS, moving the terms in `free` (default: all).
 
     Each step is measured in the starting ellipsoid's own frame, where it is a unit sphere. That
@@ -107,16 +111,16 @@ def refine(
     start = shapes[moving]
     frame = start[:, 3:12].reshape(-1, 3, 3)
     unframe = np.linalg.inv(frame)
-    low, high = -np.log(LONGEST_AXIS * unit), -np.log(shortest * unit)
+    low, high = -np.log(MAX_AXIS * unit), -np.log(shortest * unit)
 
-    def move(step: Floats) -> Floats:
+    def move(step: Doubles) -> Doubles:
         matrices = frame + step[:, 3:9][:, _SYMMETRIC] @ frame
         shapes[moving, :3] = start[:, :3] + (unframe @ step[:, :3, None])[..., 0]
         shapes[moving, 3:12] = matrices.reshape(-1, 9)
         shapes[moving, 12] = start[:, 12] * np.exp(step[:, 9])
         return np.asarray(matrices)
 
-    def objective(flat: Floats) -> tuple[float, Floats]:
+    def objective(flat: Doubles) -> tuple[float, Doubles]:
         step = flat.reshape(-1, 10)
         left, inverse_axes, right = np.linalg.svd(move(step))
         loss, gradient = joint_loss(shapes, evidence, threads)
@@ -136,7 +140,7 @@ def refine(
         return loss, slope.ravel() + 2 * stiffness * flat
 
     bounds = np.tile([-3.0, 3.0], (len(moving), 10, 1))
-    bounds[:, 9, 1] = np.log(STEEPEST / unit / start[:, 12]).clip(0, 3)
+    bounds[:, 9, 1] = np.log(MAX_STEEPNESS / unit / start[:, 12]).clip(0, 3)
     result = minimize(
         objective,
         np.zeros(10 * len(moving)),
@@ -153,8 +157,8 @@ def refine(
 
 @serial_blas()
 def fit_joint(
-    points: Floats, votes: Floats, *, unit: float = 1.0, seed: int = 0, threads: int | None = None
-) -> Floats:
+    points: Doubles, votes: Doubles, *, unit: float = 1.0, seed: int = 0, threads: int | None = None
+) -> Doubles:
     """Fit all terms, (T, 10), to `votes` (N, T) for `points` (N, 3). Every row must hold a vote."""
     points, votes = pool(points, votes, 1.5 * unit)
     masses = votes.sum(axis=1) / votes.sum()
@@ -164,7 +168,7 @@ def fit_joint(
     evidence = [Evidence.of(points, votes, tolerance=0.3, calibration=0.5)]
     rng = np.random.default_rng(seed)
 
-    def descend(parameters: Floats) -> Floats:
+    def optimize(parameters: Doubles) -> Doubles:
         for _ in range(2):
             parameters = refine(
                 parameters,
@@ -176,9 +180,9 @@ def fit_joint(
             )
         return parameters
 
-    def loss(parameters: Floats) -> float:
+    def loss(parameters: Doubles) -> float:
         return joint_loss(np.array([to_shape(row) for row in parameters]), evidence, threads)[0]
 
     starts = [start, start.copy()]
     starts[1][:, :3] += rng.normal(0, 0.1, (len(start), 3)) * start[:, 3:6].min(axis=1)[:, None]
-    return min(map(descend, starts), key=loss)
+    return min(map(optimize, starts), key=loss)

@@ -1,10 +1,10 @@
 """Lexicons of colour terms, and what they tell about pixels."""
 
-from huelex.naming._lexicon import UNLABELED, Lexicon
+from huelex.naming._lexicon import Lexicon
 from huelex.naming._loading import load, shipped_lexicons
 from huelex.naming._regions import Region
 from huelex.naming._shapes import (
-    Floats,
+    Doubles,
     angles_of,
     grey_line,
     rgb_grid,
@@ -14,11 +14,11 @@ from huelex.naming._shapes import (
     unit_length,
 )
 from huelex.naming._stream import Stream
-from huelex.naming._terms import as_colors, index_terms, term_key
+from huelex.naming._terms import UNLABELED, as_colors, index_terms, term_key
 
 __all__ = [
     "UNLABELED",
-    "Floats",
+    "Doubles",
     "Lexicon",
     "Region",
     "Stream",

@@ -6,7 +6,7 @@ import numpy as np
 
 from huelex.color import Pixels, convert, mean_color
 from huelex.naming._lexicon import Lexicon
-from huelex.naming._shapes import Floats, grey_line, to_parameters, to_shape, unit_length
+from huelex.naming._shapes import Doubles, grey_line, to_parameters, to_shape, unit_length
 
 # The share of the cast by which a term's near side moves out.
 _GAIN = 0.5
@@ -18,12 +18,12 @@ _RAMP_SHARE = 0.02
 
 
 @cache
-def _greys(space: str) -> Floats:
+def _greys(space: str) -> Doubles:
     return convert(np.arange(1, 256, dtype=np.uint8).repeat(3).reshape(-1, 3), space).astype(float)
 
 
 @lru_cache(maxsize=16)
-def _achromatic(parameters: bytes, space: str) -> list[tuple[int, Floats]]:
+def _achromatic(parameters: bytes, space: str) -> list[tuple[int, Doubles]]:
     """Return the row and shape of each term that names a part of the grey ramp."""
     rows = np.frombuffer(parameters).reshape(-1, 10)
     lexicon = Lexicon(map(str, range(len(rows))), rows, space)
@@ -32,8 +32,8 @@ def _achromatic(parameters: bytes, space: str) -> list[tuple[int, Floats]]:
 
 
 def adapted_parameters(
-    parameters: Floats, space: str, pixels: Pixels, threads: int | None = None
-) -> Floats:
+    parameters: Doubles, space: str, pixels: Pixels, threads: int | None = None
+) -> Doubles:
     """Return `parameters` with each achromatic ellipsoid stretched towards the pixels' cast.
 
     The cast is the mean colour's offset from the line of greys. An ellipsoid grows along it on
@@ -50,7 +50,7 @@ def adapted_parameters(
     return adapted
 
 
-def stretched(shape: Floats, cast: Floats, unit: float = 1.0) -> Floats:
+def stretched(shape: Doubles, cast: Doubles, unit: float = 1.0) -> Doubles:
     """Return the parameters of `shape` once it has grown towards `cast`, which is not zero."""
     growth = _GAIN * np.exp(-0.5 * (cast @ cast) / (_STRONGEST_CAST * unit) ** 2) * cast
     matrix = shape[3:12].reshape(3, 3)

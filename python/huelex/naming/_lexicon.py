@@ -1,32 +1,45 @@
-"""Naming pixels."""
+"""A lexicon: its terms and ellipsoids, and what it says about pixels."""
 
+import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
+from huelex._typing import StrPath
 from huelex.color import (
     ImageLike,
     Layout,
     as_array,
     as_mask,
     as_threads,
-    choice,
+    member,
     output_array,
     parse_color,
 )
-from huelex.io import as_pixels
-from huelex.naming._model import Model
+from huelex.io import as_pixels, atomic_output
+from huelex.naming import _document as document
 from huelex.naming._regions import Region, describe
-from huelex.naming._terms import spare_color
+from huelex.naming._rendering import render
+from huelex.naming._terms import (
+    UNLABELED,
+    as_colors,
+    index_terms,
+    spare_color,
+    term_key,
+    typical_colors,
+)
 
-UNLABELED = 255
-"""The label of a pixel that is NaN or less than half opaque."""
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
-class Lexicon(Model):
+def _frozen(array: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+class Lexicon:
     """Colour terms, each an ellipsoid in an opponent colour space.
 
     A lexicon is immutable, picklable and safe to share between threads. `load` gives a shipped or
@@ -47,7 +60,163 @@ class Lexicon(Model):
     metadata : dict of JSON values, optional
     """
 
-    __slots__ = ()
+    __slots__ = (
+        "__weakref__",
+        "_colors",
+        "_metadata",
+        "_native",
+        "_parameters",
+        "_positions",
+        "_space",
+        "_terms",
+    )
+
+    def __init__(
+        self,
+        terms: Iterable[str],
+        parameters: ArrayLike,
+        space: str = "lab",
+        colors: Iterable[Any] | None = None,
+        metadata: dict[str, Any] | None = None,
+    ) -> None:
+        if isinstance(terms, str):
+            raise TypeError(f"terms must be a list of names, not the one string {terms!r}")
+        given = tuple(terms)
+        self._positions = index_terms(given)
+        self._terms = tuple(str(term).strip() for term in given)
+        count = len(given)
+        self._parameters = _frozen(as_array(parameters, "parameters").astype(np.float64))
+        if self._parameters.shape != (count, 10):
+            raise ValueError(
+                f"parameters must have shape ({count}, 10), with centre, semi-axes, angles and "
+                f"steepness for each term, not {self._parameters.shape}"
+            )
+        chosen = member("space", space, _core.Space)
+        self._space = chosen.name
+        self._metadata = document.dump_metadata({} if metadata is None else metadata)
+        if colors is None:
+            blank = np.zeros((count, 3), np.uint8)
+            self._native = _core.Lexicon(self._terms, self._parameters, blank, chosen, "{}")
+            colors = typical_colors(lambda grid: self._score(as_pixels(grid), False, 0))
+        self._colors = _frozen(as_colors(colors, count))
+        self._native = _core.Lexicon(
+            self._terms, self._parameters, self._colors, chosen, self._metadata
+        )
+
+    def _score(
+        self,
+        pixels: _core.Pixels,
+        sigmoid: bool,
+        threads: int,
+        out: NDArray[np.float32] | None = None,
+    ) -> NDArray[np.float32]:
+        out = output_array(out, (*pixels.shape, len(self._terms)), np.float32, pixels)
+        self._native.score(pixels, sigmoid, out, threads)
+        return out
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The names, in the order that labels count."""
+        return self._terms
+
+    @property
+    def parameters(self) -> NDArray[np.float64]:
+        """Read-only (T, 10): centre, semi-axes, angles in radians, steepness."""
+        return self._parameters.view()
+
+    @property
+    def space(self) -> str:
+        """The colour space of the ellipsoids."""
+        return self._space
+
+    @property
+    def colors(self) -> NDArray[np.uint8]:
+        """Read-only (T, 3): the sRGB colour that shows each term."""
+        return self._colors.view()
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """A copy of the notes saved with the lexicon, such as its data and their credit."""
+        return dict(json.loads(self._metadata))
+
+    @property
+    def table_bytes(self) -> int:
+        """The most memory that the label tables now in use can come to take."""
+        return self._native.table_bytes()
+
+    @property
+    def native(self) -> _core.Lexicon:
+        """The core's own lexicon, for the other packages of huelex. Not for programs."""
+        return self._native
+
+    def index(self, term: str) -> int:
+        """The label of a term, in any letter case. The ValueError for any other lists the terms."""
+        position = self._positions.get(term_key(term))
+        if position is None:
+            raise ValueError(f"there is no term {term!r}; the terms are {', '.join(self._terms)}")
+        return position
+
+    def drop(self, *terms: str) -> Self:
+        """A new lexicon without these terms. Their colours go to the next best."""
+        kept = sorted(set(range(len(self))) - {self.index(term) for term in terms})
+        names = [self._terms[i] for i in kept]
+        return self._with(names, self._parameters[kept], self._colors[kept])
+
+    def rename(self, old: str, new: str) -> Self:
+        """A new lexicon in which one term has another name."""
+        names = list(self._terms)
+        names[self.index(old)] = new
+        return self._with(names, self._parameters, self._colors)
+
+    def edit(
+        self,
+        term: str,
+        *,
+        center: ArrayLike | None = None,
+        axes: ArrayLike | None = None,
+        angles: ArrayLike | None = None,
+        steepness: float | None = None,
+        color: ArrayLike | None = None,
+    ) -> Self:
+        """A new lexicon in which the given fields of one term have new values."""
+        row = self.index(term)
+        parameters, colors = self._parameters.copy(), self._colors.copy()
+        values = center, axes, angles, steepness
+        for (field, place), value in zip(document.FIELDS.items(), values, strict=True):
+            if value is not None:
+                if np.shape(value) != (shape := np.shape(parameters[row, place])):
+                    raise ValueError(f"{field} must have shape {shape}, not {np.shape(value)}")
+                parameters[row, place] = value
+        if color is not None:
+            colors[row] = as_colors([color], 1)[0]
+        return self._with(self._terms, parameters, colors)
+
+    def _with(self, terms: Iterable[str], parameters: ArrayLike, colors: NDArray[np.uint8]) -> Self:
+        return type(self)(terms, parameters, self._space, colors, self.metadata)
+
+    def to_json(self) -> str:
+        """The text of the lexicon's file."""
+        return self._native.to_json()
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """The lexicon that `to_json` described. A ValueError names the field that is wrong."""
+        data = (
+            text.encode(errors="surrogatepass")
+            if isinstance(text, str)
+            else bytes(memoryview(text))
+        )
+        return cls.from_native(_core.Lexicon.from_bytes(data))
+
+    @classmethod
+    def from_native(cls, native: _core.Lexicon) -> Self:
+        """The lexicon that the core holds, such as an entry of a model file."""
+        return cls(**document.arguments_of(native))
+
+    def save(self, path: StrPath, overwrite: bool = False) -> None:
+        """Write the lexicon as JSON, for `load`. An existing file is replaced only if asked."""
+        with atomic_output(path, overwrite) as temporary:
+            temporary.write_text(self.to_json(), encoding="utf-8")
 
     def name(self, color: ArrayLike, *, layout: Layout = "rgb") -> str:
         """The term for one colour: text such as "#c81e28", or a pixel such as (200, 30, 40)."""
@@ -217,25 +386,9 @@ class Lexicon(Model):
         uint8 array of shape (..., 3)
             Unlabelled pixels get `unlabeled_color`.
         """
-        indices = _as_labels(labels)
-        under = None if image is None else as_pixels(image, layout)
-        if under is not None and under.shape != indices.shape:
-            raise ValueError(f"the labels have shape {indices.shape} but the pixels {under.shape}")
-        if opacity is not None and not 0 <= opacity <= 1:
-            raise ValueError(f"opacity must be from 0 to 1, not {opacity}")
-        palette = np.empty((len(self) + 1, 4), np.uint8)
-        palette[:-1, :3] = self._colors
-        palette[-1, :3] = self.unlabeled_color
-        palette[:, 3] = max(1, round(255 * (0.5 if opacity is None else opacity)))
-        if only := [only] if isinstance(only, str) else list(only or ()):
-            hidden = sorted(set(range(len(palette))) - {self.index(term) for term in only})
-            palette[hidden] = *self.unlabeled_color, 0
-        out = output_array(out, (*indices.shape, 3), np.uint8, under)
-        if np.may_share_memory(out, indices):
-            indices = indices.copy()
-        bgr = bool(choice("layout", layout, ("rgb", "bgr")))
-        _core.render(indices, palette, under, bgr, out, as_threads(threads))
-        return out
+        terms = [only] if isinstance(only, str) else only or ()
+        shown = {self.index(term) for term in terms}
+        return render(self._colors, labels, image, opacity, shown, layout, out, threads)
 
     @property
     def unlabeled_color(self) -> tuple[int, int, int]:
@@ -302,12 +455,20 @@ class Lexicon(Model):
             threads=threads,
         )
 
+    def __len__(self) -> int:
+        return len(self._terms)
 
-def _as_labels(labels: ArrayLike) -> NDArray[np.uint8]:
-    array = as_array(labels, "labels")
-    if array.dtype != np.uint8 and array.size:
-        if array.dtype.kind not in "iu":
-            raise TypeError(f"labels must be integers, as label gives them, not {array.dtype}")
-        if not 0 <= np.bitwise_or.reduce(array, axis=None) <= UNLABELED:
-            raise ValueError(f"labels run from 0 to 255, not from {array.min()} to {array.max()}")
-    return array.astype(np.uint8, copy=False)
+    def __contains__(self, term: object) -> bool:
+        return isinstance(term, str) and term_key(term) in self._positions
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Lexicon) and (self is other or self.to_json() == other.to_json())
+
+    def __hash__(self) -> int:
+        return hash((self._terms, self._space, self._parameters.tobytes()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_json, (self.to_json(),)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} in {self._space}: {', '.join(self._terms)}>"

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from huelex.color import convert
 
-Floats = NDArray[np.float64]
+Doubles = NDArray[np.float64]
 
 _AXIS_ORDERS = [list(order) for order in permutations(range(3))]
 
 
-def rotation(angles: Floats) -> Floats:
+def rotation(angles: Doubles) -> Doubles:
     """Return Rz Ry Rx, whose columns are the ellipsoid's axes."""
     (cx, sx), (cy, sy), (cz, sz) = ((cos(angle), sin(angle)) for angle in angles)
     return np.array(
@@ -31,7 +31,7 @@ def rotation(angles: Floats) -> Floats:
     )
 
 
-def angles_of(turn: Floats) -> Floats:
+def angles_of(turn: Doubles) -> Doubles:
     """Invert `rotation`, for one matrix or a stack. The second angle is at most a right angle."""
     return np.stack(
         [
@@ -43,13 +43,13 @@ def angles_of(turn: Floats) -> Floats:
     )
 
 
-def to_shape(parameters: Floats) -> Floats:
+def to_shape(parameters: Doubles) -> Doubles:
     """Convert one term's ten parameters to a shape."""
     matrix = rotation(parameters[6:9]).T / parameters[3:6, None]
     return np.concatenate([parameters[:3], matrix.ravel(), parameters[9:]])
 
 
-def to_parameters(shape: Floats) -> Floats:
+def to_parameters(shape: Doubles) -> Doubles:
     """Convert one term's shape to ten parameters, choosing the smallest rotation."""
     _, inverse_axes, directions = np.linalg.svd(shape[3:12].reshape(3, 3))
     order = max(_AXIS_ORDERS, key=lambda order: np.abs(directions[order].diagonal()).sum())
@@ -73,7 +73,7 @@ def unit_length(space: str) -> float:
 
 
 @cache
-def grey_line(space: str) -> tuple[Floats, int]:
+def grey_line(space: str) -> tuple[Doubles, int]:
     """Return mid grey in `space`, and the axis of lightness, along which the other greys lie."""
     grey, white = convert(np.array([[119] * 3, [255] * 3], np.uint8), space).astype(np.float64)
     return grey, int(np.abs(white - grey).argmax())

@@ -27,7 +27,7 @@ class Stream:
     """
 
     def __init__(self, lexicon: Lexicon | StrPath = "photo", context: bool = False) -> None:
-        self._native = _core.Stream(load(lexicon)._native, bool(context))
+        self._native = _core.Stream(load(lexicon).native, bool(context))
         self._lock = threading.Lock()
 
     def label(

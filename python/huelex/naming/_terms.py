@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from huelex import _core
 from huelex.color import parse_color, to_rgb
 
+UNLABELED = 255
+"""The label of a pixel that is NaN or less than half opaque."""
+
 
 def term_key(term: str) -> str:
     """What two spellings of a term have in common: letter case is ignored, and "gray" is "grey"."""

@@ -11,7 +11,7 @@ from scipy.spatial import ConvexHull
 from huelex._typing import StrPath
 from huelex.color import ImageLike, convert, to_rgb
 from huelex.io import as_pixels, check_output
-from huelex.naming import Floats, Lexicon, grey_line, rgb_grid, rotation
+from huelex.naming import Doubles, Lexicon, grey_line, rgb_grid, rotation
 from huelex.plots._figures import SUFFIXES, add_legend, lettering_for, new_figure, save_figure
 from huelex.plots._munsell import munsell_chart
 
@@ -149,7 +149,7 @@ def save_figures(
     return list(drawn)
 
 
-def _view(lexicon: Lexicon) -> tuple[list[int], Floats, Floats]:
+def _view(lexicon: Lexicon) -> tuple[list[int], Doubles, Doubles]:
     """Return the axes with lightness last, and the corners of a box around the gamut."""
     up = grey_line(lexicon.space)[1]
     order = [(up + 1) % 3, (up + 2) % 3, up]
@@ -158,7 +158,7 @@ def _view(lexicon: Lexicon) -> tuple[list[int], Floats, Floats]:
     return order, gamut.min(axis=0) - margin, gamut.max(axis=0) + margin
 
 
-def _surface(parameters: Floats, steps: int) -> Floats:
+def _surface(parameters: Doubles, steps: int) -> Doubles:
     """Return a mesh on an ellipsoid, with its poles on the longest axis."""
     down, around = np.meshgrid(np.linspace(0, np.pi, 2 * steps), np.linspace(0, 2 * np.pi, steps))
     sphere = np.dstack([np.cos(down), np.sin(down) * np.cos(around), np.sin(down) * np.sin(around)])

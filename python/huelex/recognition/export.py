@@ -18,4 +18,4 @@ def export(
     if isinstance(source, Detector):
         source.save(path, overwrite)
     else:
-        write_archive(path, {"lexicon": naming.load(source)._native}, overwrite)
+        write_archive(path, {"lexicon": naming.load(source).native}, overwrite)

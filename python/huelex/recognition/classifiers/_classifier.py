@@ -122,7 +122,7 @@ class Classifier:
         if len(classes) < 2:
             raise ValueError(f"training needs at least two classes, but got {classes.tolist()}")
 
-        native = None if lexicon is None else lexicon._native
+        native = None if lexicon is None else lexicon.native
         source = Input(self.input_size, planes, lexicon=native, **self._normalization())
         # Imported here because it loads SciPy, which scoring does not need.
         from huelex._blas import serial_blas

@@ -158,7 +158,7 @@ class Detector:
             scanner = self._idle.pop()
         except IndexError:
             scanner = _core.detection.Scanner(self._native)
-        columns = scanner.detect(pixels, self._lexicon._native, options, as_threads(threads))
+        columns = scanner.detect(pixels, self._lexicon.native, options, as_threads(threads))
         self._idle.append(scanner)
         return columns
 

@@ -1,36 +1,9 @@
-// What a Lexicon shares between its copies, and the choice of the way to each label.
+// The choice of the way to each label: a table, or the direct kernel.
 #pragma once
 
-#include <atomic>
-#include <vector>
-
-#include "huelex/lexicon.hpp"
-#include "naming/kernels.hpp"
-#include "runtime/pages.hpp"
+#include "naming/prepared.hpp"
 
 namespace huelex {
-
-class Lexicon::Model {
- public:
-  Model(std::vector<Term> terms, Space space);
-
-  Ellipsoids ellipsoids() const noexcept { return {ellipsoids_.data(), ellipsoids_.size()}; }
-  // The cost of a pixel without a table.
-  double direct_ns() const noexcept { return 0.8 + 0.18 * terms.size(); }
-  void label_words(const Words& words, std::size_t count, std::uint8_t* labels) const;
-
-  const std::vector<Term> terms;
-  const Space space;
-
-  // The tables cache label_words exactly. Threads fill them without locks: all would write the
-  // same bytes, and a reader that sees none yet works the label out itself.
-  LazyPages<RgbTable> rgb_table;
-  LazyPages<YuvTable> yuv_tables[3][2];  // by matrix and range
-  mutable std::atomic<std::size_t> pixels_seen{0};
-
- private:
-  std::vector<Ellipsoid> ellipsoids_;
-};
 
 // Labels images of one format, through tables once they pay.
 class Labeler {
@@ -38,7 +11,7 @@ class Labeler {
   static constexpr std::size_t kTablePixels = std::size_t{1} << 21;
 
   // `pixels` is how many the caller is about to label.
-  Labeler(const Lexicon::Model& model, const Image& like, std::size_t pixels);
+  Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t pixels);
 
   double pixel_ns() const noexcept;
   // How many rows, from a multiple of that number, are best labelled together: 1 or 2.
@@ -55,7 +28,7 @@ class Labeler {
   // Fills the entry of one chroma pair, and returns the labels along luma.
   std::array<std::uint8_t, 256> fill_yuv(YuvFormat format, std::uint8_t u, std::uint8_t v) const;
 
-  const Lexicon::Model& model_;
+  const PreparedLexicon& prepared_;
   RgbTable* rgb_ = nullptr;
   YuvTable* yuv_ = nullptr;
   std::size_t rows_together_ = 1;

@@ -1,4 +1,4 @@
-#include "naming/model.hpp"
+#include "naming/prepared.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,24 +12,24 @@ namespace huelex {
 namespace {
 
 // Within these limits no intermediate value leaves the range of a float.
-constexpr double kLeast = 1e-6, kMost = 1e6;
+constexpr double kMin = 1e-6, kMax = 1e6;
 
 void check(const Term& term) {
   check_term_name(term.name);
   const auto within = [&](const char* field, int first, int count, double low) {
     for (int i = first; i < first + count; ++i) {
       const double value = term.parameters[i];
-      if (value >= low && value <= kMost) continue;
+      if (value >= low && value <= kMax) continue;
       char problem[100];
-      std::snprintf(problem, sizeof problem, "%s must be from %g to %g, not %g", field, low, kMost,
+      std::snprintf(problem, sizeof problem, "%s must be from %g to %g, not %g", field, low, kMax,
                     value);
       throw std::invalid_argument("term '" + term.name + "': " + problem);
     }
   };
-  within("center", 0, 3, -kMost);
-  within("axes", 3, 3, kLeast);
-  within("angles", 6, 3, -kMost);
-  within("steepness", 9, 1, kLeast);
+  within("center", 0, 3, -kMax);
+  within("axes", 3, 3, kMin);
+  within("angles", 6, 3, -kMax);
+  within("steepness", 9, 1, kMin);
 }
 
 Ellipsoid prepare(const Term& term) {
@@ -79,9 +79,9 @@ void check_term_name(std::string_view name) {
                               excerpt(name, kMaxLength) + "'");
 }
 
-Lexicon::Model::Model(std::vector<Term> all_terms, Space space)
+PreparedLexicon::PreparedLexicon(std::vector<Term> all_terms, Space space)
     : terms(std::move(all_terms)), space(space) {
-  if (terms.empty() || terms.size() > kMostTerms) {
+  if (terms.empty() || terms.size() > kMaxTerms) {
     throw std::invalid_argument("a lexicon has 1 to 255 terms, not " +
                                 std::to_string(terms.size()));
   }
@@ -92,8 +92,8 @@ Lexicon::Model::Model(std::vector<Term> all_terms, Space space)
   }
 }
 
-void Lexicon::Model::label_words(const Words& words, std::size_t count,
-                                 std::uint8_t* labels) const {
+void PreparedLexicon::label_words(const Words& words, std::size_t count,
+                                  std::uint8_t* labels) const {
   Planes planes;
   to_coordinates(words, count, space, planes);
   score_kernels().label(ellipsoids(), planes, count, labels);

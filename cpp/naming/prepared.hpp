@@ -1,0 +1,36 @@
+// What a Lexicon shares between its copies: its ellipsoids ready to score, and its label tables.
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "huelex/lexicon.hpp"
+#include "naming/kernels.hpp"
+#include "runtime/pages.hpp"
+
+namespace huelex {
+
+class PreparedLexicon {
+ public:
+  PreparedLexicon(std::vector<Term> terms, Space space);
+  static const PreparedLexicon& of(const Lexicon& lexicon) noexcept { return *lexicon.prepared_; }
+
+  Ellipsoids ellipsoids() const noexcept { return {ellipsoids_.data(), ellipsoids_.size()}; }
+  // The cost of a pixel without a table.
+  double direct_ns() const noexcept { return 0.8 + 0.18 * terms.size(); }
+  void label_words(const Words& words, std::size_t count, std::uint8_t* labels) const;
+
+  const std::vector<Term> terms;
+  const Space space;
+
+  // The tables cache label_words exactly. Threads fill them without locks: all would write the
+  // same bytes, and a reader that sees none yet works the label out itself.
+  LazyPages<RgbTable> rgb_table;
+  LazyPages<YuvTable> yuv_tables[3][2];  // by matrix and range
+  mutable std::atomic<std::size_t> pixels_seen{0};
+
+ private:
+  std::vector<Ellipsoid> ellipsoids_;
+};
+
+}  // namespace huelex
