@@ -15,7 +15,7 @@ from PIL import Image, ImageCms
 
 import huelex
 from huelex.io import read_video
-from huelex.io.image import _tags as tags
+from huelex.io.image import _icc as icc
 from huelex.io.image import read_image
 from huelex.io.video import H264_OPTIONS
 from huelex.jobs import RunOptions, label_media
@@ -87,7 +87,7 @@ def test_read_jpeg(race, photographs, folder, size):
 
 
 def test_read_jpeg_with_a_profile(race, photographs, folder):
-    path, profile = folder / "p3.jpg", tags.matrix_profile(tags.DISPLAY_P3, None)
+    path, profile = folder / "p3.jpg", icc.matrix_profile(icc.DISPLAY_P3, None)
     with Image.open(photographs[0]) as picture:
         picture.resize((1920, 1080)).save(path, quality=90, icc_profile=profile)
     srgb = ImageCms.createProfile("sRGB")

@@ -13,7 +13,7 @@ from PIL import ImageGrab
 
 import huelex
 from huelex.color import Frame
-from huelex.io import Clip, Newest, read_video
+from huelex.io import Clip, LatestFrame, read_video
 from tests.cli.commands import fails, start, succeeds, wait_for
 from tests.io.samples import INPUTS, centres, chart
 from tests.io.videos import write_video
@@ -57,7 +57,7 @@ def test_only_the_newest_frame_is_taken():
             yield Frame.from_rgb(chart(), time=index)
         sent.set()
 
-    with Newest(Clip(frames()), paced=False) as newest:
+    with LatestFrame(Clip(frames()), paced=False) as newest:
         assert next(newest)[0].time == 0
         taken.set()
         sent.wait()

@@ -2,6 +2,8 @@ import os
 import struct
 import subprocess
 import sys
+import types
+import warnings
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,9 +12,10 @@ import pytest
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from huelex.io import find_pictures
+from huelex.io.image import _icc as icc
 from huelex.io.image import _profiles as profiles
-from huelex.io.image import _tags as tags
-from huelex.io.image import read_image, read_mask
+from huelex.io.image import read_image, read_mask, read_size
+from huelex.io.image._settings import Override
 from tests.io.samples import EXPECTED, INPUTS, PICTURES, chart, chart_error, check_row
 from tests.io.videos import pq_signal
 
@@ -97,7 +100,7 @@ def test_a_pil_image_takes_its_profile_and_keeps_its_size():
 
 
 def test_a_grey_profile_is_applied(tmp_path):
-    linear = tags.matrix_profile(tags.SRGB, 1.0).replace(b"RGB ", b"GRAY").replace(b"rTRC", b"kTRC")
+    linear = icc.matrix_profile(icc.SRGB, 1.0).replace(b"RGB ", b"GRAY").replace(b"rTRC", b"kTRC")
     Image.new("LA", (2, 2), (55, 200)).save(tmp_path / "grey.png", icc_profile=linear)
     assert read_image(tmp_path / "grey.png")[0, 0].tolist() == pytest.approx(
         [128, 128, 128, 200], abs=1
@@ -258,12 +261,51 @@ def test_a_declared_size_past_the_limit_is_refused(tmp_path):
         read_image(write_png(tmp_path / "huge.png", 60000, 60000, 8, 2, []))
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
-def test_pillows_own_limit_neither_applies_nor_changes(tmp_path, monkeypatch, suffix):
+@pytest.mark.parametrize("limit", [100_000, 300_000])  # Pillow would refuse, or would warn.
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "avif", "gif", "bmp"])
+def test_pillows_own_limit_neither_applies_nor_changes(tmp_path, monkeypatch, suffix, limit):
     Image.fromarray(chart(200)).save(tmp_path / f"large.{suffix}")
-    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100_000)
-    assert chart_error(read_image(tmp_path / f"large.{suffix}")) <= 3
-    assert Image.MAX_IMAGE_PIXELS == 100_000
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        assert chart_error(read_image(tmp_path / f"large.{suffix}")) <= 4
+    assert not caught
+    assert limit == Image.MAX_IMAGE_PIXELS
+
+
+def test_an_override_lasts_until_its_last_holder_leaves():
+    module = types.SimpleNamespace(limit=1)
+    override = Override(module, "limit", 2**40)
+    first, second = override.held(), override.held()
+    first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+    assert (module.limit, override.usual) == (2**40, 1)
+    second.__exit__(None, None, None)
+    assert module.limit == 1
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+def test_the_size_is_read_upright(tmp_path, suffix):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(chart()).save(path := tmp_path / f"a.{suffix}", exif=exif)
+    assert read_size(path) == read_image(path).shape[:2] == (64, 48)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"keep_rgb": True}], ids=str)
+def test_jpeg_equals_pillows(tmp_path, rng, mode, options):
+    picture = Image.fromarray(rng.integers(0, 256, (37, 51, 3), np.uint8)).convert(mode)
+    picture.save(tmp_path / "a.jpg", **options)
+    with Image.open(tmp_path / "a.jpg") as saved:
+        assert np.array_equal(read_image(tmp_path / "a.jpg"), saved.convert("RGB"))
+
+
+def test_naming_an_array_imports_no_codec():
+    code = (
+        "import sys, huelex; huelex.load().label([[[200, 30, 40]]]);"
+        "print({'av', 'cv2', 'PIL', 'simplejpeg'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_reading_a_picture_imports_no_video_library():

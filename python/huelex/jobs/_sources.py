@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple, Self
 
 from huelex._typing import StrPath
 from huelex.color import Frame
-from huelex.io import Newest, camera_index, read_camera, read_video, walk
+from huelex.io import LatestFrame, camera_index, read_camera, read_video, walk
 from huelex.jobs._options import RunOptions
 
 Pace = Literal["inline", "ahead", "realtime"]
@@ -86,7 +86,7 @@ class Feed:
                 threads=options.threads,
             )
         self._pace = "inline" if self.clip.still else pace
-        self._latest: Newest | None = None
+        self._latest: LatestFrame | None = None
         self._stop: threading.Event | None = None
         self._stack = ExitStack()
 
@@ -112,7 +112,7 @@ class Feed:
         camera = isinstance(self.source.location, int)
         if camera or self._pace == "realtime":
             self._stop = self._stack.enter_context(_stop_on_interrupt())
-            latest = Newest(self.clip, paced=not camera, stop=self._stop)
+            latest = LatestFrame(self.clip, paced=not camera, stop=self._stop)
             self._latest = self._stack.enter_context(latest)
             for frame, self.arrived in latest:
                 yield frame

@@ -1,5 +1,7 @@
-"""Reading pictures, through Pillow."""
+"""Reading pictures and animations, through Pillow and libjpeg-turbo."""
 
-from huelex.io.image._pictures import decode, decode_view, open_picture, read_image, read_mask
+from huelex.io.image._animations import open_as_clip
+from huelex.io.image._masks import read_mask
+from huelex.io.image._pictures import read_image, read_size
 
-__all__ = ["decode", "decode_view", "open_picture", "read_image", "read_mask"]
+__all__ = ["open_as_clip", "read_image", "read_mask", "read_size"]

@@ -1,42 +1,50 @@
-"""Conversion of a picture's colours to sRGB through its ICC profile."""
+"""Conversion of colours to sRGB through an ICC profile, by Little CMS."""
 
 import io
 import threading
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageCms
+
+from huelex.io.image._strips import strips
 
 _MODES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
 _building = threading.Lock()
 
 
-def to_srgb(picture: Image.Image, profile: bytes | None) -> Image.Image:
-    """Convert an opaque picture of any 8-bit mode to sRGB.
+def apply_profile(pixels: NDArray[np.uint8], profile: bytes | None) -> None:
+    """Convert RGB or RGBA pixels to sRGB, in place.
 
     A profile for another kind of picture, such as a CMYK profile left behind in an RGB file,
     describes nothing in it and is ignored, as browsers ignore it.
     """
-    if profile and picture.mode != "LAB":
-        mode = _MODES.get(profile[16:20])
-        if mode is None or mode == picture.mode or (mode == "RGB" and picture.mode != "CMYK"):
-            with _building:
-                transform = _transform(profile)
-            if transform is not None:
-                return transform.apply(_in_mode(picture, transform.input_mode))
-    return _in_mode(picture, "RGB")
+    mode = _MODES.get(profile[16:20]) if profile else None
+    if not profile or mode == "CMYK" or (mode == "L" and not _is_grey(pixels)):
+        return
+    if (transform := _shared_transform(profile)) is None:
+        return
+    for rows in strips(*pixels.shape[:2]):
+        strip = Image.fromarray(pixels[rows, :, 0] if mode == "L" else pixels[rows])
+        opaque = strip.convert("RGB") if strip.mode == "RGBA" else strip
+        pixels[rows, :, :3] = np.asarray(transform.apply(opaque))
 
 
-def is_srgb(profile: bytes | None) -> bool:
-    """Tell whether an RGB picture with this profile needs no conversion."""
-    if not profile:
-        return True
-    with _building:
-        return _transform(profile) is None
+def cmyk_to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    """Convert a CMYK image by its profile, or without one as R = (1 - C)(1 - K) and so on."""
+    fits = profile and _MODES.get(profile[16:20]) in ("CMYK", None)
+    transform = _shared_transform(profile) if profile and fits else None
+    return image.convert("RGB") if transform is None else transform.apply(image)
 
 
-def _in_mode(picture: Image.Image, mode: str) -> Image.Image:
-    return picture if picture.mode == mode else picture.convert(mode)
+def _is_grey(pixels: NDArray[np.uint8]) -> bool:
+    return all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2))
+
+
+def _shared_transform(profile: bytes) -> ImageCms.ImageCmsTransform | None:
+    with _building:  # Threads that meet one profile together build its transform once.
+        return _transform(profile)
 
 
 @lru_cache(maxsize=16)

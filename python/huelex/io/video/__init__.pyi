@@ -1,4 +1,3 @@
-from ._animations import open_animation as open_animation
 from ._decoding import open_video as open_video
 from ._encoding import H264_OPTIONS as H264_OPTIONS
 from ._encoding import LabelVideoWriter as LabelVideoWriter

@@ -15,17 +15,13 @@ from av.video.stream import VideoStream
 from huelex import _core
 from huelex._typing import StrPath
 from huelex.color import Frame
-from huelex.io._clips import Clip, DamagedVideoError, Matrix, Origin
-from huelex.io.video._containers import (
-    MAX_VIDEO_PIXELS,
-    as_fraction,
-    ends_in_zeros,
-    is_cut,
-    open_container,
-)
-from huelex.io.video._planes import Turn, Unpacker
+from huelex.io._clip import Clip, DamagedVideoError, Matrix, Origin
+from huelex.io.video._containers import MAX_VIDEO_PIXELS, as_fraction, open_container
+from huelex.io.video._geometry import Rotation
+from huelex.io.video._planes import Unpacker
+from huelex.io.video._timing import Clock
+from huelex.io.video._truncation import Progress, is_shorter_than_stated
 
-_LONGEST_FRAME_HEADER = 80
 # FFmpeg's own decoders ignore a WebM file's transparency, and would show what it hides.
 _WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
@@ -60,7 +56,7 @@ def open_video(
 def _main_stream(path: StrPath, container: InputContainer) -> VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
     if not streams:
-        if is_cut(path):
+        if is_shorter_than_stated(path):
             raise DamagedVideoError(f"{path} is cut short before its first frame")
         raise ValueError(f"{path} has no video in it")
     best = container.streams.best("video")
@@ -106,51 +102,31 @@ class _Decoder:
         self._codec = codec
         self._transport = container.format.name == "mpegts"
         self._count = 0
-        self._time = 0.0
+        self._clock, self._progress = Clock(stream, step), Progress(path, container, stream)
         self._damage: float | None = None  # The time of the last frame before the first damage.
-        self._reached = 0.0  # The latest time of any stream, on the file's clock.
 
     def frames(
         self, matrix: Matrix | None, full_range: bool | None
     ) -> Generator[Frame, None, None]:
         with self._container:
-            kind = turn = None
-            for frame in self._timed(self._decoded()):
+            kind = rotation = None
+            for frame in self._decoded():
+                time = self._clock.advance(frame)
+                self.origin.start = self._clock.start
                 _core.note_decoding()
-                if turn is None:
-                    turn = Turn(frame)
+                if rotation is None:
+                    rotation = Rotation(frame)
                     aspect = as_fraction(self._stream.sample_aspect_ratio) or Fraction(1)
-                    self.origin.pixel_aspect = 1 / aspect if turn.sideways else aspect
+                    self.origin.pixel_aspect = 1 / aspect if rotation.sideways else aspect
                 tags = frame.colorspace, frame.color_range, frame.color_trc, frame.color_primaries
                 if kind != (kind := (frame.format.name, frame.width, frame.height, tags)):
                     try:
-                        unpack = Unpacker(frame, turn, matrix, full_range)
+                        unpack = Unpacker(frame, rotation, matrix, full_range)
                     except ValueError as error:
                         raise ValueError(f"cannot read {self._path}: {error}") from None
                 self._count += 1
-                yield unpack(frame, self._time)
+                yield unpack(frame, time)
             self._check_complete()
-
-    def _timed(self, frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
-        """Keep `_time` rising from zero, through missing stamps and clocks that restart."""
-        unit = as_fraction(self._stream.time_base) or Fraction(1)
-        top, bottom = unit.numerator, unit.denominator
-        # AVI stores no presentation times; FFmpeg's guesses are out of order around B-frames.
-        by_arrival = self._container.format.name == "avi"
-        first, offset = None, 0.0
-        for frame in frames:
-            stamp = frame.dts if by_arrival else frame.pts
-            following = self._time + self._step if self._count else 0.0
-            if stamp is None:
-                self._time = following
-            elif first is None or offset + (stamp - first) * top / bottom < self._time:
-                if first is None and not by_arrival:
-                    self.origin.start = stamp * top / bottom - following
-                first, offset = stamp, following
-                self._time = following
-            else:
-                self._time = offset + (stamp - first) * top / bottom
-            yield frame
 
     def _decoded(self) -> Iterator[VideoFrame]:
         started = False  # A recording may start between key frames, which is no damage.
@@ -186,12 +162,11 @@ class _Decoder:
 
     def _packets(self) -> Iterator["av.Packet[VideoStream] | None"]:
         """Yield the stream's packets, then None, which drains the decoder."""
-        last = {}
         held: av.Packet[Any] | None = None
         try:
             for packet in self._container.demux():
                 if packet.size:
-                    last[packet.stream_index] = packet
+                    self._progress.add(packet)
                     if packet.stream is self._stream:
                         if held is not None:
                             yield held
@@ -201,39 +176,20 @@ class _Decoder:
         except av.FFmpegError:
             self._note_damage()
         # A transport stream does not say how long a frame is, so a cut one goes unflagged.
-        if held is not None and not (self._transport and is_cut(self._path)):
+        if held is not None and not self._progress.ends_inside_transport_packet():
             yield held
-        if not self._transport and any(packet.is_corrupt for packet in last.values()):
-            self._note_damage()
-        frames_only = self._container.format.name in ("yuv4mpegpipe", "dv")
-        if (
-            frames_only
-            and held
-            and (held.pos or 0) + held.size + _LONGEST_FRAME_HEADER < (self._container.size or 0)
-        ):
-            self._note_damage()  # Part of a frame is left over.
-        self._reached = max(
-            (float(((p.pts or 0) + (p.duration or 0)) * p.time_base) for p in last.values()),
-            default=0.0,
-        )
         yield None
 
     def _note_damage(self) -> None:
         if self._damage is None:
-            self._damage = self._time
+            self._damage = self._clock.time
 
     def _check_complete(self) -> None:
-        container, index = self._container, self._stream.index_entries
-        promised = (container.duration or 0) / av.time_base
-        cut = (
-            is_cut(self._path)
-            or (len(index) > 0 and index[-1].pos + index[-1].size > (container.size or 0))
-            or (self._reached < promised - 2 * self._step and ends_in_zeros(self._path))
-        )
-        if cut:
-            whole = f" of {promised:.2f} s" if promised > self._time + 2 * self._step else ""
+        promised = self._progress.promised
+        if self._progress.is_cut(self._step):
+            whole = f" of {promised:.2f} s" if promised > self._clock.time + 2 * self._step else ""
             raise DamagedVideoError(
-                f"{self._path} is cut short: it ends at {self._time:.2f} s{whole}, "
+                f"{self._path} is cut short: it ends at {self._clock.time:.2f} s{whole}, "
                 f"after {self._count} frames"
             )
         if not self._count:
@@ -241,5 +197,5 @@ class _Decoder:
         if self._damage is not None:
             raise DamagedVideoError(
                 f"{self._path} is damaged after {self._damage:.2f} s: {self._count} frames could "
-                f"be read, the last at {self._time:.2f} s"
+                f"be read, the last at {self._clock.time:.2f} s"
             )

@@ -15,7 +15,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from huelex.color import to_i420
-from huelex.io._clips import Clip
+from huelex.io._clip import Clip
 from huelex.io.video._containers import local_url
 from huelex.io.video._sound import Sound
 

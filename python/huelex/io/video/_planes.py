@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 from av import VideoFrame
-from av.sidedata.sidedata import Type
-from numpy.typing import NDArray
 
 from huelex import _core
 from huelex.color import Frame
-from huelex.io._clips import Matrix
-from huelex.io._hdr import PRIMARIES, TRANSFERS, to_sdr
+from huelex.io._clip import Matrix
+from huelex.io._code_points import PRIMARIES, TRANSFERS, to_sdr
+from huelex.io.video._geometry import Rotation
 
 # By the code points of ITU-T H.273. FCC (4) and SMPTE 240M (7) are within two levels of these.
 _MATRICES: dict[int, Matrix] = {
@@ -28,29 +27,14 @@ _LIMITED, _FULL = 1, 2
 _IN_PLACE = re.compile(r"(yuv[ja]?4(20|22|40|44)p|gray)(\d+le)?")
 
 
-class Turn:
-    """The flips and the quarter turn that a frame's display matrix asks for."""
-
-    def __init__(self, frame: VideoFrame) -> None:
-        data = frame.side_data.get(Type.DISPLAYMATRIX)
-        a, b, _, c, d = (1, 0, 0, 0, 1) if data is None else np.frombuffer(bytes(data), "i4")[:5]
-        # The stored pixel (x, y) is shown at (a x + c y, b x + d y).
-        self.sideways = abs(int(b)) > abs(int(a))
-        down, across = (b, c) if self.sideways else (d, a)
-        self._down, self._across = -1 if down < 0 else 1, -1 if across < 0 else 1
-
-    def __call__(self, plane: NDArray[Any]) -> NDArray[Any]:
-        return (plane.swapaxes(0, 1) if self.sideways else plane)[:: self._down, :: self._across]
-
-
 class Unpacker:
     """Wraps frames that share the size, pixel format and tags of `sample`."""
 
     def __init__(
-        self, sample: VideoFrame, turn: Turn, matrix: Matrix | None, full_range: bool | None
+        self, sample: VideoFrame, rotate: Rotation, matrix: Matrix | None, full_range: bool | None
     ) -> None:
         form = sample.format
-        self._turn = turn
+        self._rotate = rotate
         self._alpha = form.has_palette or any(part.is_alpha for part in form.components)
         self._rgb = form.is_rgb or form.has_palette or form.is_bayer or form.is_bit_stream
         self._rgb |= form.name.startswith(("ya", "xyz", "grayf"))
@@ -88,7 +72,7 @@ class Unpacker:
 
     def __call__(self, frame: VideoFrame, time: float) -> Frame:
         if self._rgb:
-            pixels = self._turn(frame.to_ndarray(format="rgba" if self._alpha else "rgb24"))
+            pixels = self._rotate(frame.to_ndarray(format="rgba" if self._alpha else "rgb24"))
             return Frame.from_rgb(to_sdr(pixels, self._transfer, self._primaries), time=time)
         if self._convert_to:
             frame = frame.reformat(format=self._convert_to)
@@ -99,8 +83,8 @@ class Unpacker:
             buffer: Any = plane
             shape = plane.height, plane.width
             array = np.ndarray(shape, self._dtype, buffer, 0, (abs(stride), size))
-            array = self._turn(array if stride > 0 else array[::-1])
-            # The core reads rows, and those of a turned view are scattered through memory.
+            array = self._rotate(array if stride > 0 else array[::-1])
+            # The core reads rows, and those of a rotated view are scattered through memory.
             planes.append(array if array.strides[1] == size else _core.copy_plane(array))
         if self._grey:
             half = [(length + 1) // 2 for length in planes[0].shape]

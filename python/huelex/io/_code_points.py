@@ -1,4 +1,4 @@
-"""HDR and wide-gamut signals that are stored as RGB."""
+"""What the colour code points of ITU-T H.273 mean, in pictures and in video."""
 
 from typing import Literal
 

@@ -1,0 +1,65 @@
+"""A source of frames: a file or a camera."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Literal, Self
+
+from huelex.color import Frame
+
+Matrix = Literal["bt601", "bt709", "bt2020"]
+
+
+class DamagedVideoError(ValueError):
+    """A video is cut short or damaged. It is raised after the good frames have been yielded."""
+
+
+@dataclass
+class Origin:
+    """What a copy of a clip takes over from its file. It is complete once a frame has been read."""
+
+    sound: Path | None = None  # The file, if it has sound.
+    start: float = 0.0  # The first frame's time on the file's own clock.
+    pixel_aspect: Fraction = Fraction(1)  # A pixel's width over its height.
+    complete: bool = False  # Whether the copy has every frame, and so takes all of the sound.
+
+
+@dataclass
+class Clip:
+    """An iterator over frames, with what is known about them. A `with` block closes it early.
+
+    Attributes
+    ----------
+    rate : Fraction
+        Frames a second, on average. Each frame has its own `time`.
+    count : int or None
+        The number of frames that the file announces.
+    still : bool
+        Whether this is a single picture.
+    time_base : Fraction
+        The unit in which the file counts time, in seconds.
+    """
+
+    frames: Generator[Frame, None, None]
+    rate: Fraction = Fraction(25)
+    count: int | None = None
+    still: bool = False
+    time_base: Fraction = Fraction(1, 1000)
+    origin: Origin = field(default_factory=Origin)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Frame:
+        return next(self.frames)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the file or camera."""
+        self.frames.close()

@@ -1,0 +1,54 @@
+"""The one way to open a file as frames. It loads Pillow or PyAV, whichever the file needs."""
+
+from huelex._typing import StrPath
+from huelex.io._clip import Clip, Matrix
+from huelex.io._files import HEAD_BYTES, open_file, suffix_of
+from huelex.io._formats import picture_format
+
+
+def read_video(
+    path: StrPath,
+    *,
+    matrix: Matrix | None = None,
+    full_range: bool | None = None,
+    threads: int | None = None,
+) -> Clip:
+    """Iterate over the frames of a local file: a video, an animation, or a single picture.
+
+    Each `Frame` is upright, holds the decoder's own planes, and has its `time` in seconds from
+    the first frame. HLG and PQ video is converted to SDR when its colours are read.
+
+    Parameters
+    ----------
+    matrix : "bt601", "bt709" or "bt2020", optional
+        Overrides the YUV matrix in a video's tags. Without a tag it goes by the frame's size.
+    full_range : bool, optional
+        Overrides the range in a video's tags. Without a tag it is limited.
+    threads : int, optional
+        Threads for the decoder. The default suits the machine.
+
+    Raises
+    ------
+    DamagedVideoError
+        After the good frames, if the file is cut short or damaged.
+    ValueError
+        If the file is not a video, or its frames exceed 2**27 pixels.
+    OSError
+        If the file cannot be opened.
+    """
+    if matrix not in (None, "bt601", "bt709", "bt2020"):
+        raise ValueError(f"matrix must be 'bt601', 'bt709' or 'bt2020', not {matrix!r}")
+    if threads is not None and threads < 1:
+        raise ValueError(f"threads must be at least 1, not {threads}")
+    with open_file(path) as file:
+        kind = picture_format(file.read(HEAD_BYTES))
+        # Motion JPEG is one JPEG file after another: only its name tells it from a picture.
+        motion_jpeg = kind == "JPEG" and suffix_of(path) in (".mjpeg", ".mjpg")
+        if kind is not None and not motion_jpeg:
+            from huelex.io.image import open_as_clip
+
+            return open_as_clip(file, path)
+
+    from huelex.io.video import open_video
+
+    return open_video(path, matrix, full_range, threads, "mjpeg" if motion_jpeg else None)

@@ -1,0 +1,49 @@
+"""Overriding one of Pillow's process-wide settings, for as long as a read needs it."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+
+class Override:
+    """Gives a module's setting another value while any thread holds it."""
+
+    def __init__(self, module: ModuleType, name: str, value: object) -> None:
+        self._module, self._name, self._value = module, name, value
+        self._saved: object = None
+        self._holders: set[object] = set()
+        self._lock = threading.Lock()
+        os.register_at_fork(after_in_child=self._forget_holders)
+
+    @property
+    def usual(self) -> Any:
+        """The value that the program itself has set."""
+        value = getattr(self._module, self._name)
+        return self._saved if value is self._value else value
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep the value in force for a block."""
+        holder = object()
+        with self._lock:
+            if getattr(self._module, self._name) is not self._value:
+                self._saved = getattr(self._module, self._name)
+                setattr(self._module, self._name, self._value)
+            self._holders.add(holder)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders.discard(holder)
+                self._restore()
+
+    def _restore(self) -> None:
+        if not self._holders and getattr(self._module, self._name) is self._value:
+            setattr(self._module, self._name, self._saved)
+
+    def _forget_holders(self) -> None:
+        self._lock, self._holders = threading.Lock(), set()
+        self._restore()
