@@ -54,7 +54,8 @@ class LatestFrame:
             with clip:
                 for frame in clip:
                     start = time.perf_counter() if start is None else start
-                    if self._closing.wait(paced * (start + frame.time - time.perf_counter())):
+                    due = start + (frame.time or 0.0)
+                    if self._closing.wait(paced * (due - time.perf_counter())):
                         break
                     with self._changed:
                         self.dropped += self._latest is not None
