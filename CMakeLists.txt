@@ -20,7 +20,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
 include_directories(cpp cpp/include)
 
-file(GLOB sources CONFIGURE_DEPENDS cpp/*/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
 file(GLOB kernels CONFIGURE_DEPENDS cpp/*/*.simd.cpp)
 file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 list(REMOVE_ITEM sources ${kernels} ${bindings})

@@ -1,79 +1,16 @@
 #include "bindings/nn.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "huelex/archive.hpp"
 #include "huelex/resize.hpp"
-#include "nn/encoder.hpp"
+#include "nn/plan.hpp"
 #include "runtime/parallel.hpp"
 
 namespace huelex::bindings {
 namespace {
-
-// In the order of their enumerations.
-constexpr std::string_view kPlanes[]{"intensity", "red",  "green",      "blue",    "value",
-                                     "lightness", "hue",  "saturation", "hue_x",   "hue_y",
-                                     "a",         "b",    "chroma",     "lab_hue", "lab_hue_x",
-                                     "lab_hue_y", "terms"};
-constexpr std::string_view kKinds[]{"convolution",  "gaussian_pool", "average",
-                                    "append_color", "strongest",     "log_softmax"};
-constexpr std::string_view kActivations[]{"none", "relu", "softsign", "tanh", "sigmoid", "compete"};
-
-template <class Enum>
-Enum named(std::span<const std::string_view> names, const std::string& name) {
-  const auto found = std::find(names.begin(), names.end(), name);
-  if (found == names.end()) throw py::value_error("unknown name in a network: " + name);
-  return static_cast<Enum>(found - names.begin());
-}
-
-template <class L, class Visit>
-void for_each_number(L& l, const Visit& visit) {
-  visit("size", l.size), visit("stride", l.stride), visit("sigma", l.sigma);
-  visit("dilation", l.dilation), visit("pad_before", l.pad_before), visit("pad_after", l.pad_after);
-  visit("replicate", l.replicate), visit("pool", l.pool), visit("gamma", l.gamma);
-  visit("theta", l.theta), visit("step", l.step), visit("zero_point", l.zero_point);
-}
-
-Layer to_layer(const py::handle& described) {
-  using Floats = py::array_t<float, py::array::c_style | py::array::forcecast>;
-  Layer layer;
-  layer.kind = named<LayerKind>(kKinds, py::str(described.attr("kind")));
-  layer.activation = named<Activation>(kActivations, py::str(described.attr("activation")));
-  for_each_number(layer, [&]<class T>(const char* name, T& value) {
-    try {
-      value = described.attr(name).cast<T>();
-    } catch (const py::cast_error&) {
-      throw py::value_error(std::string("a layer's ") + name + " is not a usable number");
-    }
-  });
-  if (layer.kind != LayerKind::convolution) return layer;
-  const Floats weights(described.attr("weights")), bias(described.attr("bias"));
-  require(weights.ndim() == 4, "weights need the shape (size, size, inputs, outputs)");
-  layer.inputs = weights.shape(2), layer.outputs = weights.shape(3);
-  layer.weights.assign(weights.data(), weights.data() + weights.size());
-  layer.bias.assign(bias.data(), bias.data() + bias.size());
-  return layer;
-}
-
-py::dict to_dict(const Layer& layer) {
-  py::dict fields("kind"_a = kKinds[static_cast<int>(layer.kind)],
-                  "activation"_a = kActivations[static_cast<int>(layer.activation)]);
-  for_each_number(layer, [&](const char* name, auto value) { fields[name] = value; });
-  if (layer.kind == LayerKind::convolution) {
-    fields["weights"] =
-        Array<float>({layer.size, layer.size, layer.inputs, layer.outputs}, layer.weights.data());
-    fields["bias"] = Array<float>(layer.outputs, layer.bias.data());
-  }
-  return fields;
-}
-
-Input make_input(int size, const std::vector<std::string>& planes, bool exposure, bool contrast,
-                 bool root, std::optional<Lexicon> lexicon) {
-  Input input{size, {}, exposure, contrast, root, std::move(lexicon)};
-  for (const std::string& plane : planes) input.planes.push_back(named<Plane>(kPlanes, plane));
-  return input;
-}
 
 Array<float> score_crops(const Network& network, std::span<const Image> crops, int threads) {
   Array<float> out({crops.size(), network.outputs()});
@@ -101,6 +38,70 @@ py::object score_packed(const Network& network, const py::handle& object, int th
     crops.push_back(Image::packed(array.data(i), array.shape(2), array.shape(1)));
   }
   return score_crops(network, crops, threads);
+}
+
+using Floats = py::array_t<float, py::array::c_style | py::array::forcecast>;
+
+// The items of one input's batch. `floats` keeps a converted array alive.
+std::vector<Feed> feeds_of(const py::handle& batch, std::vector<Floats>& floats) {
+  if (py::isinstance<py::list>(batch)) {
+    const std::vector<Image> images = crops_of(batch.cast<py::list>());
+    return {images.begin(), images.end()};
+  }
+  const Floats& array = floats.emplace_back(py::reinterpret_borrow<py::object>(batch));
+  require(array.ndim() == 4, "a tensor input needs the shape (N, H, W, C)");
+  require(array.size() > 0 || array.shape(0) == 0, "a tensor input has no values");
+  const std::size_t height = array.shape(1), width = array.shape(2), channels = array.shape(3);
+  std::vector<Feed> feeds;
+  for (py::ssize_t i = 0; i < array.shape(0); ++i)
+    feeds.push_back(Values{array.data(i), height, width, channels});
+  return feeds;
+}
+
+std::vector<Array<float>> run(const Network& network, const py::sequence& batches, int threads) {
+  const std::vector<Port>& inputs = network.input_ports();
+  require(batches.size() == inputs.size(), "each input of the network needs one batch");
+  std::vector<Floats> floats;
+  std::vector<py::object> owners;
+  std::vector<Feed> feeds;
+  std::vector<Extent> extents;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::vector<Feed> items = feeds_of(owners.emplace_back(batches[i]), floats);
+    if (i == 0) feeds.resize(items.size() * inputs.size());
+    require(items.size() * inputs.size() == feeds.size(), "the inputs' batches differ in length");
+    for (std::size_t k = 0; k < items.size(); ++k) feeds[k * inputs.size() + i] = items[k];
+    const auto extent = [](const auto& item) { return Extent{item.height, item.width}; };
+    if (!items.empty()) extents.push_back(std::visit(extent, items[0]));
+  }
+  const std::size_t count = feeds.size() / inputs.size();
+  if (count) extents = network.output_extents(extents);
+  std::vector<Array<float>> outputs;
+  std::vector<float*> buffers;
+  for (const Port& port : network.output_ports()) {
+    const auto [height, width] = count ? extents[outputs.size()] : Extent{port.height, port.width};
+    outputs.push_back(Array<float>({count, height, width, port.channels}));
+    buffers.push_back(outputs.back().mutable_data());
+  }
+  {
+    const py::gil_scoped_release unlocked;
+    network.run(feeds, buffers, threads);
+  }
+  return outputs;
+}
+
+std::size_t memory(const Network& network, const std::vector<std::array<std::size_t, 2>>& sizes,
+                   int threads) {
+  std::vector<Extent> extents;
+  for (const auto& [height, width] : sizes) extents.push_back({height, width});
+  Runner runner(network);
+  runner.reserve(extents, threads);
+  return nn::Plan::of(network).weight_bytes + runner.memory();
+}
+
+py::list to_list(const std::vector<Port>& ports) {
+  py::list list;
+  for (const Port& p : ports) list.append(py::make_tuple(p.name, p.height, p.width, p.channels));
+  return list;
 }
 
 Array<float> scan(const Network& network, const Pixels& pixels) {
@@ -202,34 +203,33 @@ std::vector<Image> crops_of(const py::list& batches) {
 }
 
 void register_nn(py::module_& m) {
-  py::class_<Input>(m, "Input")
-      .def(py::init(&make_input), "size"_a, "planes"_a, "exposure"_a = false, "contrast"_a = false,
-           "root"_a = false, "lexicon"_a = py::none())
-      .def_readonly("size", &Input::size)
-      .def_property_readonly("channels", nn::count_planes)
-      .def_readonly("exposure", &Input::exposure)
-      .def_readonly("root", &Input::root)
-      .def_readonly("contrast", &Input::contrast)
-      .def_property_readonly("planes", [](const Input& input) {
-        std::vector<std::string_view> names;
-        for (const Plane plane : input.planes) names.push_back(kPlanes[static_cast<int>(plane)]);
-        return names;
-      });
-
+  m.attr("HALVED_BYTE_SCALE") = kHalvedByteScale;
+  m.def("operators", operators);
   py::class_<Network>(m, "Network")
-      .def(py::init([](const Input& input, const py::sequence& described) {
-        std::vector<Layer> layers;
-        for (const py::object layer : described) layers.push_back(to_layer(layer));
-        return Network(input, std::move(layers));
+      .def(py::init([](const py::sequence& inputs, const py::sequence& nodes,
+                       std::vector<std::string> outputs) {
+        return Network({to_nodes(inputs), to_nodes(nodes), std::move(outputs)});
       }))
-      .def_property_readonly("input", &Network::input)
-      .def_property_readonly("outputs", &Network::outputs)
-      .def("layer_fields",
+      .def("graph",
            [](const Network& network) {
-             py::list layers;
-             for (const Layer& layer : network.layers()) layers.append(to_dict(layer));
-             return layers;
+             const Graph& graph = network.graph();
+             return py::make_tuple(from_nodes(graph.inputs), from_nodes(graph.nodes),
+                                   graph.outputs);
            })
+      .def_property_readonly("input_ports",
+                             [](const Network& n) { return to_list(n.input_ports()); })
+      .def_property_readonly("output_ports",
+                             [](const Network& n) { return to_list(n.output_ports()); })
+      .def_property_readonly("input_operators",
+                             [](const Network& network) {
+                               py::list names;
+                               for (const Node& input : network.graph().inputs)
+                                 names.append(input.op);
+                               return names;
+                             })
+      .def_property_readonly("outputs", &Network::outputs)
+      .def("memory", memory)
+      .def("run", run)
       .def("score", score)
       .def("score_packed", score_packed)
       .def("dense", &Network::dense)

@@ -1,11 +1,18 @@
 #pragma once
 
 #include "bindings/common.hpp"
+#include "huelex/graph.hpp"
 
 namespace huelex::bindings {
 
 // The pictures of a list whose items are each one picture or a stack of them.
 std::vector<Image> crops_of(const py::list& batches);
+
+// In Python a node is the tuple (op, name, inputs, attributes).
+std::vector<Node> to_nodes(const py::sequence& nodes);
+py::list from_nodes(const std::vector<Node>& nodes);
+// Each operator's name, with its default attributes.
+py::dict operators();
 
 void register_nn_training(py::module_& m);
 

@@ -1,9 +1,8 @@
 #include <algorithm>
+#include <array>
 
 #include "bindings/nn.hpp"
-#include "nn/encoder.hpp"
 #include "nn/trainer.hpp"
-#include "runtime/parallel.hpp"
 
 namespace huelex::bindings {
 namespace {
@@ -13,21 +12,12 @@ using nn::Trainer;
 // (N, planes, rows, columns), with the border that the network's first layer pads.
 Array<float> encode(const Network& network, const py::list& batches, int threads) {
   const std::vector<Image> crops = crops_of(batches);
-  const Network::Plan& plan = network.plan();
-  require(plan.layers[0].step == 0, "an 8-bit network has no float input");
-  const auto t = nn::Tensor::planar(plan.input.size, plan.input.size, plan.planes, plan.layers[0]);
-  Array<float> out({crops.size(), t.channels, t.row, t.row});
+  const nn::Tensor t = nn::training_input(network);
+  Array<float> out({crops.size(), t.format.channels, t.channel / t.row, t.row});
   float* const planes = out.mutable_data();
   {
     const py::gil_scoped_release unlocked;
-    parallel_for(crops.size(), 0.3 * t.size, threads, [&](auto begin, auto end, int) {
-      nn::Encoder encoder(plan.input);
-      for (std::size_t i = begin; i < end; ++i) {
-        if (t.padded()) std::fill_n(planes + i * t.size, t.size, 0.0f);
-        encoder.encode(encoder.window(crops[i], whole(crops[i])), plan.layers[0], t,
-                       planes + i * t.size);
-      }
-    });
+    nn::encode_crops(network, crops, planes, threads);
   }
   return out;
 }
@@ -90,8 +80,8 @@ void register_nn_training(py::module_& m) {
       .def_property_readonly("blocks",
                              [](const Trainer& trainer) {
                                py::list blocks;
-                               for (const auto& [start, taps, depth] : trainer.blocks()) {
-                                 blocks.append(py::make_tuple(start, taps, depth));
+                               for (const auto& [start, taps, columns] : trainer.blocks()) {
+                                 blocks.append(py::make_tuple(start, taps, columns));
                                }
                                return blocks;
                              })

@@ -42,7 +42,7 @@ void Confirmer::reserve(std::size_t width, std::size_t height, std::size_t max_c
 }
 
 void Confirmer::refine(const Pyramid& pyramid, std::vector<Candidate>& candidates, int threads) {
-  const float min_side = kMinOversampling * network_.input().size;
+  const float min_side = kMinOversampling * network_.input_ports()[0].width;
   parallel_for(candidates.size(), kPassNs, threads, [&](auto begin, auto end, int worker) {
     for (std::size_t i = begin; i < end; ++i) {
       const auto [window, box, logit, label] = candidates[i];

@@ -62,10 +62,9 @@ Detector::Detector(const Archive& archive)
           "the detector's min_size must be from 8 to 65,536 pixels");
   min_size_ = size[0];
   for (const Network* network : {&search_, &confirm_}) {
-    const Layer& last = network->layers().back();
     const std::size_t outputs = kOutputsPerLabel * labels_.size();
-    require(network->outputs() == outputs && last.kind == LayerKind::convolution &&
-                static_cast<std::size_t>(last.outputs) == outputs,
+    require(network->outputs() == outputs && network->output_ports()[0].channels == outputs &&
+                network->input_ports().size() == 1 && network->graph().inputs[0].op == "image",
             "the detector's networks must give five values for each label");
   }
   Search{search_};

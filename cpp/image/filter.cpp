@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace huelex::nn {
+namespace huelex {
 
 void FilterTable::reserve(std::size_t inputs, std::size_t outputs) {
   first_.reserve(outputs);
@@ -58,4 +58,4 @@ std::size_t FilterTable::trim() {
   return start;
 }
 
-}  // namespace huelex::nn
+}  // namespace huelex

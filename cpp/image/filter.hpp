@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "nn/kernels.hpp"
+#include "image/kernels.hpp"
 
-namespace huelex::nn {
+namespace huelex {
 
 // Every output has the same number of taps, and all of them lie inside the input.
 class FilterTable {
@@ -36,4 +36,4 @@ class FilterTable {
   std::size_t count_ = 0;
 };
 
-}  // namespace huelex::nn
+}  // namespace huelex

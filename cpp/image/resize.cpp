@@ -1,19 +1,20 @@
 #include "huelex/resize.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <stdexcept>
 
 #include "image/filter.hpp"
-#include "nn/pixels.hpp"
-#include "nn/tensor.hpp"
+#include "image/pixels.hpp"
+#include "runtime/buffer.hpp"
 
 namespace huelex {
 namespace {
 
 // One axis. Crops of one size follow each other, so the table is kept until the request changes.
 struct Axis {
-  nn::FilterTable table;
+  FilterTable table;
   std::array<double, 4> request{};
   std::size_t start = 0;
 
@@ -32,7 +33,7 @@ struct Axis {
 struct Resizer::Scratch {
   Axis down, across;
   std::vector<std::uint8_t> rgb;
-  nn::Buffer rows;
+  Buffer rows;
 };
 
 Resizer::Resizer() : scratch_(std::make_unique<Scratch>()) {}
@@ -64,11 +65,10 @@ void Resizer::resize(const Image& image, Box box, std::size_t width, std::size_t
   down.set(image.height, box.y0, box.y1, height);
   across.set(image.width, box.x0, box.x1, width);
   const std::size_t columns = across.table.end();
-  const nn::RgbRows in =
-      nn::rgb_rows(image, across.start, down.start, columns, down.table.end(), rgb);
+  const RgbRows in = rgb_rows(image, across.start, down.start, columns, down.table.end(), rgb);
   rows.reserve(3 * (columns + width));
-  map_kernels().resize({in.data, in.stride, columns, 3, down.table.view(), across.table.view(), out,
-                        3 * width, rows.data()});
+  resampling_kernels().resize({in.data, in.stride, columns, 3, down.table.view(),
+                               across.table.view(), out, 3 * width, rows.data()});
 }
 
 }  // namespace huelex

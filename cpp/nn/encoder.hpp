@@ -1,40 +1,46 @@
-// From an image to the planes that an Input describes.
+// From an image to the planes that a network reads.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "huelex/resize.hpp"
-#include "nn/pixels.hpp"
-#include "nn/tensor.hpp"
+#include "image/pixels.hpp"
+#include "nn/operator.hpp"
+#include "runtime/buffer.hpp"
 
 namespace huelex::nn {
 
-// Throws std::invalid_argument for an input that cannot be made.
-std::size_t count_planes(const Input& input);
+// The attributes of an "image" node.
+struct ImageEncoding {
+  explicit ImageEncoding(const Spec& spec);
 
-// One for each thread. `input` must outlive it.
+  // Whether the bytes need no more than a change of type, after any exposure.
+  bool is_plain_rgb() const noexcept;
+
+  std::vector<Plane> planes;
+  bool exposure, contrast, root;
+  std::optional<Lexicon> lexicon;
+  std::size_t channels = 0;
+};
+
+// Writes `rows` rows of a packed tensor of plain RGB, from row y on.
+void store_rgb(RgbRows rgb, const Tensor& tensor, std::size_t y, std::size_t rows) noexcept;
+
+// Working memory for one thread.
 class Encoder {
  public:
-  explicit Encoder(const Input& input) : input_(input) {}
+  void reserve(const ImageEncoding& encoding, Extent extent);
 
-  void reserve_window(std::size_t image_width, std::size_t image_height);
-  void reserve(std::size_t width, std::size_t height);
-
-  // `box` of `image` at the input's size. The view is good until the next call.
-  Image window(const Image& image, Box box);
-
-  // Fills the inside of the tensor, which has the image's size, and a replicated border.
-  // For an 8-bit `reader` the result goes to `bytes`, and `planes` is scratch.
-  void encode(const Image& image, const Layer& reader, const Tensor& tensor, float* planes,
-              std::uint8_t* bytes = nullptr);
+  // Fills the inside of the tensor, which has the image's size and is planar, or packed for plain
+  // RGB. A planar int8 tensor needs as many floats of scratch as it has elements.
+  void encode(const ImageEncoding& encoding, const Image& image, const Tensor& tensor,
+              float* scratch = nullptr);
 
  private:
   RgbRows expose(RgbRows rgb, std::size_t width, std::size_t height);
-  void fill_planes(RgbRows rgb, const Tensor& tensor, float* planes);
+  void fill_planes(const ImageEncoding& encoding, RgbRows rgb, const Tensor& tensor, float* planes);
 
-  const Input& input_;
-  Resizer resizer_;
-  std::vector<std::uint8_t> window_, rgb_;
+  std::vector<std::uint8_t> rgb_;
   Buffer colors_;
 };
 

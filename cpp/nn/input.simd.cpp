@@ -1,10 +1,12 @@
 // From pixels to the planes that a network reads.
+#include "huelex/network.hpp"
 #include "nn/activation.hpp"
 #include "simd/shuffle.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
 
+using nn::Plane;
 using nn::Rows;
 
 // Calls step(y, x, count) on every run of at most kLanes values.
@@ -23,6 +25,12 @@ HUELEX_INLINE F32 load_run(const float* from, std::size_t count) {
 
 HUELEX_INLINE void store_run(float* to, F32 v, std::size_t count) {
   count == kLanes ? store(to, v) : store_bytes(to, v, 4 * count);
+}
+
+HUELEX_INLINE void store_levels_run(std::uint8_t* to, F32 v, std::size_t count) {
+  const I32 levels = to_levels(v);
+  if (count == kLanes) return store_narrowed(to, levels);
+  for (std::size_t i = 0; i < count; ++i) to[i] = levels[i];
 }
 
 template <class Value>
@@ -62,23 +70,61 @@ void gain(const std::uint8_t* in, std::size_t count, const float* gains,
 
 constexpr float kUnit = 1.0f / 255;
 
-void widen(const std::uint8_t* bytes, std::ptrdiff_t stride, const Rows& rows) noexcept {
-  fill(rows, [=](std::ptrdiff_t y, std::size_t x, std::size_t count) {
-    const std::uint8_t* from = bytes + y * stride + x;
-    if (count == kLanes) return to_float(load_widened(from)) * kUnit;
-    const U8 tail = load_bytes<U8>(from, count);
-    return to_float(load_widened(reinterpret_cast<const std::uint8_t*>(&tail))) * kUnit;
+// Stores value(y, x, count) for every run, as floats or as levels.
+template <class Value>
+HUELEX_INLINE void fill_either(std::size_t rows, std::size_t width, void* out, std::size_t stride,
+                               nn::Quantization quantization, const Value& value) {
+  if (quantization.scale == 0) return fill({static_cast<float*>(out), stride, rows, width}, value);
+  const float inverse = 1 / quantization.scale, zero = quantization.zero_point;
+  for_each_run(rows, width, [=](std::size_t y, std::size_t x, std::size_t count) {
+    store_levels_run(static_cast<std::uint8_t*>(out) + y * stride + x,
+                     value(y, x, count) * inverse + zero, count);
   });
+}
+
+void halve(const std::uint8_t* in, std::size_t count, std::uint8_t* out) {
+  if (count < kBytes) return store_bytes(out, load_bytes<U8>(in, count) >> 1, count);
+  for (std::size_t i = 0; i < count; i += kBytes) {
+    const std::size_t at = min(i, count - kBytes);
+    store(out + at, load<U8>(in + at) >> 1);
+  }
+}
+
+void from_bytes(const std::uint8_t* in, std::ptrdiff_t in_stride, std::size_t rows,
+                std::size_t width, void* out, std::size_t out_stride,
+                nn::Quantization quantization) noexcept {
+  if (quantization.scale == kHalvedByteScale && quantization.zero_point == 0) {
+    for (std::size_t y = 0; y < rows; ++y) {
+      halve(in + std::ptrdiff_t(y) * in_stride, width,
+            static_cast<std::uint8_t*>(out) + y * out_stride);
+    }
+    return;
+  }
+  fill_either(rows, width, out, out_stride, quantization,
+              [=](std::ptrdiff_t y, std::size_t x, std::size_t count) {
+                const std::uint8_t* from = in + y * in_stride + x;
+                if (count == kLanes) return to_float(load_widened(from)) * kUnit;
+                const U8 tail = load_bytes<U8>(from, count);
+                return to_float(load_widened(reinterpret_cast<const std::uint8_t*>(&tail))) * kUnit;
+              });
+}
+
+void from_floats(const float* in, std::size_t rows, std::size_t width, void* out,
+                 std::size_t out_stride, nn::Quantization quantization) noexcept {
+  fill_either(rows, width, out, out_stride, quantization,
+              [=](std::size_t y, std::size_t x, std::size_t count) {
+                return load_run(in + y * width + x, count);
+              });
 }
 
 struct Rgb {
   F32 r, g, b;  // 0 to 255
-  F32 most() const { return max(r, max(g, b)); }
-  F32 range() const { return most() - min(r, min(g, b)); }
+  F32 largest() const { return max(r, max(g, b)); }
+  F32 range() const { return largest() - min(r, min(g, b)); }
 
   // In turns; 0 for greys.
   F32 hue() const {
-    const F32 top = most(), inverse = (1.0f / 6) / max(range(), splat(1));
+    const F32 top = largest(), inverse = (1.0f / 6) / max(range(), splat(1));
     const F32 turns = top == r   ? (g - b) * inverse
                       : top == g ? (b - r) * inverse + 1.0f / 3
                                  : (r - g) * inverse + 2.0f / 3;
@@ -130,9 +176,9 @@ void rgb_plane(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane plane, bool
     case Plane::blue:
       return each([](Rgb p) { return p.b * kUnit; });
     case Plane::value:
-      return each([](Rgb p) { return p.most() * kUnit; });
+      return each([](Rgb p) { return p.largest() * kUnit; });
     case Plane::saturation:
-      return each([](Rgb p) { return p.range() / max(p.most(), splat(1)); });
+      return each([](Rgb p) { return p.range() / max(p.largest(), splat(1)); });
     case Plane::hue:
       return each([](Rgb p) { return p.hue(); });
     case Plane::hue_x:
@@ -180,11 +226,11 @@ void term_planes(const float* scores, std::size_t terms, const Rows& rows,
       transpose(block);
     }
     const auto z = [&](std::size_t t) -> F32& { return blocks[t / kLanes][t % kLanes]; };
-    F32 most = z(0), sum{};
-    for (std::size_t t = 1; t < terms; ++t) most = max(most, z(t));
+    F32 largest = z(0), sum{};
+    for (std::size_t t = 1; t < terms; ++t) largest = max(largest, z(t));
     // The floor keeps subnormal numbers, which are slow, out of the layers.
     for (std::size_t t = 0; t < terms; ++t) {
-      z(t) = exp(max(z(t) - most, splat(-30)) * 0.5f);
+      z(t) = exp(max(z(t) - largest, splat(-30)) * 0.5f);
       sum = fma(z(t), z(t), sum);
     }
     const F32 inverse = 1.0f / sqrt(sum);
@@ -220,16 +266,14 @@ void rescale(const Rows& rows, float scale, float offset) noexcept {
 void quantize(const Rows& rows, float scale, float offset, std::uint8_t* out) noexcept {
   for_each_run(rows.height, rows.width, [=](std::size_t y, std::size_t x, std::size_t count) {
     const std::size_t at = y * rows.stride + x;
-    const F32 value = fma(load(rows.data + at), scale, offset);
-    const I32 bytes = round_to_int(clamp(value, 0, nn::kLargestByte));
-    if (count == kLanes) return store_narrowed(out + at, bytes);
-    for (std::size_t i = 0; i < count; ++i) out[at + i] = bytes[i];
+    store_levels_run(out + at, fma(load(rows.data + at), scale, offset), count);
   });
 }
 
 }  // namespace
 
-const nn::InputKernels input_kernels_table{sum_bytes,   gain,    widen,   rgb_plane, lab_plane,
-                                           term_planes, moments, rescale, quantize};
+const nn::InputKernels input_kernels_table{sum_bytes, gain,      from_bytes,  from_floats,
+                                           rgb_plane, lab_plane, term_planes, moments,
+                                           rescale,   quantize};
 
 }  // namespace huelex::HUELEX_ISA

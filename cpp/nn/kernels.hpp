@@ -1,22 +1,73 @@
-// The kernels that all networks share. They know nothing of threads or of layer descriptions.
+// The kernels that all networks share. They know nothing of threads or of graphs.
 //
-// Maps are stored pixel by pixel, with the channels of a pixel side by side and padded to a
-// multiple of kChannelBlock. Only the encoded input is stored plane by plane. Kernels may read and
-// write a few vectors past the end of a row of the library's own buffers, never of a caller's.
+// Kernels may read and write up to two vectors past the end of the library's own buffers, never of
+// a caller's. Strides count elements.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "huelex/network.hpp"
 #include "runtime/dispatch.hpp"
 
 namespace huelex::nn {
 
+// The channels of a pixel are padded to a multiple of this, the widest vector of floats.
 inline constexpr std::size_t kChannelBlock = 16;
-inline constexpr int kLargestByte = 127;
+// int8 tensors hold levels from 0 to this, and int8 weights go as far either side of 0.
+inline constexpr int kMaxLevel = 127;
 
-// A list of positions in a buffer, counted in its elements.
+__attribute__((always_inline)) constexpr std::size_t round_up(std::size_t n, std::size_t unit) {
+  return (n + unit - 1) / unit * unit;
+}
+
+// Level q stands for (q - zero_point) scale. A scale of 0 means floats.
+struct Quantization {
+  float scale = 0;
+  int zero_point = 0;
+};
+
+enum class Activation : std::uint8_t {
+  none,
+  relu,
+  softsign,
+  tanh,
+  sigmoid,
+  relu6,
+  leaky_relu,
+  silu,
+  hard_sigmoid,
+  hard_swish,
+  winner_take_most,  // has a kernel of its own; the others take it as `none`
+};
+
+struct Nonlinearity {
+  Activation kind = Activation::none;
+  float slope = 0;
+};
+
+// Pixels of the padded layout, as floats or as levels.
+struct View {
+  void* data;
+  std::size_t row, pixel;
+  Quantization quantization;
+};
+
+// Where a kernel stores its results, after it has activated and quantised them.
+struct Target {
+  View view;
+  Nonlinearity nonlinearity;
+};
+
+// What becomes of a convolution's sums: sum multiplier + bias, for each channel. Floats have no
+// multiplier. With `to_levels` that value is the result's level, to be held to min_level and up.
+struct Requantization {
+  const float* multiplier = nullptr;
+  const float* bias = nullptr;
+  bool to_levels = false;
+  float min_level = 0;
+};
+
+// A list of positions in a buffer.
 struct Offsets {
   const std::int32_t* at;
   std::size_t count;
@@ -26,77 +77,168 @@ struct Offsets {
 //
 // With pixels as rows and filter positions as taps this is a convolution of any stride, dilation
 // and layout. With the two exchanged it is the gradient of the weights.
-struct Product {
+struct Gemm {
   const void* a;
   Offsets rows, taps;
   const void* b;
   std::size_t b_stride, columns;
   void* out;
   const std::int32_t* out_rows;
-  const float* bias = nullptr;
-  Activation activation = Activation::none;  // `compete` is left to MapKernels
-  bool pool = false;                         // each four rows give one, their largest
-  bool accumulate = false;                   // add to `out`; excludes the three above
+  Requantization scaling = {};
+  Nonlinearity nonlinearity = {};
+  bool pool = false;        // each four rows give one, their largest
+  bool accumulate = false;  // add to `out`; excludes the three above
 
-  // In 8 bits a tap is four bytes of `a` and an element of `b` is four bytes. Sums are multiplied
-  // by `scale`; with `byte_output` they are then rounded and held to 0..kLargestByte.
-  const float* scale = nullptr;
-  bool byte_output = false;
+  // In int8 a tap is four bytes of `a`, and an element of `b` is four weights. This many leading
+  // taps form pairs that dot4_pair can take.
+  std::size_t paired_taps = 0;
 };
 
-struct ProductKernels {
-  void (*floats)(const Product&) noexcept;
-  void (*bytes)(const Product&) noexcept;
-  // For few rows or few columns. A tap is `depth` consecutive floats, and `b` holds
+// One row of an int8 convolution of stride 1 with a square filter, from levels to levels.
+struct SlidingRow {
+  const std::uint8_t* in;
+  std::size_t in_row, width;
+  const void* weights;  // as for a Gemm with one block of columns, and a tap for every four bytes
+  Requantization scaling;
+  std::uint8_t* out;  // pixels of kChannelBlock channels
+  std::size_t channels;
+};
+using SlidingKernel = void (*)(const SlidingRow&) noexcept;
+
+struct GemmKernels {
+  void (*float32)(const Gemm&) noexcept;
+  void (*int8)(const Gemm&) noexcept;
+  // Floats, for few rows or few columns. A tap is `run` consecutive floats, and `b` holds
   // [column][tap][b_stride]. Takes neither `pool` nor `accumulate`.
-  void (*narrow)(const Product&, std::size_t depth) noexcept;
+  void (*narrow)(const Gemm&, std::size_t run) noexcept;
+  // When the filters fill only one vector, a Gemm waits for its loads. This kernel uses each for
+  // several taps. Null if it would not pay, or for a shape that it does not have.
+  SlidingKernel (*sliding)(std::size_t size, std::size_t dilation, std::size_t inputs,
+                           std::size_t outputs) noexcept;
+  bool pairs_taps;  // whether `paired_taps` makes `int8` faster
 };
 
-// Output i of one axis is the sum over j < count of weights[i count + j] input[first[i] + j].
-struct Filter {
-  const std::int32_t* first;
-  const float* weights;
-  std::size_t count, outputs;
+// The narrowest row that a SlidingKernel takes.
+inline constexpr std::size_t kMinSlidingWidth = 16;
+
+// Some tiles of a 3 x 3 int8 convolution, each of 4 x 4 positions, for some blocks of channels.
+struct WinogradTiles {
+  const std::uint8_t* in;  // the corner of the first window
+  std::size_t in_row, in_pixel, in_height, in_width;
+  std::size_t stride;   // 1 or 2
+  std::size_t inputs;   // channels, rounded up to a multiple of 8
+  const void* weights;  // int16: [block][point][pair of inputs][kChannelBlock][2]
+  std::size_t first_tile, tiles, tiles_across;
+  std::size_t first_block, blocks;
+  Requantization scaling;
+  Target out;
+  std::size_t out_height, out_width;
+  bool pool;
+  void* scratch;
 };
 
-// A separable filter over pixels of `depth` interleaved values. Strides count elements.
-struct Resampling {
-  const void* in;
-  std::ptrdiff_t in_stride;
-  std::size_t in_width, depth;
-  Filter down, across;
-  void* out;
-  std::size_t out_stride;
-  float* scratch;  // (in_width + across.outputs) depth floats and two vectors
+struct WinogradKernels {
+  void (*convolve)(const WinogradTiles&) noexcept;
+  float int16_cost;  // of a multiply-add, over that of GemmKernels::int8
 };
 
-struct Competition {
+struct WinnerTakeMost {
   float gamma, floor;  // a unit fires above gamma max |a| + floor
 };
 
-// Four filters on one plane, with competition, written as pixels of four floats.
+// Four filters on one plane, with winner-take-most, written as pixels of four floats.
 struct Edges {
   const float* in;  // padded
   std::size_t in_stride, height, width, size;
   const float* weights;  // [row][column][kChannelBlock], and odd: w(-u, -v) = -w(u, v)
-  Competition competition;
+  WinnerTakeMost rule;
   float* out;
   std::size_t out_stride;
 };
 
-struct MapKernels {
-  void (*resize)(const Resampling&) noexcept;  // bytes, three to a pixel
-  // Floats. `depth` is 1, 4 or a multiple of kChannelBlock.
-  void (*blur)(const Resampling&, Activation) noexcept;
-  // In place. Channels past `channels`, up to a whole vector, must be zero.
-  void (*compete)(float* maps, Offsets pixels, std::size_t channels, Competition) noexcept;
-  void (*edges)(const Edges&) noexcept;
-};
-
-// Rows of one plane.
+// Rows of floats.
 struct Rows {
   float* data;
   std::size_t stride, height, width;
+};
+
+// The next four describe one row of a result.
+
+struct ArithmeticRow {
+  View a, b;
+  Target out;
+  std::size_t width, channels;
+  bool multiply;
+  bool one_channel;  // in b
+};
+
+// Windows of `rows` x `columns` pixels. They start `left` pixels before the row, and are cut to it.
+struct PoolRow {
+  View in;
+  Target out;
+  std::size_t rows, in_width, width, channels, columns, stride, left;
+  bool average;
+};
+
+// Position `first`, moved towards position `second` by `weight`.
+struct Blend {
+  std::uint32_t first, second;
+  float weight;
+};
+
+struct UpsampleRow {
+  View in;
+  Target out;
+  Blend row;
+  const Blend* columns;
+  std::size_t width, channels;
+  bool bilinear;
+};
+
+struct DepthwiseRow {
+  View in;
+  Target out;
+  std::size_t width, channels, rows, columns, stride, dilation;
+  const float* weights;  // [row][column][padded channel]
+  Requantization scaling;
+};
+
+struct MapKernels {
+  // Writes no more than `room` channels of each pixel.
+  void (*copy)(const View&, const Target&, std::size_t width, std::size_t channels,
+               std::size_t room) noexcept;
+  void (*arithmetic)(const ArithmeticRow&) noexcept;
+  void (*pool)(const PoolRow&) noexcept;
+  void (*upsample)(const UpsampleRow&) noexcept;
+  void (*depthwise)(const DepthwiseRow&) noexcept;
+  // These two work in place.
+  void (*activate)(const Rows&, Nonlinearity) noexcept;
+  void (*winner_take_most)(float* maps, Offsets pixels, std::size_t channels,
+                           WinnerTakeMost) noexcept;
+  void (*edges)(const Edges&) noexcept;
+};
+
+// A map made from the pixels; docs/reference/operators.md defines each.
+enum class Plane : std::uint8_t {
+  // Planes of brightness:
+  intensity,
+  red,
+  green,
+  blue,
+  value,
+  lightness,
+  // Planes of colour alone:
+  hue,
+  saturation,
+  hue_x,
+  hue_y,
+  a,
+  b,
+  chroma,
+  lab_hue,
+  lab_hue_x,
+  lab_hue_y,
+  terms,
 };
 
 struct InputKernels {
@@ -104,8 +246,11 @@ struct InputKernels {
   // Multiplies packed RGB pixels by a gain for each channel. `in` may be `out`.
   void (*gain)(const std::uint8_t* in, std::size_t count, const float* gains,
                std::uint8_t* out) noexcept;
-  // Bytes as they lie, scaled to 0..1.
-  void (*widen)(const std::uint8_t* bytes, std::ptrdiff_t stride, const Rows&) noexcept;
+  // `rows` runs of `count` values, to floats or to levels. Bytes are first scaled to 0..1.
+  void (*from_bytes)(const std::uint8_t* in, std::ptrdiff_t in_stride, std::size_t rows,
+                     std::size_t count, void* out, std::size_t out_stride, Quantization) noexcept;
+  void (*from_floats)(const float* in, std::size_t rows, std::size_t count, void* out,
+                      std::size_t out_stride, Quantization) noexcept;
   // One plane of packed RGB pixels, or of packed Lab; with `root`, its square root.
   void (*rgb_plane)(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane, bool root,
                     const Rows&) noexcept;
@@ -115,16 +260,16 @@ struct InputKernels {
                       std::size_t plane_stride) noexcept;
   // Adds the sums of x - pivot and of its square to sums[0] and sums[1].
   void (*moments)(const Rows&, float pivot, double* sums) noexcept;
-  // x scale + offset: in place, or rounded to bytes 0..kLargestByte with the same stride.
+  // x scale + offset: in place, or rounded to levels with the same stride.
   void (*rescale)(const Rows&, float scale, float offset) noexcept;
   void (*quantize)(const Rows&, float scale, float offset, std::uint8_t* out) noexcept;
 };
 
-// What follows a convolution in training, over `pixels.count` pixels of `depth` floats. Outputs
-// and their gradients lie at `pixels`; the other arrays are packed.
-struct Finish {
+// What follows a convolution in training, over `pixels.count` pixels of `padded_channels` floats.
+// Outputs and their gradients lie at `pixels`; the other arrays are packed.
+struct Epilogue {
   Offsets pixels;
-  std::size_t depth;
+  std::size_t padded_channels;
   Activation activation;  // none, relu or softsign
   float* out;
   // Batch normalisation only:
@@ -137,13 +282,13 @@ inline constexpr float kVarianceFloor = 1e-5f;
 
 struct TrainingKernels {
   // Each four pixels give one, and `choices` notes which.
-  void (*pool)(const float* in, std::size_t count, std::size_t depth, float* out,
+  void (*pool)(const float* in, std::size_t count, std::size_t padded_channels, float* out,
                std::uint8_t* choices) noexcept;
-  void (*unpool)(const float* in, std::size_t count, std::size_t depth, const std::uint8_t* choices,
-                 float* out) noexcept;
-  void (*normalize)(const Finish&) noexcept;
+  void (*unpool)(const float* in, std::size_t count, std::size_t padded_channels,
+                 const std::uint8_t* choices, float* out) noexcept;
+  void (*normalize)(const Epilogue&) noexcept;
   // From the gradient of the outputs to `delta`, that of the convolution's result.
-  void (*backward)(const Finish&, const float* gradient, float* delta, float* bias_gradient,
+  void (*backward)(const Epilogue&, const float* gradient, float* delta, float* bias_gradient,
                    float* gain_gradient) noexcept;
   void (*add)(const float* in, std::size_t count, float* out) noexcept;
 };
@@ -151,7 +296,8 @@ struct TrainingKernels {
 }  // namespace huelex::nn
 
 namespace huelex {
-HUELEX_DECLARE_KERNELS(nn::ProductKernels, product_kernels)
+HUELEX_DECLARE_KERNELS(nn::GemmKernels, gemm_kernels)
+HUELEX_DECLARE_KERNELS(nn::WinogradKernels, winograd_kernels)
 HUELEX_DECLARE_KERNELS(nn::MapKernels, map_kernels)
 HUELEX_DECLARE_KERNELS(nn::InputKernels, input_kernels)
 HUELEX_DECLARE_KERNELS(nn::TrainingKernels, training_kernels)

@@ -1,125 +1,180 @@
-// Resizing, Gaussian pooling and winner-take-most.
+// The kernels of every operator but the dense convolution. Lanes hold channels.
 #include "nn/activation.hpp"
 #include "simd/shuffle.hpp"
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
 namespace huelex::HUELEX_ISA {
+
+F32 activate_rare(F32 x, nn::Nonlinearity f) noexcept { return activate_inline(x, f); }
+
 namespace {
 
-using nn::Filter;
-using nn::Resampling;
-using Quad = float __attribute__((vector_size(16)));
+using nn::Target;
+using nn::View;
 
-HUELEX_INLINE F32 read(const float* from) { return load(from); }
-HUELEX_INLINE F32 read(const std::uint8_t* from) { return to_float(load_widened(from)); }
+HUELEX_INLINE bool is_int8(const View& view) { return view.quantization.scale > 0; }
 
-template <int Vectors, class T>
-HUELEX_INLINE void sum_rows(const T* in, std::ptrdiff_t stride, const float* weights,
-                            std::size_t count, float* out) {
-  F32 sums[Vectors] = {};
-  for (std::size_t j = 0; j < count; ++j, in += stride) {
-    const F32 weight = splat(weights[j]);
-    UNROLLED for (int n = 0; n < Vectors; ++n) sums[n] =
-        fma(read(in + n * kLanes), weight, sums[n]);
-  }
-  UNROLLED for (int n = 0; n < Vectors; ++n) store(out + n * kLanes, sums[n]);
+// Whether values can go from one to the other as bytes.
+HUELEX_INLINE bool stays_as_is(const View& in, const Target& out) {
+  return out.nonlinearity.kind == Activation::none &&
+         in.quantization.scale == out.view.quantization.scale &&
+         in.quantization.zero_point == out.view.quantization.zero_point;
 }
 
-// Row y of the filter down the columns, into the scratch row. Reads no more than the input.
-template <class T>
-void filter_down(const Resampling& r, std::size_t y) {
-  const std::size_t length = r.in_width * r.depth, count = r.down.count;
-  const T* in = static_cast<const T*>(r.in) + r.down.first[y] * r.in_stride;
-  const float* weights = r.down.weights + y * count;
-  if (length < kLanes) {
-    for (std::size_t i = 0; i < length; ++i) {
-      r.scratch[i] = 0;
-      for (std::size_t j = 0; j < count; ++j) {
-        r.scratch[i] += weights[j] * (in + static_cast<std::ptrdiff_t>(j) * r.in_stride)[i];
+void copy(const View& in, const Target& out, std::size_t width, std::size_t channels,
+          std::size_t room) noexcept {
+  const Loader read(in);
+  const Storer write(out);
+  const std::size_t whole =
+      nn::round_up(channels, kLanes) <= room ? channels : channels / kLanes * kLanes;
+  const std::size_t in_pixel = in.pixel, out_pixel = out.view.pixel;
+  for (std::size_t x = 0; x < width; ++x) {
+    for (std::size_t c = 0; c < whole; c += kLanes)
+      write(x * out_pixel + c, read(x * in_pixel + c));
+  }
+  if (whole == channels) return;
+  F32 tail;
+  Storer write_tail(out);
+  write_tail.data = &tail;
+  const std::size_t unit = write.int8 ? 1 : sizeof(float);
+  for (std::size_t x = 0; x < width; ++x) {
+    write_tail(0, read(x * in_pixel + whole));
+    std::memcpy(static_cast<char*>(write.data) + (x * out_pixel + whole) * unit, &tail,
+                (channels - whole) * unit);
+  }
+}
+
+// A residual connection in int8: the general case below, without its branches.
+void add_levels(const nn::ArithmeticRow& r) {
+  const auto *a = static_cast<const std::uint8_t*>(r.a.data),
+             *b = static_cast<const std::uint8_t*>(r.b.data);
+  const nn::Quantization qa = r.a.quantization, qb = r.b.quantization;
+  const Storer write(r.out);
+  const float min_level = write.nonlinearity.kind == Activation::relu ? write.zero : 0;
+  const std::size_t count = r.width * r.a.pixel;
+  for (std::size_t i = 0; i < count; i += nn::kChannelBlock) {
+    F32 levels[kBlockVectors];
+    UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) {
+      const F32 sum = to_float(load_widened(a + i + n * kLanes) - qa.zero_point) * qa.scale +
+                      to_float(load_widened(b + i + n * kLanes) - qb.zero_point) * qb.scale;
+      levels[n] = sum * write.inverse + write.zero;
+    }
+    store_levels(static_cast<std::uint8_t*>(write.data) + i, levels, min_level);
+  }
+}
+
+void arithmetic(const nn::ArithmeticRow& row) noexcept {
+  const nn::ArithmeticRow r = row;
+  if (!r.multiply && !r.one_channel && is_int8(r.a) && is_int8(r.b) && is_int8(r.out.view) &&
+      r.a.pixel && r.b.pixel && r.out.nonlinearity.kind <= Activation::relu) {
+    return add_levels(r);
+  }
+  const Loader read_a(r.a), read_b(r.b);
+  const Storer write(r.out);
+  for (std::size_t x = 0; x < r.width; ++x) {
+    for (std::size_t c = 0; c < r.channels; c += kLanes) {
+      const F32 a = read_a(x * r.a.pixel + c);
+      const F32 b = r.one_channel ? splat(read_b(x * r.b.pixel)[0]) : read_b(x * r.b.pixel + c);
+      write(x * r.out.view.pixel + c, r.multiply ? a * b : a + b);
+    }
+  }
+}
+
+// Each row is summed apart, which keeps the rounding error of a large map small.
+template <bool Average>
+void pool_row(const nn::PoolRow r) {
+  const Loader read(r.in);
+  const Storer write(r.out);
+  const auto join = [](F32 a, F32 b) { return Average ? a + b : max(a, b); };
+  const F32 start = splat(Average ? 0 : -__builtin_inff());
+  for (std::size_t x = 0; x < r.width; ++x) {
+    const std::size_t first = max(x * r.stride, r.left) - r.left;
+    const std::size_t last = min(x * r.stride + r.columns - r.left, r.in_width);
+    const float share = 1.0f / (r.rows * (last - first));
+    for (std::size_t c = 0; c < r.channels; c += kLanes) {
+      F32 total = start;
+      for (std::size_t y = 0; y < r.rows; ++y) {
+        F32 row = read(y * r.in.row + first * r.in.pixel + c);
+        for (std::size_t i = first + 1; i < last; ++i)
+          row = join(row, read(y * r.in.row + i * r.in.pixel + c));
+        total = join(total, row);
       }
+      write(x * r.out.view.pixel + c, Average ? total * share : total);
+    }
+  }
+}
+
+void pool(const nn::PoolRow& r) noexcept { r.average ? pool_row<true>(r) : pool_row<false>(r); }
+
+void upsample(const nn::UpsampleRow& row) noexcept {
+  const nn::UpsampleRow r = row;
+  const std::size_t pixel = r.in.pixel, top = r.row.first * r.in.row,
+                    bottom = r.row.second * r.in.row;
+  if (!r.bilinear && stays_as_is(r.in, r.out)) {
+    const std::size_t unit = is_int8(r.in) ? 1 : sizeof(float), bytes = pixel * unit;
+    auto* to = static_cast<char*>(r.out.view.data);
+    for (std::size_t x = 0; x < r.width; ++x) {
+      const char* from =
+          static_cast<const char*>(r.in.data) + top * unit + r.columns[x].first * bytes;
+      for (std::size_t i = 0; i < bytes; i += 16, to += 16) std::memcpy(to, from + i, 16);
     }
     return;
   }
-  std::size_t i = 0;
-  for (; i + 4 * kLanes <= length; i += 4 * kLanes) {
-    sum_rows<4>(in + i, r.in_stride, weights, count, r.scratch + i);
-  }
-  for (; i < length; i += kLanes) {
-    const std::size_t at = min(i, length - kLanes);
-    sum_rows<1>(in + at, r.in_stride, weights, count, r.scratch + at);
-  }
-}
-
-// Pixels of three or four floats, four floats at a time. A Count of 0 stands for any.
-template <std::size_t Depth, std::size_t Count>
-void filter_quads(const float* in, const Filter& f, float* out) {
-  const std::size_t count = Count ? Count : f.count, outputs = f.outputs;
-  const float* weights = f.weights;
-  const std::int32_t* first = f.first;
-  for (std::size_t x = 0; x < outputs; ++x, weights += count) {
-    const float* from = in + first[x] * Depth;
-    Quad sum = load<Quad>(from) * weights[0];
-#pragma GCC unroll 4
-    for (std::size_t j = 1; j < count; ++j) sum += load<Quad>(from + j * Depth) * weights[j];
-    store(out + x * Depth, sum);
-  }
-}
-
-void resize(const Resampling& r) noexcept {
-  const std::size_t length = r.across.outputs * 3, count = r.across.count;
-  const auto across = count == 2   ? filter_quads<3, 2>
-                      : count == 3 ? filter_quads<3, 3>
-                      : count == 4 ? filter_quads<3, 4>
-                                   : filter_quads<3, 0>;
-  float* row = r.scratch + r.in_width * 3 + kLanes;
-  for (std::size_t y = 0; y < r.down.outputs; ++y) {
-    filter_down<std::uint8_t>(r, y);
-    across(r.scratch, r.across, row);
-    std::uint8_t* out = static_cast<std::uint8_t*>(r.out) + y * r.out_stride;
-    if (length < kLanes) {
-      const I32 values = round_to_int(load(row));
-      for (std::size_t i = 0; i < length; ++i) out[i] = values[i];
-      continue;
-    }
-    for (std::size_t i = 0; i < length; i += kLanes) {
-      const std::size_t at = min(i, length - kLanes);
-      store_narrowed(out + at, round_to_int(load(row + at)));
+  const Loader read(r.in);
+  const Storer write(r.out);
+  const auto mix = [](F32 a, F32 b, float weight) { return a + (b - a) * weight; };
+  for (std::size_t x = 0; x < r.width; ++x) {
+    const auto [first, second, weight] = r.columns[x];
+    for (std::size_t c = 0; c < r.channels; c += kLanes) {
+      const std::size_t left = first * pixel + c, right = second * pixel + c;
+      F32 value = read(top + left);
+      if (r.bilinear) {
+        value = mix(mix(value, read(top + right), weight),
+                    mix(read(bottom + left), read(bottom + right), weight), r.row.weight);
+      }
+      write(x * pixel + c, value);
     }
   }
 }
 
-void filter_across(const float* in, std::size_t depth, const Filter& f, float* out) {
-  if (depth == 4) return filter_quads<4, 0>(in, f, out);
-  for (std::size_t x = 0; x < f.outputs; ++x, out += depth) {
-    const float *from = in + f.first[x] * depth, *weights = f.weights + x * f.count;
-    if (depth == 1) {
-      Quad sums{};
-      std::size_t j = 0;
-      for (; j + 4 <= f.count; j += 4) sums += load<Quad>(from + j) * load<Quad>(weights + j);
-      float sum = (sums[0] + sums[2]) + (sums[1] + sums[3]);
-      for (; j < f.count; ++j) sum += from[j] * weights[j];
-      *out = sum;
-      continue;
+HUELEX_INLINE F32 load_raw(const float* from) { return load(from); }
+HUELEX_INLINE F32 load_raw(const std::uint8_t* from) { return to_float(load_widened(from)); }
+
+// Covers the pixels from x on with runs of `Pixels`, and the rest one by one.
+template <class T, int Pixels>
+void depthwise_runs(const nn::DepthwiseRow r, std::size_t x = 0) {
+  const Storer write(r.out);
+  const std::size_t pixel = r.in.pixel, step = r.stride * pixel;
+  for (; x + Pixels <= r.width; x += Pixels) {
+    for (std::size_t c = 0; c < r.channels; c += kLanes) {
+      F32 sums[Pixels] = {};
+      const float* weights = r.weights + c;
+      for (std::size_t v = 0; v < r.rows; ++v) {
+        const T* in = static_cast<const T*>(r.in.data) + v * r.dilation * r.in.row + x * step + c;
+        for (std::size_t u = 0; u < r.columns; ++u, in += r.dilation * pixel, weights += pixel) {
+          const F32 weight = load(weights);
+          UNROLLED for (int m = 0; m < Pixels; ++m) sums[m] =
+              fma(load_raw(in + m * step), weight, sums[m]);
+        }
+      }
+      UNROLLED for (int m = 0; m < Pixels; ++m) write((x + m) * pixel + c, sums[m], r.scaling, c);
     }
+  }
+  if constexpr (Pixels > 1) depthwise_runs<T, 1>(r, x);
+}
+
+void depthwise(const nn::DepthwiseRow& r) noexcept {
+  is_int8(r.in) ? depthwise_runs<std::uint8_t, 4>(r) : depthwise_runs<float, 4>(r);
+}
+
+void activate_rows(const nn::Rows& rows, nn::Nonlinearity f) noexcept {
+  if (f.kind == Activation::none) return;
+  const std::size_t width = rows.width;
+  for (std::size_t y = 0; y < rows.height; ++y) {
+    float* const row = rows.data + y * rows.stride;
     std::size_t i = 0;
-    for (; i + 4 * kLanes <= depth; i += 4 * kLanes) {
-      sum_rows<4>(from + i, depth, weights, f.count, out + i);
-    }
-    for (; i < depth; i += kLanes) sum_rows<1>(from + i, depth, weights, f.count, out + i);
-  }
-}
-
-void blur(const Resampling& r, Activation activation) noexcept {
-  const std::size_t length = r.across.outputs * r.depth;
-  float* row = r.scratch + r.in_width * r.depth + kLanes;
-  for (std::size_t y = 0; y < r.down.outputs; ++y) {
-    filter_down<float>(r, y);
-    filter_across(r.scratch, r.depth, r.across, row);
-    float* out = static_cast<float*>(r.out) + y * r.out_stride;
-    std::size_t i = 0;
-    for (; i + kLanes <= length; i += kLanes) store(out + i, activate(load(row + i), activation));
-    if (i < length) store_bytes(out + i, activate(load(row + i), activation), 4 * (length - i));
+    for (; i + kLanes <= width; i += kLanes) store(row + i, activate_inline(load(row + i), f));
+    const std::size_t tail = (width - i) * sizeof(float);
+    if (tail) store_bytes(row + i, activate_rare(load_bytes(row + i, tail), f), tail);
   }
 }
 
@@ -127,15 +182,19 @@ HUELEX_INLINE F32 fires(F32 strength, F32 threshold) {
   return strength > threshold ? splat(1) : F32{};
 }
 
-void compete(float* maps, nn::Offsets pixels, std::size_t channels, nn::Competition c) noexcept {
+void winner_take_most(float* maps, nn::Offsets pixels, std::size_t channels,
+                      nn::WinnerTakeMost rule) noexcept {
+  const std::size_t last = (channels - 1) / kLanes * kLanes;
+  const U32 magnitude = (U32)(iota() < static_cast<int>(channels - last)) >> 1;
   for (std::size_t m = 0; m < pixels.count; ++m) {
     float* pixel = maps + pixels.at[m];
-    F32 most{};
-    for (std::size_t i = 0; i < channels; i += kLanes) most = max(most, abs(load(pixel + i)));
-    const F32 threshold = splat(c.gamma * reduce_max(most) + c.floor);
-    for (std::size_t i = 0; i < channels; i += kLanes) {
+    const F32 tail = (F32)(load<U32>(pixel + last) & magnitude);
+    F32 largest = tail;
+    for (std::size_t i = 0; i < last; i += kLanes) largest = max(largest, abs(load(pixel + i)));
+    const F32 threshold = splat(rule.gamma * reduce_max(largest) + rule.floor);
+    for (std::size_t i = 0; i < last; i += kLanes)
       store(pixel + i, fires(abs(load(pixel + i)), threshold));
-    }
+    store(pixel + last, fires(tail, threshold));
   }
 }
 
@@ -156,8 +215,8 @@ HUELEX_INLINE void edge_pixels(const nn::Edges& e, const float* in, float* out) 
   UNROLLED for (int n = 0; n < Vectors; ++n, out += 4 * kLanes) {
     F32 q[4];
     UNROLLED for (int l = 0; l < 4; ++l) q[l] = abs(sums[n][l]);
-    const F32 most = max(max(q[0], q[1]), max(q[2], q[3]));
-    const F32 threshold = most * e.competition.gamma + e.competition.floor;
+    const F32 largest = max(max(q[0], q[1]), max(q[2], q[3]));
+    const F32 threshold = largest * e.rule.gamma + e.rule.floor;
     UNROLLED for (int l = 0; l < 4; ++l) q[l] = fires(q[l], threshold);
     const F32 even_low = zip<0>(q[0], q[2]), odd_low = zip<0>(q[1], q[3]);
     const F32 even_high = zip<1>(q[0], q[2]), odd_high = zip<1>(q[1], q[3]);
@@ -168,7 +227,6 @@ HUELEX_INLINE void edge_pixels(const nn::Edges& e, const float* in, float* out) 
   }
 }
 
-// Rows are written in order, so each overwrites what the one above spilled past its end.
 void edges(const nn::Edges& e) noexcept {
   constexpr std::size_t kVectors = kRegisters / 8;
   for (std::size_t y = 0; y < e.height; ++y) {
@@ -178,12 +236,17 @@ void edges(const nn::Edges& e) noexcept {
     for (; x + kVectors * kLanes <= e.width; x += kVectors * kLanes) {
       edge_pixels<kVectors>(e, in + x, out + 4 * x);
     }
-    for (; x < e.width; x += kLanes) edge_pixels<1>(e, in + x, out + 4 * x);
+    for (; x < e.width; x += kLanes) {
+      float tail[4 * kLanes];
+      edge_pixels<1>(e, in + x, tail);
+      std::memcpy(out + 4 * x, tail, 4 * sizeof(float) * min(kLanes, e.width - x));
+    }
   }
 }
 
 }  // namespace
 
-const nn::MapKernels map_kernels_table{resize, blur, compete, edges};
+const nn::MapKernels map_kernels_table{copy,          arithmetic,       pool, upsample, depthwise,
+                                       activate_rows, winner_take_most, edges};
 
 }  // namespace huelex::HUELEX_ISA

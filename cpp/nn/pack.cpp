@@ -1,92 +1,131 @@
-#include <algorithm>
-#include <cmath>
+#include "nn/pack.hpp"
 
-#include "nn/plan.hpp"
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
 
 namespace huelex::nn {
 namespace {
 
-float weight(const Layer& layer, Tap tap, int output) {
-  if (tap.x >= layer.size || tap.channel >= layer.inputs) return 0;
-  const std::size_t position = (tap.y * layer.size + tap.x) * layer.inputs + tap.channel;
-  return layer.weights[position * layer.outputs + output];
-}
+using Quad = std::array<std::int8_t, 4>;
 
-void pack_floats(const Layer& layer, std::size_t count, Filters& f) {
-  f.count = count;
-  f.taps = all_taps(layer);
-  f.stride = round_up(count, kChannelBlock);
-  f.weights.reserve(f.taps.size() * f.stride);
-  for (std::size_t k = 0; k < f.taps.size(); ++k) {
-    std::copy_n(&layer.weights[k * layer.outputs], count, f.weights.data() + k * f.stride);
-  }
-}
-
-// The filters from `first` on. A tap is `span` neighbouring pixels.
-void pack_narrow(const Layer& layer, std::size_t in_depth, int first, int span, Filters& f) {
-  f.count = layer.outputs - first;
-  for (const Tap& tap : all_taps(layer)) {
-    if (tap.channel == 0 && tap.x % span == 0) f.taps.push_back(tap);
-  }
-  f.run = (span - 1) * in_depth + layer.inputs;
-  f.stride = round_up(f.run, kChannelBlock);
-  f.weights.reserve(f.count * f.taps.size() * f.stride);
-  float* to = f.weights.data();
-  for (int n = first; n < layer.outputs; ++n) {
-    for (const Tap& tap : f.taps) {
-      for (std::size_t i = 0; i < f.run; ++i) {
-        to[i] = weight(layer, {tap.y, tap.x + int(i / in_depth), int(i % in_depth)}, n);
+// Whether no inputs can make the two taps' products overflow a 16-bit half of a lane.
+bool can_pair(const Quad* a, const Quad* b, std::size_t count) {
+  constexpr int kMaxSum = 32767 / kMaxLevel;
+  for (std::size_t n = 0; n < count; ++n) {
+    for (const int half : {0, 2}) {
+      int positive = 0, negative = 0;
+      for (const int w : {a[n][half], a[n][half + 1], b[n][half], b[n][half + 1]}) {
+        positive += std::max(w, 0), negative -= std::min(w, 0);
       }
-      to += f.stride;
+      if (std::max(positive, negative) > kMaxSum) return false;
     }
   }
+  return true;
 }
 
-// A tap is four neighbours in memory: pixels in the input's planes, channels after that.
-void pack_bytes(const Layer& layer, bool planar, const Layer* next, Step& step) {
-  Filters& f = step.filters;
-  for (const Tap& tap : all_taps(layer)) {
-    if ((planar ? tap.x : tap.channel) % 4 == 0) f.taps.push_back(tap);
-  }
-  f.count = layer.outputs;
-  f.stride = step.depth;
-  f.weights.reserve(f.taps.size() * step.depth);
-  step.scale.reserve(step.depth);
-  const double out_step = next && next->step > 0 ? next->step : 1;
-  for (int n = 0; n < layer.outputs; ++n) {
-    double largest = 1e-20, sum = 0;
-    for (std::size_t i = n; i < layer.weights.size(); i += layer.outputs) {
-      largest = std::max<double>(largest, std::abs(layer.weights[i]));
+// Greedy matching: each tap takes the first that suits it among the next few. Returns the taps'
+// order, with the pairs first, and sets `paired` to the number of taps in pairs.
+std::vector<std::size_t> pair_taps(const std::vector<Quad>& quads, std::size_t count,
+                                   std::size_t& paired) {
+  constexpr std::size_t kCandidates = 48;
+  const std::size_t taps = quads.size() / count;
+  std::vector<std::size_t> order, single;
+  std::vector<bool> taken(taps);
+  for (std::size_t k = 0; k < taps; ++k) {
+    if (taken[k]) continue;
+    const std::size_t end = std::min(taps, k + kCandidates);
+    std::size_t other = k + 1;
+    while (other < end &&
+           (taken[other] || !can_pair(&quads[k * count], &quads[other * count], count)))
+      ++other;
+    if (other == end) {
+      single.push_back(k);
+    } else {
+      taken[other] = true;
+      order.insert(order.end(), {k, other});
     }
-    const double unit = largest / kLargestByte;
-    for (std::size_t k = 0; k < f.taps.size(); ++k) {
-      for (int i = 0; i < 4; ++i) {
-        Tap tap = f.taps[k];
-        (planar ? tap.x : tap.channel) += i;
-        const int rounded = std::nearbyint(weight(layer, tap, n) / unit);
-        f.weights.bytes()[4 * (k * step.depth + n) + i] = rounded;
-        sum += rounded;
-      }
-    }
-    step.scale.data()[n] = unit * layer.step / out_step;
-    step.bias.data()[n] = (layer.bias[n] - unit * layer.step * layer.zero_point * sum) / out_step;
   }
+  paired = order.size();
+  order.insert(order.end(), single.begin(), single.end());
+  return order;
 }
 
 }  // namespace
 
-void pack(const Layer& layer, std::size_t in_depth, const Layer* next, Step& step) {
-  step.bias.reserve(step.depth);
-  std::copy(layer.bias.begin(), layer.bias.end(), step.bias.data());
-  if (step.method == Method::bytes) return pack_bytes(layer, in_depth == 0, next, step);
-  if (step.method == Method::narrow) return pack_narrow(layer, in_depth, 0, 1, step.filters);
-  const std::size_t odd = layer.outputs % kChannelBlock, whole = layer.outputs - odd;
-  if (!in_depth || layer.pool || !whole || odd == 0 || odd > 2) {
-    return pack_floats(layer, layer.outputs, step.filters);
+PackedFilters pack_float32(const Filters& filters, std::size_t count) {
+  PackedFilters packed{
+      count, filters.window.taps(filters.inputs), {}, round_up(count, kChannelBlock)};
+  packed.weights.reserve(filters.taps * packed.stride);
+  for (std::size_t k = 0; k < filters.taps; ++k) {
+    for (std::size_t n = 0; n < count; ++n)
+      packed.weights.data()[k * packed.stride + n] = filters.real(k, n);
   }
-  pack_floats(layer, whole, step.filters);
-  const bool by_rows = in_depth < kChannelBlock && layer.dilation == 1;
-  pack_narrow(layer, in_depth, whole, by_rows ? layer.size : 1, step.leftover);
+  return packed;
+}
+
+// A tap is one pixel, or a row of the filter if the input's pixels are short and side by side.
+PackedFilters pack_narrow(const Filters& filters, const Format& input, std::size_t first) {
+  const Window& window = filters.window;
+  const std::size_t pixel = input.padded_channels();
+  const std::size_t span = pixel < kChannelBlock && window.dilation == 1 ? window.columns : 1;
+  PackedFilters packed;
+  packed.count = filters.outputs - first;
+  for (const Tap& tap : window.taps(1)) {
+    if (tap.x % span == 0) packed.taps.push_back(tap);
+  }
+  packed.run = (span - 1) * pixel + filters.inputs;
+  packed.stride = round_up(packed.run, kChannelBlock);
+  packed.weights.reserve(packed.count * packed.taps.size() * packed.stride);
+  for (std::size_t n = 0; n < packed.count; ++n) {
+    float* const to = packed.weights.data() + n * packed.taps.size() * packed.stride;
+    for (std::size_t k = 0; k < filters.taps; ++k) {
+      const std::size_t position = k / filters.inputs;
+      to[position / span * packed.stride + position % span * pixel + k % filters.inputs] =
+          filters.real(k, first + n);
+    }
+  }
+  return packed;
+}
+
+// A tap is four neighbours in memory, whatever the layout makes them.
+PackedFilters pack_int8(const Filters& filters, const Format& input, bool pair) {
+  const std::vector<Tap> places = filters.window.taps(filters.inputs);
+  // Rows of this tensor are too far apart to share a tap.
+  const Window& window = filters.window;
+  const Tensor model(input, {window.reach(window.rows), window.reach(window.columns) + 4}, {});
+  const auto offset = [&](std::size_t k) {
+    return places[k].y * model.row + places[k].x * model.pixel + places[k].channel * model.channel;
+  };
+  std::vector<std::size_t> weights(places.size());
+  std::iota(weights.begin(), weights.end(), 0);
+  std::sort(weights.begin(), weights.end(), [&](auto a, auto b) { return offset(a) < offset(b); });
+
+  const std::size_t count = filters.outputs;
+  std::vector<std::size_t> leaders;  // the first weight of each tap
+  std::vector<Quad> quads;           // [tap][filter]
+  for (const std::size_t k : weights) {
+    if (leaders.empty() || offset(k) >= offset(leaders.back()) + 4) {
+      leaders.push_back(k);
+      quads.resize(quads.size() + count);
+    }
+    Quad* const tap = &quads[quads.size() - count];
+    const std::size_t byte = offset(k) - offset(leaders.back());
+    for (std::size_t n = 0; n < count; ++n) tap[n][byte] = filters.level(k, n);
+  }
+
+  PackedFilters packed{count, {}, {}, round_up(count, kChannelBlock)};
+  std::vector<std::size_t> order(leaders.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (pair) order = pair_taps(quads, count, packed.paired_taps);
+  packed.weights.reserve(order.size() * packed.stride);
+  for (const std::size_t tap : order) {
+    std::memcpy(packed.weights.data() + packed.taps.size() * packed.stride, &quads[tap * count],
+                4 * count);
+    packed.taps.push_back(places[leaders[tap]]);
+  }
+  return packed;
 }
 
 }  // namespace huelex::nn

@@ -1,60 +1,57 @@
-// A checked network with its weights packed for the kernels.
+// A checked graph as a list of steps, with the memory slot of each step's result.
 #pragma once
 
 #include <array>
 #include <atomic>
+#include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
-#include "huelex/network.hpp"
-#include "nn/tensor.hpp"
+#include "nn/operator.hpp"
 
-namespace huelex {
-namespace nn {
+namespace huelex::nn {
 
-// Which kernel runs a convolution.
-enum class Method { floats, bytes, narrow, edges };
+inline constexpr std::size_t kMaxInputs = 16;
 
-// Filters laid out for one kernel.
-struct Filters {
-  std::size_t count = 0;
-  std::vector<Tap> taps;
-  Buffer weights;
-  std::size_t stride = 0;
-  std::size_t run = 0;  // the floats in a tap of the narrow kernel
-};
-
+// A node, or a conversion that one needs. Steps name their inputs by position in the plan.
 struct Step {
-  std::size_t channels = 0, depth = 0;  // of the result; depth counts the padding too
-  Method method = Method::floats;
-  // One or two filters past a whole number of vectors, as in 49 or 50, would cost a vector of
-  // their own. The narrow kernel takes those.
-  Filters filters, leftover;
-  Buffer bias, scale;
+  std::string name;  // of the node
+  std::unique_ptr<Operator> op;
+  std::vector<std::size_t> inputs;
+  Border border = {};  // of its result
+  bool read = false;   // by a later step
+  std::size_t slot = 0;
 };
 
-// Lays out a convolution's weights for step.method. `in_depth` is the floats in a pixel of its
-// input, or 0 if that is planar. `next` is null after the last layer.
-void pack(const Layer& layer, std::size_t in_depth, const Layer* next, Step& step);
-
-}  // namespace nn
-
-struct Network::Plan {
-  Plan(Input input, std::vector<Layer> layers);
+struct Plan {
+  explicit Plan(Graph graph);
   ~Plan();
 
-  Input input;
-  std::vector<Layer> layers;
-  std::vector<nn::Step> steps;
-  std::size_t planes = 0, outputs = 0;
-  double multiply_adds = 0;
-  bool plain_rgb = false;  // the input needs no more than a change of type, so it stays interleaved
+  static const Plan& of(const Network& network) noexcept { return *network.plan_; }
 
-  // Working memory left by earlier calls of Network::score. No lock, so a fork cannot strand one.
-  mutable std::array<std::atomic<Runner::State*>, 64> idle{};
+  // Sets the size of each step's result. Returns the first step whose inputs are too small for it,
+  // or null. Throws if sizes do not match, or if a tensor is too large.
+  const Step* set_extents(std::span<const Extent> inputs, std::vector<Extent>& extents) const;
+  // The same, but too small an input throws too.
+  std::vector<Extent> extents(std::span<const Extent> inputs) const;
+  double multiply_adds(std::span<const Extent> extents) const noexcept;
 
-  const Layer* after(std::size_t i) const noexcept {
-    return i + 1 < layers.size() ? &layers[i + 1] : nullptr;
-  }
+  Graph graph;
+  std::vector<Step> steps;  // the graph's inputs come first
+  std::vector<std::size_t> outputs;
+  std::vector<Port> input_ports, output_ports;
+  std::size_t slots = 0, weight_bytes = 0;
+  double declared_multiply_adds = 0;
+
+  // Working memory left by earlier calls on the Network. No lock, so a fork cannot strand one.
+  mutable std::array<std::atomic<Executor*>, 64> idle{};
 };
 
-}  // namespace huelex
+// Offsets within a tensor are 32 bits wide.
+inline constexpr double kMaxWorkingBytes = 1ull << 31;
+
+[[noreturn]] void refuse_node(std::string_view name, std::string_view reason);
+[[noreturn]] void refuse_small_input(const Step& step);
+
+}  // namespace huelex::nn

@@ -1,98 +1,77 @@
 #include "nn/tensor.hpp"
 
-#include <limits>
-#include <stdexcept>
+#include <algorithm>
+#include <cstring>
 
 namespace huelex::nn {
 namespace {
 
-// Offsets are 32 bits wide.
-std::size_t checked_size(std::size_t a, std::size_t b, std::size_t c) {
-  if (static_cast<double>(a) * b * c > std::numeric_limits<std::int32_t>::max()) {
-    throw std::invalid_argument("the image is too large for this network; work on it in parts");
+template <class T>
+void replicate_plane(const Tensor& t, T* plane) {
+  const Border& b = t.border;
+  T* const top = plane + b.top * t.row;
+  T* const bottom = top + (t.height - 1) * t.row;
+  const std::size_t pixel = t.pixel;
+  for (std::size_t x = b.left * pixel; x--;) {
+    for (T* row = top; row <= bottom; row += t.row) row[x] = row[x + pixel];
   }
-  return a * b * c;
+  for (std::size_t x = (b.left + t.width) * pixel; x < t.row; ++x) {
+    for (T* row = top; row <= bottom; row += t.row) row[x] = row[x - pixel];
+  }
+  for (std::size_t y = 0; y < b.top; ++y) std::copy_n(top, t.row, plane + y * t.row);
+  for (std::size_t y = 1; y <= b.bottom; ++y) std::copy_n(bottom, t.row, bottom + y * t.row);
 }
 
-Tensor bordered(std::size_t height, std::size_t width, std::size_t channels, std::size_t depth,
-                const Layer* reader) {
-  Tensor t{height, width, channels};
-  if (reader) t.before = reader->pad_before, t.after = reader->pad_after;
-  t.size = checked_size(height + t.before + t.after, width + t.before + t.after, depth);
-  return t;
+std::size_t count_planes(const Tensor& t) {
+  return t.format.layout == Layout::planar ? t.border.channels : 1;
+}
+
+bool has_partial_block(const Format& format) {
+  return !format.int8() && format.layout != Layout::planar && format.channels % kChannelBlock;
 }
 
 }  // namespace
 
-Tensor Tensor::planar(std::size_t height, std::size_t width, std::size_t channels,
-                      const Layer& reader) {
-  Tensor t = bordered(height, width, channels, channels, &reader);
-  t.pixel = 1;
-  t.row = width + t.before + t.after;
-  t.channel = t.size / channels;
-  return t;
+Tensor::Tensor(const Format& format_, Extent extent, const Border& border_)
+    : format(format_), border(border_), height(extent.height), width(extent.width) {
+  const bool planar = format.layout == Layout::planar;
+  pixel = planar ? 1 : format.padded_channels();
+  row = (border.left + width + border.right) * pixel;
+  const std::size_t plane = (border.top + height + border.bottom) * row;
+  channel = planar ? plane : 1;
+  size = planar ? plane * format.channels : plane;
 }
 
-Tensor Tensor::interleaved(std::size_t height, std::size_t width, std::size_t channels,
-                           std::size_t depth, const Layer* reader) {
-  Tensor t = bordered(height, width, channels, depth, reader);
-  t.channel = 1;
-  t.pixel = depth;
-  t.row = (width + t.before + t.after) * depth;
-  return t;
+bool Tensor::has_margins() const noexcept {
+  return has_partial_block(format) || (border.any() && !border.replicate);
 }
 
-std::size_t output_extent(const Layer& layer, std::size_t input) {
-  if (input == 0) return 0;
-  if (layer.kind == LayerKind::average) return 1;
-  if (layer.kind == LayerKind::gaussian_pool) return input / layer.stride;
-  if (layer.kind != LayerKind::convolution) return input;
-  const std::size_t padded = input + layer.pad_before + layer.pad_after;
-  const std::size_t reach = (layer.size - 1) * layer.dilation + 1;
-  return padded < reach ? 0 : ((padded - reach) / layer.stride + 1) / (layer.pool ? 2 : 1);
-}
-
-std::vector<Tap> all_taps(const Layer& layer) {
-  std::vector<Tap> taps;
-  for (int y = 0; y < layer.size; ++y) {
-    for (int x = 0; x < layer.size; ++x) {
-      for (int channel = 0; channel < layer.inputs; ++channel) taps.push_back({y, x, channel});
+void Tensor::clear_margins() const noexcept {
+  if (has_partial_block(format)) {
+    // A vector that starts in the last packed pixel reaches past the end.
+    return void(std::memset(data, 0, bytes() + kChannelBlock * sizeof(float)));
+  }
+  if (!border.any() || border.replicate) return;
+  const int zero = format.quantization.zero_point;
+  const std::size_t unit = format.element_bytes(), inside = width * pixel * unit;
+  const std::size_t plane_bytes = (border.top + height + border.bottom) * row * unit;
+  for (std::size_t c = 0; c < count_planes(*this); ++c) {
+    std::uint8_t* gap = data + c * plane_bytes;
+    for (std::size_t y = 0; y < height; ++y) {
+      std::uint8_t* const start = at(y) + c * plane_bytes;
+      std::memset(gap, zero, start - gap);
+      gap = start + inside;
     }
-  }
-  return taps;
-}
-
-void set_taps(const Layer& layer, const std::vector<Tap>& filter, const Tensor& in,
-              std::vector<std::int32_t>& taps) {
-  taps.clear();
-  for (const Tap& tap : filter) {
-    taps.push_back((tap.y * in.row + tap.x * in.pixel) * layer.dilation + tap.channel * in.channel);
+    std::memset(gap, zero, data + (c + 1) * plane_bytes - gap);
   }
 }
 
-void Indices::set(const Layer& layer, const std::vector<Tap>& filter, const Tensor& in,
-                  const Tensor& out, std::size_t samples) {
-  checked_size(samples, std::max(in.size, out.size), 1);
-  set_taps(layer, filter, in, taps);
-  out_rows.resize(samples * out.height * out.width);
-  rows.resize(out_rows.size() * (layer.pool ? 4 : 1));
-  const std::int32_t down = layer.stride * in.row, across = layer.stride * in.pixel;
-  const std::int32_t width = out.width, depth = out.pixel;
-  std::int32_t *row = rows.data(), *out_row = out_rows.data();
-  for (std::size_t sample = 0; sample < samples; ++sample) {
-    for (std::size_t y = 0; y < out.height; ++y) {
-      const std::int32_t from = sample * in.size + y * down * (layer.pool ? 2 : 1);
-      const std::int32_t to = sample * out.size + out.origin() + y * out.row;
-      for (std::int32_t x = 0; x < width; ++x) *out_row++ = to + x * depth;
-      if (!layer.pool) {
-        for (std::int32_t x = 0; x < width; ++x) *row++ = from + x * across;
-        continue;
-      }
-      for (std::int32_t x = 0; x < width; ++x) {
-        for (const std::int32_t corner : {0, across, down, down + across}) {
-          *row++ = from + 2 * x * across + corner;
-        }
-      }
+void Tensor::replicate_border() const noexcept {
+  for (std::size_t c = 0; c < count_planes(*this); ++c) {
+    if (format.int8()) {
+      replicate_plane(*this, data + c * channel);
+    } else {
+      replicate_plane(*this, reinterpret_cast<float*>(data) + c * channel);
     }
   }
 }

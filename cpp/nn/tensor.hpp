@@ -1,79 +1,78 @@
-// Where the values of a stack of maps lie in memory.
+// Where the values of a tensor lie in memory.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
+#include "huelex/network.hpp"
 #include "nn/kernels.hpp"
 
 namespace huelex::nn {
 
-constexpr std::size_t round_up(std::size_t n, std::size_t unit) {
-  return (n + unit - 1) / unit * unit;
-}
+enum class Layout : std::uint8_t {
+  padded,  // pixel by pixel, with the channels padded to a multiple of kChannelBlock
+  packed,  // pixel by pixel, without padding
+  planar,  // channel by channel
+};
 
-// Zeroed floats that start on a cache line, with room for a kernel to run past their end.
-class Buffer {
- public:
-  // Never shrinks. Growing loses the contents.
-  void reserve(std::size_t floats) {
-    const std::size_t lines = floats / 16 + 6;
-    if (lines > lines_.size()) lines_ = std::vector<Line>(lines);
+// What is known of a tensor before its size is.
+struct Format {
+  std::size_t channels = 0;
+  Layout layout = Layout::padded;
+  Quantization quantization = {};
+
+  bool int8() const noexcept { return quantization.scale > 0; }
+  std::size_t element_bytes() const noexcept { return int8() ? 1 : sizeof(float); }
+  std::size_t padded_channels() const noexcept {
+    return layout == Layout::padded ? round_up(channels, kChannelBlock) : channels;
   }
-  float* data() noexcept { return reinterpret_cast<float*>(lines_.data()); }
-  const float* data() const noexcept { return reinterpret_cast<const float*>(lines_.data()); }
-  std::uint8_t* bytes() noexcept { return reinterpret_cast<std::uint8_t*>(lines_.data()); }
-
- private:
-  struct alignas(64) Line {
-    float values[16];
-  };
-  std::vector<Line> lines_;
 };
 
-// One weight's place in a filter.
-struct Tap {
-  int y, x, channel;
+struct Padding {
+  std::size_t top = 0, left = 0, bottom = 0, right = 0;
+
+  bool any() const noexcept { return top + left + bottom + right > 0; }
 };
 
-// Maps with a border for the layer that reads them. Strides count elements.
+// The pixels around a tensor that its readers' padding needs.
+struct Border : Padding {
+  bool replicate = false;    // they repeat the edge; otherwise they stand for zero
+  std::size_t channels = 0;  // how many are read
+};
+
+// Strides and `size` count elements.
 struct Tensor {
-  std::size_t height = 0, width = 0, channels = 0;
-  std::size_t before = 0, after = 0;
+  Tensor() = default;
+  Tensor(const Format& format, Extent extent, const Border& border);
+
+  Format format;
+  Border border;
+  std::size_t height = 0, width = 0;
   std::size_t row = 0, pixel = 0, channel = 0;
   std::size_t size = 0;
+  std::uint8_t* data = nullptr;  // the corner of the border
 
-  static Tensor planar(std::size_t height, std::size_t width, std::size_t channels,
-                       const Layer& reader);
-  // `reader` is null after the last layer.
-  static Tensor interleaved(std::size_t height, std::size_t width, std::size_t channels,
-                            std::size_t depth, const Layer* reader);
-
+  Extent extent() const noexcept { return {height, width}; }
+  std::size_t bytes() const noexcept { return size * format.element_bytes(); }
   // The first pixel inside the border.
-  std::size_t origin() const noexcept { return before * (row + pixel); }
-  bool padded() const noexcept { return before + after > 0; }
+  std::size_t origin() const noexcept { return border.top * row + border.left * pixel; }
+
+  // The start of row y of the inside.
+  std::uint8_t* at(std::size_t y) const noexcept {
+    return data + (origin() + y * row) * format.element_bytes();
+  }
+  float* floats(std::size_t y) const noexcept { return reinterpret_cast<float*>(at(y)); }
+  View view(std::size_t y) const noexcept { return {at(y), row, pixel, format.quantization}; }
+  // The same, but a 1 x 1 map gives its pixel for every position.
+  View broadcast_view(std::size_t y) const noexcept {
+    return height * width == 1 ? View{at(0), 0, 0, format.quantization} : view(y);
+  }
+
+  // Gives zero's value to a constant border and to the padding of float channels, which kernels
+  // multiply by weights of zero. It may overwrite the inside.
+  void clear_margins() const noexcept;
+  bool has_margins() const noexcept;
+  void replicate_border() const noexcept;
 };
-
-// The extent of a layer's result along one axis; 0 if the input is too small.
-std::size_t output_extent(const Layer& layer, std::size_t input);
-
-// Every weight of a convolution's filter, in the order of Layer::weights.
-std::vector<Tap> all_taps(const Layer& layer);
-
-// Where each of `filter` lies in the input, counted from the filter's corner.
-void set_taps(const Layer& layer, const std::vector<Tap>& filter, const Tensor& in,
-              std::vector<std::int32_t>& taps);
-
-// The offsets that turn a Product into a convolution of `samples` tensors that follow each other.
-struct Indices {
-  std::vector<std::int32_t> rows, taps, out_rows;
-
-  void set(const Layer& layer, const std::vector<Tap>& filter, const Tensor& in, const Tensor& out,
-           std::size_t samples = 1);
-};
-
-inline Offsets offsets(const std::vector<std::int32_t>& list) { return {list.data(), list.size()}; }
 
 }  // namespace huelex::nn

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
-#include <stdexcept>
 
+#include "huelex/resize.hpp"
+#include "nn/operators/convolution.hpp"
+#include "nn/operators/image.hpp"
+#include "nn/plan.hpp"
 #include "runtime/parallel.hpp"
 
 namespace huelex::nn {
@@ -12,22 +15,49 @@ namespace {
 // The weights' gradient takes this many floats of the deltas at a time, so that they stay in L1.
 constexpr std::size_t kDeltaChunk = 4096;
 
-bool trainable(const Layer& layer) {
-  if (layer.kind == LayerKind::average) return layer.activation == Activation::none;
-  return layer.kind == LayerKind::convolution && layer.activation <= Activation::softsign &&
-         layer.step == 0 && layer.dilation == 1 &&
-         (!layer.pool || layer.activation == Activation::relu);
-}
-
 // Calls visit(position in the tensors, position in a packed array) for each value.
 template <class Visit>
 void for_each_value(const Tensor& t, std::size_t samples, const Visit& visit) {
   for (std::size_t pixel = 0; pixel < samples * t.height * t.width; ++pixel) {
-    for (std::size_t c = 0; c < t.channels; ++c) visit(pixel * t.pixel + c, pixel * t.channels + c);
+    for (std::size_t c = 0; c < t.format.channels; ++c)
+      visit(pixel * t.pixel + c, pixel * t.format.channels + c);
   }
 }
 
 }  // namespace
+
+Tensor training_input(const Network& network) {
+  const Port& port = network.input_ports()[0];
+  const Step& step = Plan::of(network).steps[0];
+  require(network.input_ports().size() == 1 && dynamic_cast<const ImageInput*>(step.op.get()) &&
+              port.height > 0,
+          "training needs one input, an image of a declared size");
+  require(!step.op->result.int8(), "an 8-bit network has no float input");
+  return {{port.channels, Layout::planar}, {port.height, port.width}, step.border};
+}
+
+void encode_crops(const Network& network, std::span<const Image> crops, float* out, int threads) {
+  const Tensor layout = training_input(network);
+  const auto& input = static_cast<const ImageInput&>(*Plan::of(network).steps[0].op);
+  parallel_for(crops.size(), 0.3 * layout.size, threads, [&](auto begin, auto end, int) {
+    Encoder encoder;
+    Resizer resizer;
+    std::vector<std::uint8_t> pixels;
+    Tensor t = layout;
+    for (std::size_t i = begin; i < end; ++i) {
+      Image crop = crops[i];
+      if (Extent{crop.height, crop.width} != t.extent()) {
+        pixels.resize(3 * t.width * t.height);
+        resizer.resize(crop, whole(crop), t.width, t.height, pixels.data());
+        crop = Image::packed(pixels.data(), t.width, t.height);
+      }
+      t.data = reinterpret_cast<std::uint8_t*>(out + i * t.size);
+      if (t.border.any()) std::fill_n(out + i * t.size, t.size, 0.0f);
+      encoder.encode(input.encoding, crop, t);
+      if (t.border.replicate) t.replicate_border();
+    }
+  });
+}
 
 struct Trainer::Group {
   struct Stage {
@@ -44,30 +74,70 @@ struct Trainer::Group {
   }
 };
 
-Trainer::Trainer(Network network) : network_(std::move(network)) {
-  const Network::Plan& plan = network_.plan();
-  if (!std::all_of(plan.layers.begin(), plan.layers.end(), trainable)) {
-    throw std::invalid_argument(
-        "only averages and undilated float convolutions with ReLU, softsign or no activation can "
-        "be trained, and only those with ReLU can pool");
-  }
-  tensors_.push_back(Tensor::planar(plan.input.size, plan.input.size, plan.planes, plan.layers[0]));
-  for (std::size_t i = 0; i < plan.layers.size(); ++i) {
-    const Layer& layer = plan.layers[i];
-    const Tensor in = tensors_.back();
-    const std::size_t extent = output_extent(layer, in.width), depth = plan.steps[i].depth;
-    tensors_.push_back(
-        Tensor::interleaved(extent, extent, plan.steps[i].channels, depth, plan.after(i)));
-    Indices& indices = indices_.emplace_back();
-    if (layer.kind == LayerKind::convolution) {
-      indices.set(layer, all_taps(layer), in, tensors_.back(), kGroup);
+std::vector<Trainer::Layer> Trainer::layers_of(const Network& network) {
+  const Graph& graph = network.graph();
+  const std::vector<Step>& steps = Plan::of(network).steps;
+  std::vector<Layer> layers;
+  const std::string* previous = &graph.inputs[0].name;
+  std::size_t channels = network.input_ports()[0].channels;
+  for (const Node& node : graph.nodes) {
+    const Spec spec(node);
+    const auto convolution_of_node = [&](const Step& step) {
+      return step.name == node.name && dynamic_cast<const Convolution*>(step.op.get());
+    };
+    const auto step = std::find_if(steps.begin(), steps.end(), convolution_of_node);
+    Layer& layer = layers.emplace_back();
+    layer.activation = spec.nonlinearity().kind;
+    layer.inputs = layer.outputs = channels;
+    const bool first = layers.size() == 1;
+    bool trainable =
+        node.op == "global_average_pool" && layer.activation == Activation::none && !first;
+    if (step != steps.end()) {
+      const auto& convolution = static_cast<const Convolution&>(*step->op);
+      layer.average = false;
+      layer.window = convolution.window();
+      layer.inputs = convolution.input_channels();
+      layer.outputs = convolution.result.channels;
+      trainable = layer.activation <= Activation::softsign && layer.window.dilation == 1 &&
+                  (!layer.window.pool || layer.activation == Activation::relu) &&
+                  (first || !convolution.border.replicate);
     }
-    blocks_.push_back({parameter_count_, indices.taps.size(), depth});
-    parameter_count_ = blocks_.back().gain() + depth;
-    auto& rows = packed_rows_.emplace_back(std::max(indices.rows.size(), indices.taps.size()));
-    for (std::size_t m = 0; m < rows.size(); ++m) rows[m] = m * depth;
-    counting_.resize(std::max(counting_.size(), depth));
-    transposed_.emplace_back().reserve(layer.size * layer.size * in.pixel * depth);
+    if (!trainable || spec.quantization().scale > 0 || node.inputs[0] != *previous) {
+      refuse_node(
+          node.name,
+          "only a chain of averages and undilated float convolutions with ReLU, softsign or "
+          "no activation can be trained, and only those with ReLU can pool");
+    }
+    previous = &node.name, channels = layer.outputs;
+  }
+  require(!layers.empty() && graph.outputs == std::vector{*previous},
+          "only a chain whose last node is its one output can be trained");
+  return layers;
+}
+
+Trainer::Trainer(Network network) : network_(std::move(network)), layers_(layers_of(network_)) {
+  tensors_.push_back(training_input(network_));
+  for (std::size_t i = 0; i < layers_.size(); ++i) {
+    Layer& layer = layers_[i];
+    const Tensor in = tensors_.back();
+    const Tensor& out = tensors_.emplace_back(
+        Format{layer.outputs}, layer.average ? Extent{1, 1} : layer.window.extent(in.extent()),
+        Border{i + 1 < layers_.size() ? layers_[i + 1].window.padding : Padding{}});
+    if (!layer.average) {
+      layer.pixels.set(layer.window, in, out, out.height, kGroup);
+      set_tap_offsets(layer.window.taps(layer.inputs), in, layer.taps);
+    }
+    blocks_.push_back({parameter_count_, layer.taps.size(), out.pixel});
+    parameter_count_ = blocks_.back().gain() + out.pixel;
+    const std::size_t count = std::max(layer.pixels.in.size(), layer.taps.size());
+    require(1.0 * count * out.pixel < kMaxWorkingBytes / sizeof(float),
+            "the network is too large to train");
+    auto& rows = packed_rows_.emplace_back(count);
+    for (std::size_t m = 0; m < count; ++m) rows[m] = m * out.pixel;
+    counting_.resize(std::max(counting_.size(), out.pixel));
+    Buffer& transposed = transposed_.emplace_back();
+    if (!layer.average)
+      transposed.reserve(layer.window.rows * layer.window.columns * in.pixel * out.pixel);
   }
   std::iota(counting_.begin(), counting_.end(), 0);
   parameters_.reserve(parameter_count_);
@@ -76,19 +146,19 @@ Trainer::Trainer(Network network) : network_(std::move(network)) {
 Trainer::~Trainer() = default;
 
 bool Trainer::normalizes(std::size_t layer) const noexcept {
-  return network_.layers()[layer].activation == Activation::relu;
+  return layers_[layer].activation == Activation::relu;
 }
 
 double Trainer::group_ns() const noexcept {
-  return kGroup * (500 + network_.plan().multiply_adds / 60);
+  return kGroup * (500 + Plan::of(network_).declared_multiply_adds / 60);
 }
 
-Finish Trainer::finish(Group& group, std::size_t i) const {
+Epilogue Trainer::epilogue(Group& group, std::size_t i) const {
   const Block& block = blocks_[i];
-  const std::vector<std::int32_t>& pixels = indices_[i].out_rows;
+  const std::vector<std::int32_t>& pixels = layers_[i].pixels.out;
   return {{pixels.data(), pixels.size() / kGroup * group.count},
-          block.depth,
-          network_.layers()[i].activation,
+          block.columns,
+          layers_[i].activation,
           group.stages[i].out.data(),
           normalizes(i) ? group.stages[i].normalized.data() : nullptr,
           parameters_.data() + block.gain(),
@@ -98,12 +168,12 @@ Finish Trainer::finish(Group& group, std::size_t i) const {
 }
 
 void Trainer::forward_layer(Group& group, std::size_t i) const {
-  const Layer& layer = network_.layers()[i];
+  const Layer& layer = layers_[i];
   const Tensor &in = tensors_[i], &out = tensors_[i + 1];
   Group::Stage& stage = group.stages[i];
   stage.out.reserve(kGroup * out.size);
   const TrainingKernels& kernels = training_kernels();
-  if (layer.kind == LayerKind::average) {
+  if (layer.average) {
     for (std::size_t n = 0; n < group.count; ++n) {
       float* mean = stage.out.data() + n * out.size + out.origin();
       std::fill_n(mean, out.pixel, 0.0f);
@@ -116,40 +186,39 @@ void Trainer::forward_layer(Group& group, std::size_t i) const {
   }
 
   const Block& block = blocks_[i];
-  const Indices& indices = indices_[i];
-  const std::size_t rows = indices.rows.size() / kGroup, pixels = out.height * out.width;
-  Product product{.a = group.input_of(i),
-                  .rows = {indices.rows.data(), rows * group.count},
-                  .taps = offsets(indices.taps),
-                  .b = parameters_.data() + block.start,
-                  .b_stride = block.depth,
-                  .columns = out.channels,
-                  .out = stage.out.data(),
-                  .out_rows = indices.out_rows.data()};
+  const std::size_t rows = layer.pixels.in.size() / kGroup, pixels = out.height * out.width;
+  Gemm gemm{.a = group.input_of(i),
+            .rows = {layer.pixels.in.data(), rows * group.count},
+            .taps = offsets(layer.taps),
+            .b = parameters_.data() + block.start,
+            .b_stride = block.columns,
+            .columns = out.format.channels,
+            .out = stage.out.data(),
+            .out_rows = layer.pixels.out.data()};
   if (!normalizes(i)) {
-    product.bias = parameters_.data() + block.bias();
-    product.activation = layer.activation;
-    return product_kernels().floats(product);
+    gemm.scaling.bias = parameters_.data() + block.bias();
+    gemm.nonlinearity.kind = layer.activation;
+    return gemm_kernels().float32(gemm);
   }
-  stage.normalized.reserve(kGroup * pixels * block.depth);
-  product.out_rows = packed_rows_[i].data();
-  if (layer.pool) {
+  stage.normalized.reserve(kGroup * pixels * block.columns);
+  gemm.out_rows = packed_rows_[i].data();
+  if (layer.window.pool) {
     // A crop at a time, so that the sums are still in cache when they are pooled.
-    stage.choices.reserve(kGroup * pixels * block.depth / 4);
-    group.unpooled.reserve(rows * block.depth);
-    product.out = group.unpooled.data();
+    stage.choices.reserve(kGroup * pixels * block.columns / 4);
+    group.unpooled.reserve(rows * block.columns);
+    gemm.out = group.unpooled.data();
     for (std::size_t n = 0; n < group.count; ++n) {
-      product.rows = {indices.rows.data() + n * rows, rows};
-      product_kernels().floats(product);
-      const std::size_t at = n * pixels * block.depth;
-      kernels.pool(group.unpooled.data(), pixels, block.depth, stage.normalized.data() + at,
+      gemm.rows = {layer.pixels.in.data() + n * rows, rows};
+      gemm_kernels().float32(gemm);
+      const std::size_t at = n * pixels * block.columns;
+      kernels.pool(group.unpooled.data(), pixels, block.columns, stage.normalized.data() + at,
                    stage.choices.bytes() + at);
     }
   } else {
-    product.out = stage.normalized.data();
-    product_kernels().floats(product);
+    gemm.out = stage.normalized.data();
+    gemm_kernels().float32(gemm);
   }
-  kernels.normalize(finish(group, i));
+  kernels.normalize(epilogue(group, i));
 }
 
 void Trainer::forward(const float* parameters, const float* inputs, std::size_t count,
@@ -174,23 +243,24 @@ void Trainer::forward(const float* parameters, const float* inputs, std::size_t 
   batch_ = count;
 }
 
-// [filter row][output][filter column][input depth]: a row of the filter is one run of columns.
+// [filter row][output][filter column][padded input channel]: a row of the filter is one run of
+// columns.
 void Trainer::transpose_weights() {
   for (std::size_t i = 1; i < blocks_.size(); ++i) {
-    const Layer& layer = network_.layers()[i];
-    if (layer.kind != LayerKind::convolution) continue;
-    const std::size_t depth = tensors_[i].pixel, run = layer.size * depth;
+    const Layer& layer = layers_[i];
+    if (layer.average) continue;
+    const std::size_t pixel = tensors_[i].pixel, run = layer.window.columns * pixel;
     const float* from = parameters_.data() + blocks_[i].start;
-    for (const Tap& tap : all_taps(layer)) {
-      float* to = transposed_[i].data() + tap.y * layer.outputs * run + tap.x * depth + tap.channel;
-      for (int n = 0; n < layer.outputs; ++n) to[n * run] = from[n];
-      from += blocks_[i].depth;
+    for (const Tap& tap : layer.window.taps(layer.inputs)) {
+      float* to = transposed_[i].data() + tap.y * layer.outputs * run + tap.x * pixel + tap.channel;
+      for (std::size_t n = 0; n < layer.outputs; ++n) to[n * run] = from[n];
+      from += blocks_[i].columns;
     }
   }
 }
 
 void Trainer::backward_layer(Group& group, std::size_t i) const {
-  const Layer& layer = network_.layers()[i];
+  const Layer& layer = layers_[i];
   const Tensor &in = tensors_[i], &out = tensors_[i + 1];
   Group::Stage& stage = group.stages[i];
   float* in_gradient = nullptr;
@@ -200,7 +270,7 @@ void Trainer::backward_layer(Group& group, std::size_t i) const {
     std::fill_n(in_gradient, group.count * in.size, 0.0f);
   }
   const TrainingKernels& kernels = training_kernels();
-  if (layer.kind == LayerKind::average) {
+  if (layer.average) {
     for (std::size_t n = 0; n < group.count; ++n) {
       float* share = stage.out_gradient.data() + n * out.size + out.origin();
       for (std::size_t c = 0; c < out.pixel; ++c) share[c] /= in.height * in.width;
@@ -212,45 +282,44 @@ void Trainer::backward_layer(Group& group, std::size_t i) const {
   }
 
   const Block& block = blocks_[i];
-  const Indices& indices = indices_[i];
-  const Finish f = finish(group, i);
+  const Epilogue f = epilogue(group, i);
   float* gradient = group.gradient.data();
-  group.delta.reserve(f.pixels.count * block.depth);
+  group.delta.reserve(f.pixels.count * block.columns);
   kernels.backward(f, stage.out_gradient.data(), group.delta.data(), gradient + block.bias(),
                    gradient + block.gain());
 
-  const std::size_t unit = layer.pool ? 4 : 1;
-  const std::size_t chunk = std::max<std::size_t>(kDeltaChunk / block.depth, 96) / unit;
-  if (layer.pool) group.unpooled.reserve(chunk * unit * block.depth);
+  const std::size_t unit = layer.window.pool ? 4 : 1;
+  const std::size_t chunk = std::max<std::size_t>(kDeltaChunk / block.columns, 96) / unit;
+  if (layer.window.pool) group.unpooled.reserve(chunk * unit * block.columns);
   for (std::size_t pixel = 0; pixel < f.pixels.count; pixel += chunk) {
     const std::size_t pixels = std::min(chunk, f.pixels.count - pixel);
-    const Offsets rows{indices.rows.data() + pixel * unit, pixels * unit};
-    const float* delta = group.delta.data() + pixel * block.depth;
-    if (layer.pool) {
-      kernels.unpool(delta, pixels, block.depth, stage.choices.bytes() + pixel * block.depth,
+    const Offsets rows{layer.pixels.in.data() + pixel * unit, pixels * unit};
+    const float* delta = group.delta.data() + pixel * block.columns;
+    if (layer.window.pool) {
+      kernels.unpool(delta, pixels, block.columns, stage.choices.bytes() + pixel * block.columns,
                      group.unpooled.data());
       delta = group.unpooled.data();
     }
-    product_kernels().floats({.a = group.input_of(i),
-                              .rows = offsets(indices.taps),
-                              .taps = rows,
-                              .b = delta,
-                              .b_stride = block.depth,
-                              .columns = out.channels,
-                              .out = gradient + block.start,
-                              .out_rows = packed_rows_[i].data(),
+    gemm_kernels().float32({.a = group.input_of(i),
+                            .rows = offsets(layer.taps),
+                            .taps = rows,
+                            .b = delta,
+                            .b_stride = block.columns,
+                            .columns = out.format.channels,
+                            .out = gradient + block.start,
+                            .out_rows = packed_rows_[i].data(),
+                            .accumulate = true});
+    const std::size_t run = layer.window.columns * in.pixel;
+    for (std::size_t y = 0; in_gradient && y < layer.window.rows; ++y) {
+      gemm_kernels().float32({.a = delta,
+                              .rows = {packed_rows_[i].data(), rows.count},
+                              .taps = {counting_.data(), out.format.channels},
+                              .b = transposed_[i].data() + y * out.format.channels * run,
+                              .b_stride = run,
+                              .columns = run,
+                              .out = in_gradient + y * in.row,
+                              .out_rows = rows.at,
                               .accumulate = true});
-    const std::size_t run = layer.size * in.pixel;
-    for (int y = 0; in_gradient && y < layer.size; ++y) {
-      product_kernels().floats({.a = delta,
-                                .rows = {packed_rows_[i].data(), rows.count},
-                                .taps = {counting_.data(), out.channels},
-                                .b = transposed_[i].data() + y * out.channels * run,
-                                .b_stride = run,
-                                .columns = run,
-                                .out = in_gradient + y * in.row,
-                                .out_rows = rows.at,
-                                .accumulate = true});
     }
   }
 }
@@ -283,7 +352,7 @@ void Trainer::statistics(float* out) const {
   std::fill_n(out, parameter_count_, 0.0f);
   for (std::size_t i = 0; i < blocks_.size(); ++i) {
     const Block& block = blocks_[i];
-    for (std::size_t c = 0; normalizes(i) && c < block.depth; ++c) {
+    for (std::size_t c = 0; normalizes(i) && c < block.columns; ++c) {
       double mean = 0, square = 0;
       for (std::size_t g = 0; g * kGroup < batch_; ++g) {
         const float* seen = groups_[g].statistics.data() + c;

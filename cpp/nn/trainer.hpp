@@ -4,21 +4,30 @@
 #include <cstddef>
 #include <vector>
 
-#include "nn/plan.hpp"
+#include "nn/window.hpp"
+#include "runtime/buffer.hpp"
 
 namespace huelex::nn {
 
-// Where a convolution's values lie in the vector of parameters: weights [tap][depth], then
-// bias [depth], then gain [depth]. Columns past the layer's outputs stay zero.
+// Where a convolution's values lie in the vector of parameters: weights [tap][columns], then
+// bias [columns], then gain [columns]. Columns past the layer's outputs stay zero.
 struct Block {
-  std::size_t start, taps, depth;
+  std::size_t start, taps, columns;
 
-  std::size_t bias() const noexcept { return start + taps * depth; }
-  std::size_t gain() const noexcept { return bias() + depth; }
+  std::size_t bias() const noexcept { return start + taps * columns; }
+  std::size_t gain() const noexcept { return bias() + columns; }
 };
 
-// Trains averages and linear, softsign or ReLU convolutions. A ReLU layer may pool; it normalises
-// its pooled sums over the batch, and then applies its gain and bias.
+// The layout of one crop for a Trainer: planes of floats, with the border that the first layer
+// pads. The network must have one input, a float32 image of a declared size.
+Tensor training_input(const Network& network);
+
+// Resizes each crop and writes one such tensor.
+void encode_crops(const Network& network, std::span<const Image> crops, float* out, int threads);
+
+// Trains a chain of global averages and linear, softsign or ReLU convolutions on an image. A ReLU
+// layer may pool; it normalises its pooled sums over the batch, and then applies its gain and
+// bias.
 //
 // A batch is cut into groups of kGroup crops. A group goes through all layers on one thread, and
 // is its own batch for normalisation, so results do not depend on the number of threads.
@@ -50,8 +59,18 @@ class Trainer {
 
  private:
   struct Group;
+  struct Layer {
+    bool average = true;
+    Window window;
+    std::size_t inputs = 0, outputs = 0;
+    Activation activation = Activation::none;
+    Indirection pixels;
+    OffsetList taps;
+  };
+
+  static std::vector<Layer> layers_of(const Network& network);
   bool normalizes(std::size_t layer) const noexcept;
-  Finish finish(Group& group, std::size_t layer) const;
+  Epilogue epilogue(Group& group, std::size_t layer) const;
   void forward_layer(Group& group, std::size_t layer) const;
   void backward_layer(Group& group, std::size_t layer) const;
   void transpose_weights();
@@ -60,8 +79,8 @@ class Trainer {
   Network network_;
   std::vector<Block> blocks_;
   std::vector<Tensor> tensors_;  // layer i reads tensor i
-  std::vector<Indices> indices_;
-  // 0, depth, 2 depth, ... for each layer, and 0, 1, 2, ...
+  std::vector<Layer> layers_;
+  // 0, columns, 2 columns, ... for each layer, and 0, 1, 2, ...
   std::vector<std::vector<std::int32_t>> packed_rows_;
   std::vector<std::int32_t> counting_;
   Buffer parameters_;

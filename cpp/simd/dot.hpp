@@ -1,4 +1,4 @@
-// 8-bit dot products.
+// Integer dot products.
 #pragma once
 
 #include "simd/vec.hpp"
@@ -27,5 +27,51 @@ HUELEX_INLINE I32 dot4(I32 sum, I32 inputs, I32 weights) {
   return sum;
 #endif
 }
+
+// Without an instruction for dot4, x86 widens each product's 16-bit sums, which costs as much as
+// the product. Two products can share that step.
+#if defined(HUELEX_X86) && !defined(__AVX512VNNI__)
+inline constexpr bool kPairsShareWidening = true;
+#else
+inline constexpr bool kPairsShareWidening = false;
+#endif
+
+// Two dot4. For each 16-bit half of a lane, the four products must add up to an int16.
+HUELEX_INLINE I32 dot4_pair(I32 sum, I32 inputs0, I32 weights0, I32 inputs1, I32 weights1) {
+#if defined(HUELEX_X86) && !defined(__AVX512VNNI__)
+  const NativeInt halves =
+      HUELEX_X86(add_epi16)(HUELEX_X86(maddubs_epi16)((NativeInt)inputs0, (NativeInt)weights0),
+                            HUELEX_X86(maddubs_epi16)((NativeInt)inputs1, (NativeInt)weights1));
+  return sum + (I32)HUELEX_X86(madd_epi16)(halves, HUELEX_X86(set1_epi16)(1));
+#else
+  return dot4(dot4(sum, inputs0, weights0), inputs1, weights1);
+#endif
+}
+
+// Adds to each lane of `sum` the dot product of that lane's two int16 in `inputs` and `weights`,
+// modulo 2^32. No value may be -32768.
+HUELEX_INLINE U32 dot2(U32 sum, U32 inputs, U32 weights) {
+#if defined(__AVX512VNNI__)
+  asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(inputs), "v"(weights));
+  return sum;
+#elif defined(HUELEX_X86)
+  sum += (U32)HUELEX_X86(madd_epi16)((NativeInt)inputs, (NativeInt)weights);
+  asm("" : "+x"(sum));  // or GCC regroups an unrolled loop's sums, and runs out of registers
+  return sum;
+#elif defined(__aarch64__)
+  const int16x8_t a = (int16x8_t)inputs, b = (int16x8_t)weights;
+  return sum + (U32)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+#else
+  for (std::size_t i = 0; i < kBytes / 2; ++i) sum[i / 2] += ((I16)inputs)[i] * ((I16)weights)[i];
+  return sum;
+#endif
+}
+
+// The time of a multiply-add by dot2, over that of the fastest 8-bit one.
+#if defined(__ARM_FEATURE_DOTPROD)
+inline constexpr float kDot2Cost = 8;
+#else
+inline constexpr float kDot2Cost = kPairsShareWidening ? 4.0f / 3 : 2;
+#endif
 
 }  // namespace huelex::HUELEX_ISA

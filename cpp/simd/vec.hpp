@@ -256,4 +256,30 @@ HUELEX_INLINE void store_narrowed(std::uint8_t* to, I32 v) {
 #endif
 }
 
+// The same for 16 bytes.
+HUELEX_INLINE void store_narrowed_16(std::uint8_t* to, const I32 (&v)[16 / kLanes]) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const __m256i words = _mm256_packs_epi32((__m256i)v[0], (__m256i)v[1]);
+  const __m128i bytes =
+      _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+  store(to, _mm_shuffle_epi32(bytes, 0xd8));
+#else
+  for (std::size_t n = 0; n < 16 / kLanes; ++n) store_narrowed(to + n * kLanes, v[n]);
+#endif
+}
+
+// kBytes / 2 bytes, one to a 16-bit lane.
+HUELEX_INLINE I16 load_widened_16(const std::uint8_t* from) {
+#if defined(__AVX512F__)
+  return (I16)_mm512_cvtepu8_epi16(load<__m256i>(from));
+#elif defined(__AVX2__)
+  return (I16)_mm256_cvtepu8_epi16(load<__m128i>(from));
+#elif defined(__SSE4_2__)
+  return (I16)_mm_cvtepu8_epi16(_mm_loadl_epi64((const __m128i*)from));
+#else
+  using Bytes = std::uint8_t __attribute__((vector_size(kBytes / 2)));
+  return __builtin_convertvector(load<Bytes>(from), I16);
+#endif
+}
+
 }  // namespace huelex::HUELEX_ISA

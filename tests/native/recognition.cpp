@@ -29,7 +29,7 @@ CHECK(networks) {
   const Bytes scene = answers.bytes("scene");
   for (const std::string& name : answers.get<Archive::Texts>("networks")) {
     const Network& network = answers.get<Network>(name);
-    const std::size_t size = network.input().size;
+    const std::size_t size = network.input_ports()[0].width;
     const Image crop = Image::packed(scene.data(), size, size, Order::rgb, 3 * answers.width);
     std::vector<float> out(network.outputs());
     network.score({&crop, 1}, out.data());

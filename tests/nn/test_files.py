@@ -65,7 +65,7 @@ def test_save_keeps_an_existing_file_and_takes_numpy_settings(draw_crops, tmp_pa
         (lambda data: sealed(data[:-40]), "cut short"),
         (lambda data: sealed(data), "damaged"),
         (lambda data: data[:-50] + bytes([data[-50] ^ 1]) + data[-49:], "damaged"),
-        (lambda data: data[:8] + struct.pack("<I", 2) + data[12:], "version 2"),
+        (lambda data: data[:8] + struct.pack("<I", 3) + data[12:], "version 3"),
         (lambda data: sealed(data[:16] + b"\xff" * 4 + data[20:-4]), "damaged"),
         (lambda data: sealed(data[:-4].replace(b'"scnn"', b'"what"')), "description is damaged"),
         (lambda data: sealed(data[:-4].replace(b'"bar"', b'"zoo"')), "not distinct and in order"),

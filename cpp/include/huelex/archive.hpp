@@ -20,7 +20,7 @@ struct Archive {
   using Numbers = std::vector<double>;
   using Entry = std::variant<Texts, Numbers, Network, Lexicon>;
 
-  static constexpr std::uint32_t kVersion = 1;
+  static constexpr std::uint32_t kVersion = 2;
   static constexpr std::size_t kMaxBytes = std::size_t{1} << 28;
 
   std::map<std::string, Entry> entries;
@@ -38,6 +38,9 @@ struct Archive {
   T get(const std::string& name) const&& {
     return get<T>(name);
   }
+
+  // Throws std::invalid_argument for more than kMaxBytes.
+  static void check_size(std::uintmax_t bytes);
 
   std::vector<std::uint8_t> to_bytes() const;
 

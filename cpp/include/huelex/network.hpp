@@ -1,120 +1,85 @@
-// Small convolutional networks: one description of layers, and the runner that executes it.
+// Convolutional networks: a checked graph with packed weights, and the runner that executes it.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
+#include <string>
+#include <variant>
 #include <vector>
 
+#include "huelex/graph.hpp"
 #include "huelex/image.hpp"
-#include "huelex/lexicon.hpp"
 
 namespace huelex {
 
-// A map made from the pixels. Each runs from about 0 to 1.
-enum class Plane : std::uint8_t {
-  // Planes of brightness:
-  intensity,  // 0.299 R + 0.587 G + 0.114 B
-  red,
-  green,
-  blue,
-  value,      // of HSV
-  lightness,  // L* / 100
-  // Planes of colour alone:
-  hue,  // of HSV, in turns
-  saturation,
-  hue_x,  // the hue as a point on the unit circle, which can be averaged; from -1 to 1
-  hue_y,
-  a,       // (a* + 128) / 255
-  b,       // (b* + 128) / 255
-  chroma,  // C* / 100
-  lab_hue,
-  lab_hue_x,
-  lab_hue_y,
-  terms,  // one plane for each term of the lexicon: the square root of its softmax share
+namespace nn {
+struct Plan;
+class Executor;
+}  // namespace nn
+
+// With this scale and a zero point of 0, an input of plain RGB is each byte halved and rounded
+// down, which is the fastest way into an int8 network.
+inline constexpr float kHalvedByteScale = 2.004f / 255;
+
+struct Extent {
+  std::size_t height = 0, width = 0;
+
+  bool operator==(const Extent&) const = default;
 };
 
-// How a crop becomes the first layer's input.
-struct Input {
-  int size = 64;  // crops are resized to size x size
-  std::vector<Plane> planes;
-  bool exposure = false;  // first scale R, G and B alike, so that their mean is mid-grey
-  bool contrast = false;  // give the planes of brightness, together, zero mean and unit spread
-  bool root = false;      // before that, take their square root, which opens up the shadows
-  std::optional<Lexicon> lexicon;
+// An input or output of a network. Height and width are those at the inputs' declared size, or 0
+// if an input declares none.
+struct Port {
+  std::string name;
+  std::size_t height, width, channels;
 };
 
-enum class LayerKind : std::uint8_t {
-  convolution,
-  gaussian_pool,  // each map on its own: `size` taps of width `sigma`, every `stride` pixels
-  average,        // the mean of each map
-  append_color,   // adds block means of the input planes that the first layer left unread
-  strongest,      // the largest of each `size` consecutive channels
-  log_softmax,    // over the channels of each pixel
+// The caller's floats for a "tensor" input: [height][width][channels], without gaps.
+struct Values {
+  const float* data;
+  std::size_t height, width, channels;
 };
 
-enum class Activation : std::uint8_t {
-  none,
-  relu,
-  softsign,  // a / (1 + |a|)
-  tanh,
-  sigmoid,
-  compete,  // winner-take-most: 1 if |a| > gamma max |a| + (1 - gamma) theta, otherwise 0
-};
-
-struct Layer {
-  LayerKind kind = LayerKind::convolution;
-  Activation activation = Activation::none;
-  int size = 1, stride = 1;
-  float sigma = 0;
-
-  // The rest is for convolutions. The first layer may read only the leading planes of the input.
-  int inputs = 0, outputs = 0;
-  int dilation = 1;
-  int pad_before = 0, pad_after = 0;
-  bool replicate = false;  // pad by repeating the border, not with zeros; first layer only
-  bool pool = false;       // keep the largest of each 2 x 2 block, before the activation
-  float gamma = 0, theta = 0;
-  std::vector<float> weights;  // [row][column][input][output]
-  std::vector<float> bias;     // [output]
-
-  // A positive step makes the layer work in 8 bits: inputs become round(x / step) + zero_point,
-  // held to 0..127, and each filter is rounded to -127..127. Such layers come first in a network,
-  // with ReLU between them. Seven-bit inputs give the same sums on every instruction set.
-  float step = 0;
-  int zero_point = 0;
-};
+// What one input reads. An image is taken at its own size.
+using Feed = std::variant<Image, Values>;
 
 // Immutable, cheap to copy and safe to share between threads.
 class Network {
  public:
-  // Throws std::invalid_argument, naming the layer, if the description does not fit together.
-  Network(Input input, std::vector<Layer> layers);
+  // Throws std::invalid_argument, naming the node, if the graph does not fit together.
+  explicit Network(Graph graph);
 
-  const Input& input() const noexcept;
-  const std::vector<Layer>& layers() const noexcept;
+  const Graph& graph() const noexcept;
+  const std::vector<Port>& input_ports() const noexcept;
+  const std::vector<Port>& output_ports() const noexcept;
 
-  // The number of values that one crop yields.
+  // The size of each output for inputs of these sizes. Throws std::invalid_argument, naming the
+  // node, if they are too small, too large or do not match each other.
+  std::vector<Extent> output_extents(std::span<const Extent> inputs) const;
+
+  // Runs a batch. `feeds` holds one feed for each input of the first item, then those of the next;
+  // all items have the same sizes. outputs[i] receives [item][height][width][channels].
+  // Threads share out the items, or the rows of a single item.
+  void run(std::span<const Feed> feeds, std::span<float* const> outputs, int threads = 0) const;
+
+  // The number of values in the first output, at the declared size.
   std::size_t outputs() const noexcept;
 
-  // Resizes each crop and writes its outputs() values.
+  // For one image input of a declared size: resizes each crop and writes its outputs() values.
   void score(std::span<const Image> crops, float* out, int threads = 0) const;
 
   // The same weights with other strides and dilations, so that Runner::scan scores a window every
   // `step` pixels. Throws std::invalid_argument if windows cannot share their work: the network
-  // must be unpadded, unpooled convolutions on an input without per-crop normalisation.
+  // must be a chain of unpadded, unpooled convolutions on an image without per-crop normalisation.
   Network dense(int step) const;
 
-  struct Plan;
-  const Plan& plan() const noexcept { return *plan_; }
-
  private:
-  std::shared_ptr<const Plan> plan_;
+  friend struct nn::Plan;
+  std::shared_ptr<const nn::Plan> plan_;
 };
 
-// The last layer's result. It lives in the runner, until the runner's next call.
+// An output. It lives in the runner, until the runner's next call.
 struct Maps {
   const float* data;
   std::size_t height, width, channels;
@@ -125,7 +90,8 @@ struct Maps {
   }
 };
 
-// The working memory for one thread's use of a network.
+// The working memory for running a network. It serves one caller at a time. Results do not depend
+// on `threads`, which share out the rows of each node; 0 is the default number.
 class Runner {
  public:
   explicit Runner(Network network);
@@ -133,22 +99,40 @@ class Runner {
   Runner& operator=(Runner&&) noexcept;
   ~Runner();
 
-  // After these, `score` and `scan` allocate nothing for images that are no larger.
+  // After one of these, the call that it names allocates nothing for inputs that are no larger.
+  void reserve(std::span<const Extent> inputs, int threads = 1);  // for `run`
   void reserve_score(std::size_t width, std::size_t height);
-  void reserve_scan(std::size_t width, std::size_t height);
+  void reserve_scan(std::size_t width, std::size_t height, int threads = 1);
+  void reserve_bands(std::size_t width);
 
-  // Cuts `box` from the image, as Resizer does, and runs the network on it.
+  // One feed for each input; gives one Maps for each output. Throws as Network::output_extents.
+  std::span<const Maps> run(std::span<const Feed> feeds, int threads = 1);
+
+  // The rest is for networks with one input, an image, and gives their first output.
+
+  // Cuts `box` from the image at the declared size, as Resizer does, and runs the network on it.
   Maps score(const Image& image, Box box);
 
-  // Runs the layers over the image at its own size. After Network::dense(step), position (y, x)
+  // Runs the network over the image at its own size. After Network::dense(step), position (y, x)
   // holds the score of the window whose corner is (y step, x step). An image smaller than the
   // window gives maps without pixels.
-  Maps scan(const Image& image);
+  Maps scan(const Image& image, int threads = 1);
 
-  struct State;
+  // `scan` a few rows at a time, in memory that does not grow with the height, for what
+  // Network::dense makes of a network on plain RGB. No row is computed twice. It covers
+  // `width` x `height` pixels from (x, y), which may reach outside the image: there the border is
+  // repeated. The pixels must stay valid until the last band.
+  void start_bands(const Image& image, std::ptrdiff_t x, std::ptrdiff_t y, std::size_t width,
+                   std::size_t height);
+  // The next rows of the output; none after the last.
+  Maps next_band();
+
+  // The bytes of working memory that it holds.
+  std::size_t memory() const noexcept;
 
  private:
-  std::unique_ptr<State> state_;
+  Network network_;
+  std::unique_ptr<nn::Executor> executor_;
 };
 
 }  // namespace huelex

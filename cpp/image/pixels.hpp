@@ -3,11 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "huelex/color.hpp"
 
-namespace huelex::nn {
+namespace huelex {
 
 struct RgbRows {
   const std::uint8_t* data;
@@ -18,9 +19,8 @@ struct RgbRows {
   }
 };
 
-// Part of an image: in place if it has that form, otherwise converted into `scratch`.
-inline RgbRows rgb_rows(const Image& image, std::size_t x, std::size_t y, std::size_t width,
-                        std::size_t height, std::vector<std::uint8_t>& scratch) {
+// The image's own rows, if it has that form.
+inline std::optional<RgbRows> packed_rgb(const Image& image) noexcept {
   const RgbRows rows{static_cast<const std::uint8_t*>(image.channels[0].data),
                      image.channels[0].row_stride};
   bool packed = image.sample == Sample::u8 && image.encoding == Encoding::srgb;
@@ -29,7 +29,13 @@ inline RgbRows rgb_rows(const Image& image, std::size_t x, std::size_t y, std::s
     packed = packed && channel.pixel_stride == 3 && channel.row_stride == rows.stride &&
              channel.data == rows.data + c;
   }
-  if (packed) return {rows.row(y) + 3 * x, rows.stride};
+  return packed ? std::optional(rows) : std::nullopt;
+}
+
+// Part of an image: in place if it has that form, otherwise converted into `scratch`.
+inline RgbRows rgb_rows(const Image& image, std::size_t x, std::size_t y, std::size_t width,
+                        std::size_t height, std::vector<std::uint8_t>& scratch) {
+  if (const auto rows = packed_rgb(image)) return {rows->row(y) + 3 * x, rows->stride};
   if (scratch.size() < 3 * width * height) scratch.resize(3 * width * height);
   for (std::size_t i = 0; i < height; ++i) {
     read_rgb(image, x, y + i, width, scratch.data() + 3 * width * i);
@@ -37,4 +43,4 @@ inline RgbRows rgb_rows(const Image& image, std::size_t x, std::size_t y, std::s
   return {scratch.data(), static_cast<std::ptrdiff_t>(3 * width)};
 }
 
-}  // namespace huelex::nn
+}  // namespace huelex
