@@ -38,7 +38,7 @@ NAVIGATION = {
     "Start": "install tutorial",
     "Guides": "guides/naming guides/objects guides/video guides/batch guides/fitting "
     "guides/recognition guides/detection guides/*",
-    "Reference": "reference/api reference/cli reference/commands reference/*",
+    "Reference": "reference/api reference/cli reference/commands reference/formats reference/*",
     "Research results": "research/speed research/accuracy research/objects research/*",
     "Project": "architecture contributing changelog",
 }

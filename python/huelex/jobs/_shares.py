@@ -135,6 +135,11 @@ def write_shares(
         Continue that file, if there is one. The lexicon and `context` must be the same.
     watch : function, optional
         Called with each row of the table, those of an earlier run included.
+
+    Returns
+    -------
+    FileCount(files, failed)
+        How many files the table covers, and how many of them have an error.
     """
     options = RunOptions(overwrite=overwrite, executor=executor, threads=threads, progress=progress)
     job = SharesJob(lexicon, context)
