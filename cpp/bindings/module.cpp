@@ -1,4 +1,4 @@
-#include "bindings/common.hpp"
+#include "bindings/nn.hpp"
 
 PYBIND11_MODULE(_core, m) {
   using namespace huelex::bindings;
@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, m) {
   register_fitting(fitting);
   auto nn = m.def_submodule("nn");
   register_nn(nn);
+  register_archive(nn);
   auto detection = m.def_submodule("detection");
   register_detection(detection);
 }

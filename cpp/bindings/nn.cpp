@@ -153,36 +153,6 @@ Archive unpack(const py::bytes& data) {
   return Archive::from_bytes({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
 }
 
-Archive::Entry to_entry(const py::handle& value) {
-  if (py::isinstance<Network>(value)) return value.cast<Network>();
-  if (py::isinstance<Lexicon>(value)) return value.cast<Lexicon>();
-  if (py::isinstance<py::array>(value)) return value.cast<Archive::Numbers>();
-  return value.cast<Archive::Texts>();
-}
-
-py::object from_entry(const Archive::Entry& entry) {
-  if (const auto* numbers = std::get_if<Archive::Numbers>(&entry)) {
-    return Array<double>(numbers->size(), numbers->data());
-  }
-  return std::visit([](auto value) { return py::cast(std::move(value)); }, entry);
-}
-
-void register_archive(py::module_& m) {
-  m.attr("MAX_ARCHIVE_BYTES") = Archive::kMaxBytes;
-  m.def("pack_archive", [](const py::dict& entries) {
-    Archive archive;
-    for (const auto& [name, value] : entries)
-      archive.entries.emplace(py::str(name), to_entry(value));
-    return pack(archive);
-  });
-  m.def("unpack_archive", [](const py::bytes& data) {
-    py::dict entries;
-    for (const auto& [name, entry] : unpack(data).entries)
-      entries[py::str(name)] = from_entry(entry);
-    return entries;
-  });
-}
-
 }  // namespace
 
 std::vector<Image> crops_of(const py::list& batches) {
@@ -239,7 +209,6 @@ void register_nn(py::module_& m) {
 
   m.def("resize", resize, "crops"_a, "width"_a, "height"_a, "boxes"_a = py::none(),
         "threads"_a = 0);
-  register_archive(m);
   register_nn_training(m);
 }
 

@@ -14,6 +14,7 @@ py::list from_nodes(const std::vector<Node>& nodes);
 // Each operator's name, with its default attributes.
 py::dict operators();
 
+void register_archive(py::module_& m);
 void register_nn_training(py::module_& m);
 
 }  // namespace huelex::bindings

@@ -1,40 +1,31 @@
-"""The core's kernels against the reference, on every instruction set."""
-
-from dataclasses import replace
+"""Resizing, input planes, and the paths that random graphs do not reach."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import huelex
-from huelex import _core
+from huelex import _core, nn
 from huelex.io import as_pixels
-from huelex.nn import Input, Layer, Network, convolution, layers_of, quantized
-from huelex.recognition.classifiers._compact import compact_layers
-from huelex.recognition.classifiers._hierarchy import gabor_filters
-from huelex.recognition.classifiers._scnn import PRESETS, scnn_layers
 from huelex.reference import nn as reference
-
-RGB = ["red", "green", "blue"]
-PLANES = [
-    *RGB,
-    *("intensity", "value", "lightness", "hue", "saturation", "hue_x", "hue_y", "a", "b"),
-    *("chroma", "lab_hue", "lab_hue_x", "lab_hue_y", "terms"),
-]
+from huelex.reference.nn.operators.activation import winner_margins
+from huelex.reference.nn.operators.convolution import weighted_sums
+from tests.nn.graphs import PLANES, compact_graph, filters, noise, scnn_graph
 
 
-def noise(rng, *shape):
-    return rng.integers(0, 256, (*shape, 3), np.uint8)
+def both(graph, image):
+    [ours], [exact] = (
+        nn.Network(graph).run(image).values(),
+        reference.run_graph(graph, image).values(),
+    )
+    return ours, exact
 
 
-def random_convolution(rng, size, inputs, outputs, activation="none", **fields):
-    weights = rng.normal(0, (size * size * inputs) ** -0.5, (size, size, inputs, outputs))
-    return replace(convolution(weights, activation, bias=rng.normal(0, 0.2, outputs)), **fields)
-
-
-def both(source, layers, image):
-    ours = Network(source, layers).scan(as_pixels(image))
-    return ours, reference.run(reference.encode(image, source), layers)
+def clear_of_ties(graph, image):
+    """Where the first node's winners do not hang on rounding."""
+    node, planes = graph.nodes[0], reference.encode(image, graph.inputs[0])
+    sums = weighted_sums(node, planes, node["weights"]) + node["bias"]
+    return np.abs(winner_margins(sums, node["gamma"], node["theta"])) > 1e-5
 
 
 def test_resize(isa, rng):
@@ -72,131 +63,108 @@ def test_resize_refuses_an_empty_box(box, rng):
 @pytest.mark.parametrize("options", ["", "exposure", "contrast", "contrast root"])
 @pytest.mark.parametrize("size", [5, 37])
 def test_input_planes(isa, options, size, lexicon, rng):
-    source = Input(size, PLANES, lexicon=lexicon.native, **dict.fromkeys(options.split(), True))
+    graph = nn.Graph()
+    graph.image(size, PLANES, lexicon=lexicon, **dict.fromkeys(options.split(), True))
     image = noise(rng, size, size + 3)[:, :size] // 2
     image[0] = image[0, :, :1]
-    network = Network(source, [random_convolution(rng, 1, source.channels, 1)])
     for pixels in (image, image.copy()):
-        ours = _core.nn.encode(network, [as_pixels(pixels)], 1)[0].transpose(1, 2, 0)
-        assert_allclose(ours, reference.encode(image, source, lexicon), atol=5e-4)
-
-
-def test_convolutions(isa, rng):
-    activations = ["none", "relu", "softsign", "tanh", "sigmoid"]
-    for _ in range(40):
-        layers, channels = [], 3
-        for depth in range(2):
-            size, outputs = int(rng.integers(1, 5)), int(rng.choice([1, 7, 16, 17, 34, 40, 49, 89]))
-            fields = {
-                "stride": int(rng.integers(1, 3)),
-                "dilation": int(rng.integers(1, 3)),
-                "pad_before": int(rng.integers(0, 2)),
-                "pad_after": int(rng.integers(0, 2)),
-                "pool": bool(rng.integers(2)),
-                "replicate": depth == 0 and bool(rng.integers(2)),
-            }
-            activation = str(rng.choice(activations))
-            layers.append(random_convolution(rng, size, channels, outputs, activation, **fields))
-            channels = outputs
-        source = Input(48, RGB if rng.integers(2) else RGB[::-1])
-        ours, exact = both(source, layers, noise(rng, *rng.integers(44, 52, 2)))
-        assert_allclose(ours, exact, atol=2e-5, err_msg=str(layers))
+        assert_allclose(*both(graph, pixels), atol=5e-4)
 
 
 @pytest.mark.parametrize("outputs", [1, 2, 3, 13, 40])
 def test_output_layers(isa, outputs, rng):
-    layers = [
-        random_convolution(rng, 3, 3, 21, "relu"),
-        random_convolution(rng, 4, 21, outputs, "sigmoid"),
-        Layer("strongest", size=2 - outputs % 2),
-        Layer("log_softmax"),
-    ]
-    assert_allclose(*both(Input(6, RGB), layers, noise(rng, 6, 6)), atol=1e-5)
+    graph = nn.Graph()
+    graph.convolution(graph.image(6), filters(rng, 3, 3, 3, 21), activation="relu")
+    graph.convolution(graph.last, filters(rng, 4, 4, 21, outputs), activation="sigmoid")
+    graph.node("log_softmax", graph.node("maxout", graph.last, size=2 - outputs % 2))
+    assert_allclose(*both(graph, noise(rng, 6, 6)), atol=1e-5)
 
 
 @pytest.mark.parametrize(
     ("size", "stride", "maps"), [(12, 4, 4), (6, 2, 50), (5, 2, 70), (40, 3, 1)]
 )
 def test_gaussian_pooling_and_color_maps(isa, size, stride, maps, rng):
-    layers = [
-        random_convolution(rng, 1, 1, maps),
-        Layer("gaussian_pool", "tanh", size=size, stride=stride, sigma=size / 5),
-        Layer("append_color", "softsign"),
-    ]
-    source, image = Input(32, ["intensity", *RGB]), noise(rng, 32, 37)
-    assert_allclose(*both(source, layers, image), atol=1e-5)
-    assert_allclose(*both(source, [*layers, Layer("average")], image), atol=1e-5)
+    graph, image = nn.Graph(), noise(rng, 32, 37)
+    x = graph.image(32, ["intensity", "red", "green", "blue"])
+    y = graph.convolution(x, filters(rng, 1, 1, 1, maps), input_channels=1)
+    y = graph.node("gaussian_pool", y, activation="tanh", size=size, stride=stride, sigma=size / 5)
+    y = graph.node("append_means", y, x, activation="softsign", first_channel=1)
+    assert_allclose(*both(graph, image), atol=1e-5)
+    graph.node("global_average_pool", y)
+    assert_allclose(*both(graph, image), atol=1e-5)
 
 
-@pytest.mark.parametrize("filters", [3, 50])
-def test_competition_differs_only_at_near_ties(isa, filters, rng):
-    layer = random_convolution(rng, 4, 3, filters, "compete", gamma=0.7, theta=0.3)
-    source, image = Input(16, RGB), noise(rng, 16, 16)
-    ours, exact = both(source, [layer], image)
-    sums = reference.weighted_sums(reference.encode(image, source), layer)
-    clear = np.abs(reference.competition_margins(sums, 0.7, 0.3)) > 1e-5
+@pytest.mark.parametrize("outputs", [3, 50])
+def test_winner_take_most_differs_only_at_near_ties(isa, outputs, rng):
+    graph, image = nn.Graph(), noise(rng, 16, 16)
+    weights, bias = filters(rng, 4, 4, 3, outputs), rng.normal(0, 0.2, outputs)
+    graph.convolution(
+        graph.image(), weights, bias, activation="winner_take_most", gamma=0.7, theta=0.3
+    )
+    (ours, exact), clear = both(graph, image), clear_of_ties(graph, image)
     assert 0 < exact.mean() < 1
     assert_array_equal(ours[clear], exact[clear])
 
 
 @pytest.mark.parametrize("width", [9, 16, 64, 77])
-def test_gabor_stage_differs_only_at_near_ties(isa, width, rng):
-    s1 = replace(convolution(gabor_filters(), "compete", pad=2), gamma=0.8, theta=0.1)
-    layers = [replace(s1, replicate=True), Layer("gaussian_pool", sigma=1)]
-    source, image = Input(64, ["intensity"]), noise(rng, 20, width)
-    ours, exact = both(source, layers, image)
-    sums = reference.weighted_sums(reference.encode(image, source), layers[0])
-    clear = np.abs(reference.competition_margins(sums, 0.8, 0.1)) > 1e-5
+def test_four_odd_filters_differ_only_at_near_ties(isa, width, rng):
+    """VH's Gabor stage, which has a kernel of its own."""
+    graph, image, weights = nn.Graph(), noise(rng, 20, width), filters(rng, 5, 5, 1, 4)
+    options = {"activation": "winner_take_most", "gamma": 0.8, "theta": 0.1, "replicate": True}
+    x = graph.image(64, ["intensity"])
+    graph.convolution(x, weights - weights[::-1, ::-1], padding=2, **options)
+    graph.node("gaussian_pool", graph.last)
+    (ours, exact), clear = both(graph, image), clear_of_ties(graph, image)
     assert_array_equal(ours[clear], exact[clear])
 
 
-def test_gabor_filters_have_the_published_check_value():
-    assert_allclose(gabor_filters()[2, :, 0, 0], [-0.0615, -0.2819, 0, 0.2819, 0.0615], atol=1e-4)
-
-
 @pytest.mark.parametrize("widths", [(16, 32, 48, 64), (5, 19, 33, 7)])
-def test_eight_bit_layers(isa, widths, rng):
-    source, crops = Input(64, RGB, contrast=True), noise(rng, 4, 64, 64)
-    floats = Network(source, compact_layers(3, 3, rng, widths))
-    layers = layers_of(quantized(floats, crops))
-    assert [layer.step > 0 for layer in layers] == [True] * 4 + [False] * 2
-    for depth in range(1, 5):
-        ours, exact = both(source, layers[:depth], crops[0])
+def test_a_calibrated_classifier(isa, widths, rng):
+    crops = noise(rng, 4, 64, 64)
+    graph = nn.quantize(nn.Network(compact_graph(rng, 64, widths, 3)), crops).graph
+    assert [node["scale"] > 0 for node in graph.in_order()] == [True] * 4 + [False] * 3
+    for node in graph.nodes:
+        graph.outputs = [node.name]
+        ours, exact = both(graph, crops[0])
         # A value on the edge between two levels may round either way, and that spreads.
         assert np.median(np.abs(ours - exact)) < 1e-3
-        assert_allclose(ours, exact, atol=0.03)
+        assert_allclose(ours, exact, atol=0.03 + node["scale"])
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("int8", [False, True])
 @pytest.mark.parametrize("step", [1, 2, 4, 6, 8])
-def test_dense_map_holds_the_score_of_each_window(isa, preset, step, rng):
-    layers = [replace(layer, weights=layer.weights * 2) for layer in scnn_layers(preset, 3, 2, rng)]
-    network, image = Network(Input(25, RGB), layers), noise(rng, 42, 51)
-    dense = network.dense(step).scan(as_pixels(image))
+def test_dense_map_holds_the_score_of_each_window(isa, int8, step, rng):
+    network, image = nn.Network(scnn_graph(rng, 2)), noise(rng, 42, 51)
+    network = nn.quantize(network, image) if int8 else network
+    [dense] = network.dense(step).run(image).values()
     windows = np.lib.stride_tricks.sliding_window_view(image, (25, 25, 3))[::step, ::step, 0]
-    scores = network.score([as_pixels(row) for row in windows], 1)
-    assert_array_equal(dense, scores.reshape(*windows.shape[:2], 2))
-    assert network.dense(step).scan(as_pixels(image[:24])).size == 0
+    assert_array_equal(dense, network.score(list(windows)).reshape(*windows.shape[:2], 2))
+    assert network.dense(step).native.scan(as_pixels(image[:24])).size == 0
 
 
 def test_a_padded_network_has_no_dense_form(rng):
     with pytest.raises(ValueError, match="unpadded"):
-        Network(Input(64, RGB), compact_layers(3, 2, rng)).dense(4)
+        nn.Network(compact_graph(rng, 64, (4, 4), 2)).dense(4)
 
 
 @pytest.mark.parametrize(
-    ("fields", "message"),
+    ("attributes", "message"),
     [
+        ({"weights": np.ones((3, 3, 2, 4))}, "channels"),
         ({"stride": 0}, "stride"),
         ({"stride": 2**40}, "stride"),
-        ({"dilation": 9}, "smaller than its filter"),
-        ({"pad_before": -1}, "padding"),
-        ({"activation": "compete", "gamma": 1.0}, "gamma"),
-        ({"activation": "swish"}, "activation must be one of"),
+        ({"strides": 2}, "strides"),
+        ({"dilation": 9}, "smaller"),
+        ({"padding": [-1, 0, 0, 0]}, "padding"),
+        ({"activation": "winner_take_most", "gamma": 1.0}, "gamma"),
+        ({"activation": "swish"}, "activation"),
         ({"bias": np.full(4, np.nan, np.float32)}, "finite"),
-        ({"step": 0.1, "zero_point": 128}, "zero_point"),
+        ({"scale": 0.1, "zero_point": 128}, "zero_point"),
     ],
 )
-def test_a_faulty_layer_is_refused(fields, message, rng):
-    with pytest.raises(ValueError, match=message):
-        Network(Input(8, RGB), [replace(random_convolution(rng, 3, 3, 4), **fields)])
+def test_a_faulty_node_is_refused(attributes, message, rng):
+    graph = nn.Graph()
+    graph.convolution(graph.image(8), filters(rng, 3, 3, 3, 4), name="first")
+    graph.update("first", **attributes)
+    with pytest.raises(ValueError, match=f"first.*{message}"):
+        nn.Network(graph)

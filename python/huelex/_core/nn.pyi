@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from huelex._core import Lexicon, Pixels
 
+ARCHIVE_SIGNATURE: bytes
 HALVED_BYTE_SCALE: float
 MAX_ARCHIVE_BYTES: int
 VARIANCE_FLOOR: float
@@ -64,6 +65,7 @@ def encode(network: Network, crops: list[Pixels], threads: int, /) -> NDArray[np
 def recolor(
     crops: NDArray[np.uint8], gains: NDArray[np.float32], mirrored: NDArray[np.bool_]
 ) -> None: ...
+def check_archive_size(size: int, /) -> None: ...
 def pack_archive(
     entries: Mapping[str, Network | Lexicon | list[str] | NDArray[np.float64]], /
 ) -> bytes: ...

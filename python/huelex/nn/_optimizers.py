@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from huelex.nn._layers import Floats
+from huelex.nn._graph import Floats
 
 
 class IRprop:
