@@ -1,148 +1,59 @@
-"""huelex's networks for the peers: as ONNX graphs, and as PyTorch modules."""
+"""huelex's networks for the peers: as ONNX models, and as PyTorch modules."""
 
 import functools
+import itertools
 import os
 import subprocess
 import tempfile
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
 
-from huelex import _core
-from huelex.nn import layers_of
+from huelex import _core, nn
 
 ROOT = Path(__file__).parents[1]
 
 
-class _Graph:
-    def __init__(self):
-        self.nodes, self.constants = [], []
-
-    def constant(self, value):
-        array = np.asarray(value)
-        name = f"c{len(self.constants)}"
-        array = array.astype(np.float32) if array.dtype.kind == "f" else array
-        self.constants.append(numpy_helper.from_array(array, name))
-        return name
-
-    def __call__(self, operator, *inputs, **attributes):
-        names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
-        output = f"n{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
+def _session(model, threads, optimized_path=""):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.optimized_model_filepath = str(optimized_path)
+    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
-def _activate(g, x, layer):
-    if layer.activation == "compete":
-        q = g("Abs", x) if layer.weights.min() < 0 else x
-        scaled = g("Mul", g("ReduceMax", q, axes=[1]), layer.gamma)
-        threshold = g("Add", scaled, (1 - layer.gamma) * layer.theta)
-        return g("Cast", g("Greater", q, threshold), to=TensorProto.FLOAT)
-    operator = layer.activation.title()
-    return x if operator == "None" else g(operator, x)
+def _compiled(model, threads):
+    import openvino
+
+    core = openvino.Core()
+    settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+    return core.compile_model(core.read_model(model), "CPU", settings)
 
 
-def _rounded(g, x, step, zero_point):
-    grid = step, np.uint8(zero_point)
-    return g("DequantizeLinear", g("QuantizeLinear", x, *grid), *grid)
-
-
-def _convolution(g, x, layer, following):
-    weights, bias = layer.weights.transpose(3, 2, 0, 1), layer.bias
-    kernel = {"kernel_shape": [layer.size] * 2, "dilations": [layer.dilation] * 2}
-    pads = [layer.pad_before] * 2 + [layer.pad_after] * 2
-    if layer.replicate:
-        x, pads = g("Pad", x, np.array([0, 0, *pads[:2], 0, 0, *pads[2:]]), mode="edge"), [0] * 4
-    if layer.step:
-        x = _rounded(g, x, layer.step, layer.zero_point)
-        unit = np.abs(weights).max(axis=(1, 2, 3)) / 127
-        levels = np.rint(weights / unit[:, None, None, None]).astype(np.int8)
-        weights = g("DequantizeLinear", levels, unit, np.zeros(len(unit), np.int8), axis=0)
-        unit = unit * np.float32(layer.step)
-        bias = g("DequantizeLinear", np.rint(bias / unit).astype(np.int32), unit, axis=0)
-    x = g("Conv", x, weights, bias, strides=[layer.stride] * 2, pads=pads, **kernel)
-    x = _activate(g, x, layer)
-    if layer.step:  # The peers fuse a convolution only with a rounding that follows it at once.
-        x = _rounded(g, x, following.step or 0.1, 0)
-    return g("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2]) if layer.pool else x
-
-
-def _gaussian_pool(g, x, layer, channels, separable):
-    taps = np.exp(-((np.arange(layer.size) - (layer.size - 1) / 2) ** 2) / (2 * layer.sigma**2))
-    taps /= taps.sum()
-    pad = (layer.size - layer.stride) // 2
-    for kernel in [taps[:, None], taps[None]] if separable else [np.outer(taps, taps)]:
-        long = np.array(kernel.shape) > 1
-        x = g(
-            "Conv",
-            x,
-            np.tile(kernel, (channels, 1, 1, 1)),
-            group=channels,
-            kernel_shape=kernel.shape,
-            strides=np.where(long, layer.stride, 1).tolist(),
-            pads=(long * pad).tolist() * 2,
-        )
-    return _activate(g, x, layer)
-
-
-def to_onnx(network, shape, separable=True):
-    """The layers as a graph that takes encoded planes of `shape` (N, C, H, W)."""
-    g, layers = _Graph(), layers_of(network)
-    read = layers[0].weights.shape[2]
-
-    def planes(start, end):
-        return g("Slice", "planes", np.array([start]), np.array([end]), np.array([1]))
-
-    x = "planes" if read == shape[1] else planes(0, read)
-    for layer, following in zip(layers, [*layers[1:], None], strict=True):
-        if layer.kind == "convolution":
-            x, channels = _convolution(g, x, layer, following), len(layer.bias)
-        elif layer.kind == "gaussian_pool":
-            x = _gaussian_pool(g, x, layer, channels, separable)
-        elif layer.kind == "average":
-            x = g("GlobalAveragePool", x)
-        elif layer.kind == "append_color":
-            means = g("AveragePool", planes(read, shape[1]), kernel_shape=[8, 8], strides=[8, 8])
-            x = g("Concat", x, _activate(g, means, layer), axis=1)
-        elif layer.kind == "strongest":
-            units = g("Reshape", x, np.array([shape[0], -1, layer.size]))
-            x = g("ReduceMax", units, axes=[2])
-        else:
-            x = g("LogSoftmax", g("Flatten", x), axis=1)
-    graph = helper.make_graph(
-        g.nodes,
-        "network",
-        [helper.make_tensor_value_info("planes", TensorProto.FLOAT, shape)],
-        [helper.make_tensor_value_info(x, TensorProto.FLOAT, None)],
-        g.constants,
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    return model.SerializeToString()
+# Each runtime takes a serialised model of one input, and gives a call that lists its outputs.
 
 
 def onnx_runtime(model, threads):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 3
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    outputs = [session.get_outputs()[0].name]
-    return lambda planes: session.run(outputs, {"planes": planes})[0]
+    session = _session(model, threads)
+    name, outputs = session.get_inputs()[0].name, [port.name for port in session.get_outputs()]
+    return lambda x: session.run(outputs, {name: x})
 
 
 def open_vino(model, threads):
     import openvino
 
-    core = openvino.Core()
-    settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
-    request = core.compile_model(core.read_model(model), "CPU", settings).create_infer_request()
+    compiled = _compiled(model, threads)
+    request, outputs = compiled.create_infer_request(), range(len(compiled.outputs))
 
-    def run(planes):
-        request.set_input_tensor(openvino.Tensor(planes, shared_memory=True))
+    def run(x):
+        request.set_input_tensor(openvino.Tensor(x, shared_memory=True))
         # The wrapper's `infer` spends longer on its arguments than a small network takes.
         openvino._pyopenvino.InferRequest.infer(request, {}, True, False)
-        return request.get_output_tensor().data
+        return [request.get_output_tensor(i).data for i in outputs]
 
     return run
 
@@ -151,9 +62,9 @@ def opencv_dnn(model, threads):
     cv2.setNumThreads(threads)
     net = cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8))
 
-    def run(planes):
-        net.setInput(planes)
-        return net.forward()
+    def run(x):
+        net.setInput(x)
+        return [net.forward()]
 
     return run
 
@@ -161,19 +72,128 @@ def opencv_dnn(model, threads):
 RUNTIMES = {"ONNX Runtime": onnx_runtime, "OpenVINO": open_vino, "OpenCV DNN": opencv_dnn}
 
 
+def convolution_types(peer, model):
+    """Whether the convolutions that a peer makes of a model run in "int8", "float" or both."""
+    if peer == "OpenVINO":
+        nodes = [op.get_rt_info() for op in _compiled(model, 1).get_runtime_model().get_ops()]
+        kinds = [
+            n["runtimePrecision"].astype(str)
+            for n in nodes
+            if n["layerType"].astype(str) == "Convolution"
+        ]
+        return {"int8" if kind in ("u8", "i8") else "float" for kind in kinds}
+    with tempfile.TemporaryDirectory() as folder:
+        _session(model, 1, Path(folder, "optimized.onnx"))
+        ops = [node.op_type for node in onnx.load(Path(folder, "optimized.onnx")).graph.node]
+    return {"int8" if op.startswith("QLinear") else "float" for op in ops if op.endswith("Conv")}
+
+
+@dataclass
+class Form:
+    """One way to hand a network to a peer, with each batch of pictures as it then takes it."""
+
+    model: bytes
+    inputs: list
+    planar: bool
+
+    def as_ours(self, outputs):
+        return [x.transpose(0, 2, 3, 1).copy() if self.planar else x.copy() for x in outputs]
+
+
+def planes_of(network, pictures):
+    """The network's input in float32, (N, C, H, W)."""
+    source = network.graph.inputs[0].with_attributes(scale=None, zero_point=None)
+    [planes] = nn.Network(nn.Graph([source])).run(pictures).values()
+    return np.ascontiguousarray(planes.transpose(0, 3, 1, 2))
+
+
+def _with_int8_results(network, pictures):
+    """The peers run a convolution in int8 only if its result is rounded too."""
+    graph = network.graph
+    names = [n.name for n in graph.nodes if "weights" in n.attributes and not n["scale"]]
+    if names := [name for name in names if graph[graph[name].inputs[0]]["scale"]]:
+        for name, x in nn.Network(nn.Graph(graph.inputs, graph.nodes, names)).run(pictures).items():
+            low, high = 1.25 * min(float(x.min()), 0), 1.25 * max(float(x.max()), 1e-3)
+            scale = (high - low) / 127
+            graph.update(name, scale=scale, zero_point=round(-low / scale))
+    return nn.Network(graph)
+
+
+def _with_square_gaussians(network):
+    """Gaussian pooling as one depthwise convolution. An exported model does it in two passes."""
+    graph = network.graph
+    for i, node in enumerate(graph.nodes):
+        if node.op == "gaussian_pool":
+            size, stride = node["size"], node["stride"]
+            taps = np.exp(-((np.arange(size) - (size - 1) / 2) ** 2) / (2 * node["sigma"] ** 2))
+            square = np.outer(taps, taps)[:, :, None] / taps.sum() ** 2
+            attributes = {
+                "weights": square.repeat(_ports(network)[node.name].channels, axis=2),
+                "stride": stride,
+                "padding": [(size - stride) // 2] * 2 + [(size - stride + 1) // 2] * 2,
+                "activation": node["activation"],
+            }
+            graph.nodes[i] = nn.Node("depthwise_convolution", node.name, node.inputs, attributes)
+    return nn.Network(graph)
+
+
+def to_onnx(network, shape=None, **options):
+    """The serialised model. With the `shape` of its input fixed, a peer can plan further."""
+    model = nn.to_onnx(network, **options)
+    for dimension, length in zip(
+        model.graph.input[0].type.tensor_type.shape.dim, shape or (), strict=False
+    ):
+        dimension.dim_value = length
+    return model.SerializeToString()
+
+
+def onnx_forms(network, batches, *, pixels=True, fixed=True):
+    """The forms that might suit a peer best. `pixels` includes those that take uint8 pictures."""
+    int8 = any(node["scale"] for node in network.graph.in_order())
+    variants = [_with_int8_results(network, batches[0]) if int8 else network]
+    if any(node.op == "gaussian_pool" for node in network.graph.nodes):
+        variants.append(_with_square_gaussians(network))
+    inputs = {True: [planes_of(network, batch) for batch in batches], False: batches}
+    forms = []
+    for variant, planar in itertools.product(variants, [True, False][: 1 + pixels]):
+        shape = inputs[planar][0].shape if fixed else None
+        # Exact levels would cost the peer a Clip after each convolution.
+        model = to_onnx(variant, shape, planar=planar, exact=False)
+        forms.append(Form(model, inputs[planar], planar))
+    return forms
+
+
+def fastest(runtime, forms, threads):
+    """The form that the runtime is fastest with, and its call."""
+
+    def seconds(form):
+        run, times = runtime(form.model, threads), []
+        for x in itertools.islice(itertools.cycle(form.inputs), 12):
+            start = time.perf_counter()
+            run(x)
+            times.append(time.perf_counter() - start)
+        return min(times)
+
+    form = min(forms, key=seconds) if len(forms) > 1 else forms[0]
+    return form, runtime(form.model, threads)
+
+
+def _ports(network):
+    graph = network.graph
+    graph.outputs = [node.name for node in graph.in_order()]
+    return {port.name: port for port in nn.Network(graph).output_ports}
+
+
 def multiply_adds(network):
-    """Of the convolutions and the Gaussian pooling, for one crop, padded taps included."""
-    total, side = 0, network.input.size
-    for layer in layers_of(network):
-        if layer.kind == "convolution":
-            side = (side + layer.pad_before + layer.pad_after - layer.size) // layer.stride + 1
-            total, channels = total + side * side * layer.weights.size, len(layer.bias)
-            side //= 1 + layer.pool
-        elif layer.kind == "gaussian_pool":
-            before, side = side, side // layer.stride
-            total += channels * layer.size * side * (before + side)
-        elif layer.kind == "average":
-            side = 1
+    """Of the convolutions and the Gaussian pooling, at the declared size, padded taps included."""
+    total, ports = 0, _ports(network)
+    for node in network.graph.nodes:
+        _, height, width, channels = ports[node.name]
+        if "weights" in node.attributes:
+            pooled = node.op == "convolution" and node["pool"]
+            total += height * width * node["weights"].size * (4 if pooled else 1)
+        elif node.op == "gaussian_pool":
+            total += channels * node["size"] * height * (ports[node.inputs[0]].width + width)
     return total
 
 
@@ -189,21 +209,19 @@ def peak_rates():
         return dict(zip((32, 8), map(float, subprocess.check_output(program).split()), strict=True))
 
 
-def to_torch(layers):
-    """Trainable layers as a PyTorch module, normalised where huelex normalises."""
-    from torch import nn
+def to_torch(graph):
+    """A chain that `nn.Trainer` takes, as a PyTorch module, normalised where huelex normalises."""
+    from torch import nn as layers
 
     modules = []
-    for layer in layers:
-        if layer.kind == "average":
-            modules.append(nn.AdaptiveAvgPool2d(1))
+    for node in graph.nodes:
+        if node.op == "global_average_pool":
+            modules.append(layers.AdaptiveAvgPool2d(1))
             continue
-        inputs, outputs = layer.weights.shape[2:]
-        relu = layer.activation == "relu"
-        modules.append(
-            nn.Conv2d(inputs, outputs, layer.size, layer.stride, layer.pad_before, bias=not relu)
-        )
-        modules += [nn.MaxPool2d(2)] * layer.pool
-        modules += [nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)] * relu
-        modules += [nn.Softsign()] * (layer.activation == "softsign")
-    return nn.Sequential(*modules, nn.Flatten())
+        size, _, inputs, outputs = node["weights"].shape
+        relu, padding = node["activation"] == "relu", node["padding"][0]
+        modules.append(layers.Conv2d(inputs, outputs, size, node["stride"], padding, bias=not relu))
+        modules += [layers.MaxPool2d(2)] * node["pool"]
+        modules += [layers.BatchNorm2d(outputs), layers.ReLU(inplace=True)] * relu
+        modules += [layers.Softsign()] * (node["activation"] == "softsign")
+    return layers.Sequential(*modules, layers.Flatten())

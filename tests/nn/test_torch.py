@@ -106,7 +106,7 @@ def test_a_mobile_classifier(rng):
     def forward(m, x):
         x = m.features((x - m.mean.view(1, 3, 1, 1)) / 0.25)
         x = x * F.hardsigmoid(m.excite(x.mean((2, 3))))[:, :, None, None]
-        return m.classes(x.view(x.size(0), -1))
+        return m.classes(x.reshape(x.size(0), -1))
 
     module = Module(
         forward,

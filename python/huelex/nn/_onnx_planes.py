@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from huelex.color import SPACES
 from huelex.nn._graph import RGB, Node
 from huelex.nn._onnx_builder import Builder
 
@@ -210,7 +209,7 @@ class _Planes:
         b, (_, parameters, _, space, _) = self._b, self._node["lexicon"].fields()
         centers, axes, angles, steepness = np.split(parameters, [3, 6, 9], axis=1)
         rows = Rotation.from_euler("xyz", angles).as_matrix().transpose(0, 2, 1)
-        points = self._coordinates(SPACES[space])
+        points = self._coordinates(space.name)
         offsets = b.mix(points, rows.reshape(-1, 3), -(rows @ centers[:, :, None]).ravel())
         squares = b("Mul", offsets, offsets)
         d, m = (

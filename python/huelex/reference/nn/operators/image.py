@@ -44,7 +44,7 @@ def encode(rgb: NDArray[np.uint8], node: Node) -> Floats:
     }
     if "terms" in node["planes"]:
         _, parameters, _, space, _ = node["lexicon"].fields()
-        z = naming.scores(color.convert(rgb, color.SPACES[space]), parameters)
+        z = naming.scores(color.convert(rgb, space.name), parameters)
         planes["terms"] = np.exp(log_softmax(z) / 2)
     if node["root"]:
         planes.update({name: np.sqrt(planes[name].clip(0)) for name in BRIGHTNESS})
