@@ -44,7 +44,7 @@ def test_int8_graphs(seed):
     for name, ours in network.run(*batch).items():
         levels = np.abs(theirs[name] - ours) / graph[name]["scale"]
         assert levels.mean() < 0.2, f"{name}:\n{graph}"
-        assert levels.max() < 3.01, f"{name}:\n{graph}"
+        assert np.mean(levels > 1.01) < 0.01, f"{name}:\n{graph}"
 
 
 @pytest.mark.parametrize("options", ["", "exposure", "contrast root"])

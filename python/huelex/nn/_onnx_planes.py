@@ -190,8 +190,9 @@ class _Planes:
         luminance, white = cones[0] + cones[1], cones.sum(axis=1)
         if space == "dkl":
             luminance /= luminance.sum()
-            opponents = cones[::2] / white[::2, None] - luminance
-            return b.mix(self._linear, np.vstack([luminance, opponents]))
+            axes = np.vstack([luminance, cones[::2] / white[::2, None] - luminance])
+            # Each axis reaches 100 at a corner of the gamut.
+            return b.mix(self._linear, 100 * axes / axes.clip(0).sum(axis=1, keepdims=True))
         # A trace of white gives black its chromaticity.
         lit = b("Add", self._linear, 1e-20)
         total = b.mix(lit, [luminance])
