@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from huelex.nn import Run
+from huelex.nn import FitContext
 from huelex.recognition import Detector
 from recipes.road_collages import (
     cars_without_signs,
@@ -29,13 +29,13 @@ def train(left_out: int | None, steps: int) -> Detector:
     frames = [scene for fold, scene in road_frames(for_training=True) if fold != left_out]
     for scene in frames:
         scene.weight = FRAME_WEIGHT
-    run = Run(np.random.default_rng(0))
+    context = FitContext(np.random.default_rng(0))
     scenes = [
         *frames,
-        *collages(frames, left_out, run),
+        *collages(frames, left_out, context),
         *cars_without_signs(frames),
         *signs_without_cars(frames),
-        *through_other_cameras(frames, run.rng),
+        *through_other_cameras(frames, context.rng),
     ]
     return Detector.train(scenes, steps=steps, min_size=16)
 

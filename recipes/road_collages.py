@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 
 from huelex import _core
 from huelex.color import to_rgb
-from huelex.io import as_pixels
-from huelex.nn import Batch, Floats, Input, Network, Run, Trainable, convolution, descend
-from huelex.recognition.classifiers._compact import compact_layers
+from huelex.nn import Batch, FitContext, Floats, Graph, Network, Trainer, train
+from huelex.recognition.classifiers import add_compact_backbone
 from huelex.recognition.detection import Scene
 from huelex.recognition.detection._geometry import centers, extents, from_centers
 from recipes.data import data_path
 
-Pixels = NDArray[np.uint8]
-Cutout = tuple[Pixels, str, Floats]  # a picture, its label, and the object's box in it
+Bytes = NDArray[np.uint8]
+Cutout = tuple[Bytes, str, Floats]  # a picture, its label, and the object's box in it
 
 _CROP = 64
 _CELL, _CELLS = 128, 5  # a collage is a square of cells, with an object in each
@@ -25,7 +24,7 @@ _CELL, _CELLS = 128, 5  # a collage is a square of cells, with an object in each
 _CAR_BOXES = {"gti": (0.0, 0.07, 1.0, 0.95), "kitti_extracted": (0.0, 0.13, 1.0, 0.87)}
 
 
-def collages(frames: Sequence[Scene], left_out: int | None, run: Run) -> list[Scene]:
+def collages(frames: Sequence[Scene], left_out: int | None, context: FitContext) -> list[Scene]:
     """Scenes made from `frames` and from the crops of every fold but `left_out`."""
     objects, clutter = (_crops(name, left_out) for name in ("objects", "clutter"))
     cutouts: list[Cutout] = []
@@ -33,11 +32,11 @@ def collages(frames: Sequence[Scene], left_out: int | None, run: Run) -> list[Sc
         for crop in objects["images"][np.char.startswith(objects["source"], source)]:
             cutouts.append((crop, "car", np.array(box, np.float32) * _CROP))
     signs = objects["images"][objects["source"] == "gtsdb_sign"]
-    boxes = locate_signs(signs, frames, run)
+    boxes = locate_signs(signs, frames, context)
     cutouts += [(crop, "sign", box) for crop, box in zip(signs, boxes, strict=True)]
-    order = run.rng.permutation(len(cutouts))
+    order = context.rng.permutation(len(cutouts))
     return [
-        _collage([cutouts[i] for i in part], clutter["images"], run.rng)
+        _collage([cutouts[i] for i in part], clutter["images"], context.rng)
         for part in np.array_split(order, len(order) // _CELLS**2 + 1)
     ]
 
@@ -48,9 +47,9 @@ def _crops(name: str, left_out: int | None) -> dict[str, Any]:
         return {key: arrays[key][kept] for key in ("images", "source")}
 
 
-def locate_signs(crops: Pixels, frames: Sequence[Scene], run: Run) -> Floats:
+def locate_signs(crops: Bytes, frames: Sequence[Scene], context: FitContext) -> Floats:
     """Model-labelled boxes for the loose sign crops, from a network taught on the frames' signs."""
-    rng, size, batch = run.rng, 32, 64
+    rng, size, batch = context.rng, 32, 64
     known = [(scene, scene.boxes[np.array(scene.labels, str) == "sign"]) for scene in frames]
     pictures = [p for scene, boxes in known if len(boxes) for p in [scene.pixels()] * len(boxes)]
     truth = np.concatenate([boxes for _, boxes in known])
@@ -71,20 +70,20 @@ def locate_signs(crops: Pixels, frames: Sequence[Scene], run: Run) -> Floats:
         wanted[upturned, 1::2] = -wanted[upturned, 3::-2]
         return windows, lambda outputs: np.clip(5 * (outputs - 4 * wanted), -1, 1) / batch
 
-    source = Input(size, ["red", "green", "blue"], contrast=True)
-    layers = compact_layers(3, 4, rng)[:-2]
-    layers.append(convolution(rng.normal(0, 0.02, (2, 2, len(layers[-1].bias), 4))))
-    net = Trainable(source, layers, run.threads)
-    layers = descend(net, next_batch, 1500, run, rate=0.006, decay=0.1, title="Sign boxes")
-    plain, mirrored = (
-        Network(source, layers).score([as_pixels(view)], run.threads)
-        for view in (crops, crops[:, :, ::-1])
+    graph = Graph()
+    graph.image(size, contrast=True)
+    add_compact_backbone(graph, rng)
+    graph.convolution(graph.last, rng.normal(0, 0.02, (*Network(graph).output_ports[0][1:], 4)))
+    trainer = Trainer(graph, context.threads)
+    network = Network(
+        train(trainer, next_batch, 1500, context, learning_rate=0.006, weight_decay=0.1)
     )
+    plain, mirrored = (network.score(view) for view in (crops, crops[:, :, ::-1]))
     mirrored[:, 0::2] = -mirrored[:, 2::-2]
     return np.asarray(((plain + mirrored) / 8 + 0.5) * _CROP, np.float32)
 
 
-def _collage(cutouts: Sequence[Cutout], clutter: Pixels, rng: np.random.Generator) -> Scene:
+def _collage(cutouts: Sequence[Cutout], clutter: Bytes, rng: np.random.Generator) -> Scene:
     tiles = _CELLS * _CELL // _CROP
     grid = clutter[rng.integers(len(clutter), size=(tiles, tiles))]
     canvas = grid.transpose(0, 2, 1, 3, 4).reshape(tiles * _CROP, -1, 3).astype(np.float32)

@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 
 from huelex import _core
 from huelex.io import as_pixels
-from huelex.nn import Floats, Run
+from huelex.nn import FitContext, Floats
 from huelex.recognition.detection import Scene, average_precision
 from huelex.recognition.detection._geometry import centers, coverage, extents, from_centers, iou
 from recipes.road_collages import collages
@@ -129,7 +129,7 @@ def train(objects: list[Bytes], pyramids: Sequence[Pyramid]) -> Floats:
 def main() -> None:
     learned, scored = road_frames(for_training=True), road_frames(for_training=False)
     pasted = [
-        collages([s for f, s in learned if f != fold], fold, Run(np.random.default_rng(0)))
+        collages([s for f, s in learned if f != fold], fold, FitContext(np.random.default_rng(0)))
         for fold in FOLDS
     ]
     for label, min_height in MIN_HEIGHTS.items():

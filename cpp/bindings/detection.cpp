@@ -132,12 +132,12 @@ struct FirstStage {
 
 void register_detection(py::module_& m) {
   m.attr("WINDOW") = detection::kWindow;
+  m.attr("STEP") = detection::kStep;
   m.attr("OBJECT_SIZE") = detection::kObjectSize;
   m.attr("CONTEXT") = detection::kContext;
   m.attr("OUTPUTS_PER_LABEL") = detection::kOutputsPerLabel;
   m.attr("DELTA_SCALE") = detection::kDeltaScale;
   m.attr("MAX_CANDIDATES") = DetectOptions::kMaxCandidates;
-  m.attr("INPUT_STEP") = detection::kInputStep;
   m.def("sqrt_gamma", sqrt_gamma);
 
   py::class_<FirstStage>(m, "Search")

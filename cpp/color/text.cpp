@@ -69,7 +69,8 @@ std::optional<Triple> read_decimals(std::string_view text) {
 
 std::array<std::uint8_t, 3> parse_color(std::string_view text) {
   const auto refusal = [text](const char* advice) {
-    return std::invalid_argument(excerpt(text, 60).insert(0, 1, '\'') + "' is not a colour" + advice);
+    return std::invalid_argument(excerpt(text, 60).insert(0, 1, '\'') + "' is not a colour" +
+                                 advice);
   };
   take(text, kSpace);
   auto rgb = read_hex(text);

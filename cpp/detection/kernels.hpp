@@ -9,7 +9,7 @@ namespace huelex {
 
 struct DetectionKernels {
   // Replaces each byte x by round(sqrt(255 x)).
-  void (*lift_shadows)(std::uint8_t* bytes, std::size_t count) noexcept;
+  void (*sqrt_gamma)(std::uint8_t* bytes, std::size_t count) noexcept;
 };
 
 HUELEX_DECLARE_KERNELS(DetectionKernels, detection_kernels)

@@ -29,7 +29,7 @@ void read_sqrt_gamma(const Image& frame, Rect area, std::uint8_t* out, int threa
     for (std::size_t y = begin; y < end; ++y) {
       std::uint8_t* row = out + 3 * area.width * y;
       read_rgb(frame, area.x, area.y + y, area.width, row);
-      detection_kernels().lift_shadows(row, 3 * area.width);
+      detection_kernels().sqrt_gamma(row, 3 * area.width);
     }
   });
 }

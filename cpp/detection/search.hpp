@@ -5,14 +5,19 @@
 #include <vector>
 
 #include "detection/boxes.hpp"
-#include "detection/dense.hpp"
 #include "detection/pyramid.hpp"
+#include "huelex/network.hpp"
 
 namespace huelex::detection {
 
+// The side of a window, and the step between windows, in the pixels of a level.
+inline constexpr std::size_t kWindow = 25, kStep = 4;
+// Windows reach this far past the edge of a level, whose border is repeated.
+inline constexpr std::size_t kMargin = 4;
+
 class Search {
  public:
-  // Throws std::invalid_argument for a network that DenseRows cannot run.
+  // Throws std::invalid_argument unless the network can score such windows densely.
   explicit Search(const Network& network);
 
   // After this, `run` allocates nothing with the same arguments.
@@ -29,13 +34,14 @@ class Search {
     std::size_t column, row, columns, rows;
   };
   struct Worker {
-    DenseRows rows;
+    Runner runner;
     std::vector<Candidate> best;  // a heap, with the worst on top
   };
 
+  void add_worker();
   void scan(const Tile& tile, Box bounds, float min_logit, std::size_t keep, Worker& worker);
 
-  Network network_;
+  Network dense_;
   std::vector<Tile> tiles_;
   std::vector<Worker> workers_;
   std::vector<Candidate> found_;

@@ -10,9 +10,9 @@ import numpy as np
 
 import huelex
 from huelex.color import SPACES
-from huelex.nn import Input, Network, layers_of, write_archive
+from huelex.nn import Graph, Network, write_archive
 from huelex.recognition import SCNN, Detector, VisualHierarchy
-from huelex.recognition.classifiers._compact import compact_layers
+from huelex.recognition.classifiers._compact import add_compact_net
 from huelex.recognition.export import export
 from huelex.reference import color, detection, naming, nn, scene
 from tests.recognition.detection import toys
@@ -45,10 +45,12 @@ def naming_answers(noise, picture, lexicon, rng):
 
 def network_answers(picture, detector, rng):
     crops = np.array([toys.scene(seed).image[32:96, 16:80] for seed in range(8)])
-    source = Input(64, ["red", "green", "blue"], contrast=True)
+    compact = Graph()
+    compact.image(64, contrast=True)
+    add_compact_net(compact, 3, rng)
     # Each with its tolerance: a unit that competes or works in 8 bits may round the other way.
     networks = {
-        "compact": (Network(source, compact_layers(3, 3, rng)), 1e-4),
+        "compact": (Network(compact), 1e-4),
         "scnn": (SCNN(color="lab", epochs=3).fit(crops, [0, 1] * 4).network_, 1e-3),
         "hierarchy": (
             VisualHierarchy(color="hsv", iterations=1, epochs=2).fit(crops, [0, 1] * 4).network_,
@@ -59,15 +61,17 @@ def network_answers(picture, detector, rng):
     }
     answers = {"networks": list(networks)}
     for name, (network, tolerance) in networks.items():
-        crop = picture[: network.input.size, : network.input.size]
+        _, height, width, _ = network.input_ports[0]
         answers[name], answers[f"{name} tolerance"] = network, np.array([tolerance])
-        answers[f"{name} outputs"] = nn.run(nn.encode(crop, network.input), layers_of(network))
+        [answers[f"{name} outputs"]] = nn.run_graph(
+            network.graph, picture[:height, :width]
+        ).values()
     return answers
 
 
 def detection_answers(picture, detector):
     """A row for each object, scaled as in recognition.cpp."""
-    models = [(network.input, layers_of(network)) for network in detector.networks]
+    models = [network.graph for network in detector.networks]
     rows = []
     for logit, label, box in detection.detect(picture, *models, detector.min_size):
         if logit >= 0:

@@ -1,6 +1,6 @@
 // Networks and the detector against the reference's answers.
 #include "checks.hpp"
-#include "detection/dense.hpp"
+#include "detection/search.hpp"
 #include "huelex/detector.hpp"
 #include "huelex/resize.hpp"
 
@@ -42,17 +42,20 @@ CHECK(dense_maps_equal_window_scores) {
   const Image picture = answers.rgb(noise);
   for (const Network& network :
        {answers.detector.get<Network>("search"), answers.get<Network>("road search")}) {
-    detection::DenseRows rows(network);
-    Runner single(network);
-    rows.start(picture, 0, 0, detection::windows_in(picture.width));
-    for (std::size_t y = 0; y < detection::windows_in(picture.height); ++y) {
-      const Maps maps = rows.next();
-      for (std::size_t x = 0; x < maps.width; ++x) {
-        const Box window{4.0f * x - 4, 4.0f * y - 4, 4.0f * x + 21, 4.0f * y + 21};
-        const float* scores = single.score(picture, window).data;
-        expect_near(std::span(maps.at(0, x), maps.channels), {scores, scores + maps.channels}, 0);
+    Runner dense(network.dense(detection::kStep)), single(network);
+    dense.start_bands(picture, -4, -4, picture.width + 8, picture.height + 8);
+    std::size_t y = 0;
+    for (Maps maps; (maps = dense.next_band()).height;) {
+      for (std::size_t row = 0; row < maps.height; ++row, ++y) {
+        for (std::size_t x = 0; x < maps.width; ++x) {
+          const Box window{4.0f * x - 4, 4.0f * y - 4, 4.0f * x + 21, 4.0f * y + 21};
+          const float* scores = single.score(picture, window).data;
+          expect_near(std::span(maps.at(row, x), maps.channels), {scores, scores + maps.channels},
+                      0);
+        }
       }
     }
+    EXPECT(y == (picture.height + 8 - 25) / 4 + 1);
   }
 }
 

@@ -7,9 +7,9 @@ from huelex._core import Lexicon, Pixels
 from huelex._core.nn import Network
 
 WINDOW: int
+STEP: int
 OBJECT_SIZE: float
 CONTEXT: float
-INPUT_STEP: float
 OUTPUTS_PER_LABEL: int
 DELTA_SCALE: float
 MAX_CANDIDATES: int

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.nn import Floats, layers_of
+from huelex.nn import Floats
 from huelex.plots._figures import new_figure
 from huelex.recognition import Classifier, Evaluation, VisualHierarchy
 
@@ -43,15 +43,13 @@ def plot_roc(evaluation: Evaluation) -> "Figure":
 
 def plot_filters(model: Classifier) -> "Figure":
     """The first layer's filters; for a visual hierarchy, also the learned features of S2."""
-    network = model.network_
-    layers = layers_of(network)
-    planes, first = network.input.planes, layers[0].weights
+    graph = model.network_.graph
+    filters = [node["weights"] for node in graph.nodes if node.op == "convolution"]
+    planes, first = graph.inputs[0]["planes"], filters[0]
     if isinstance(model, VisualHierarchy):
         panels = {
             "S1: Gabor filters": _mosaic(first, False),
-            "S2: each feature's weights on the four orientations": _mosaic(
-                layers[2].weights, False
-            ),
+            "S2: each feature's weights on the four orientations": _mosaic(filters[1], False),
         }
     elif planes == ["red", "green", "blue"]:
         panels = {"first layer": _mosaic(first, True)}

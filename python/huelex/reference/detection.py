@@ -12,7 +12,7 @@ from huelex.reference import nn
 from huelex.reference.color import Floats
 
 Bytes = NDArray[np.uint8]
-Model = tuple[Any, Sequence[Any]]  # a network's Input and layers
+Graph = Any  # a huelex.nn.Graph
 WINDOW, STEP, MARGIN, OBJECT = 25, 4, 4, 18
 
 
@@ -26,9 +26,10 @@ def _bytes(values: Floats) -> Bytes:
     return np.rint(values).astype(np.uint8)
 
 
-def _outputs(window: Bytes, model: Model) -> Floats:
+def _outputs(window: Bytes, graph: Graph) -> Floats:
     """Five values for each label."""
-    return nn.run(nn.encode(window, model[0]), model[1]).reshape(-1, 5)
+    [outputs] = nn.run_graph(graph, window).values()
+    return outputs.reshape(-1, 5).astype(np.float64)
 
 
 def sqrt_gamma(image: Bytes) -> Bytes:
@@ -81,37 +82,37 @@ def non_max_suppression(
     return kept
 
 
-def _windows(encoded: Bytes, model: Model, min_size: float) -> Iterator[Candidate]:
+def _windows(encoded: Bytes, graph: Graph, min_size: float) -> Iterator[Candidate]:
     for level in pyramid(encoded, min_size):
         scale = np.divide(encoded.shape[1::-1], level.shape[1::-1])
         padded = np.pad(level, ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)), "edge")
         for y, x in itertools.product(*(range(0, n - WINDOW + 1, STEP) for n in padded.shape[:2])):
             center = (np.array([x, y]) + WINDOW / 2 - MARGIN) * scale
             for label, outputs in enumerate(
-                _outputs(padded[y : y + WINDOW, x : x + WINDOW], model)
+                _outputs(padded[y : y + WINDOW, x : x + WINDOW], graph)
             ):
                 yield _decode(center, OBJECT * scale, label, outputs, encoded)
 
 
 def search(
-    encoded: Bytes, model: Model, min_size: float, min_logit: float = -3, max_candidates: int = 128
+    encoded: Bytes, graph: Graph, min_size: float, min_logit: float = -3, max_candidates: int = 128
 ) -> list[Candidate]:
-    windows = [c for c in _windows(encoded, model, min_size) if c.logit >= min_logit]
+    windows = [c for c in _windows(encoded, graph, min_size) if c.logit >= min_logit]
     return non_max_suppression(_best_first(windows)[: 8 * max_candidates], 0.5)[:max_candidates]
 
 
-def _refine(encoded: Bytes, levels: list[Bytes], model: Model, candidate: Candidate) -> Candidate:
+def _refine(encoded: Bytes, levels: list[Bytes], graph: Graph, candidate: Candidate) -> Candidate:
     _, label, box = candidate
-    center, sides, size = (box[2:] + box[:2]) / 2, box[2:] - box[:2], model[0].size
+    center, sides, size = (box[2:] + box[:2]) / 2, box[2:] - box[:2], graph.inputs[0]["width"]
     detailed = [x for x in levels if 1.4 * min(sides) * x.shape[1] >= 1.5 * size * encoded.shape[1]]
     source = min([encoded, *detailed], key=lambda level: level.shape[1])
     scale = np.divide(source.shape[1::-1], encoded.shape[1::-1])
     corners = [*(center - 0.7 * sides) * scale, *(center + 0.7 * sides) * scale]
     view = _bytes(nn.resize(source, size, size, corners))
-    return _decode(center, sides, label, _outputs(view, model)[label], encoded)
+    return _decode(center, sides, label, _outputs(view, graph)[label], encoded)
 
 
-def detect(image: Bytes, searching: Model, confirming: Model, min_size: float) -> list[Candidate]:
+def detect(image: Bytes, searching: Graph, confirming: Graph, min_size: float) -> list[Candidate]:
     """Each object, best first. Its score is the sigmoid of its logit."""
     encoded = sqrt_gamma(image)
     levels, found = pyramid(encoded, min_size), search(encoded, searching, min_size)

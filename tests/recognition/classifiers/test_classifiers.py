@@ -10,7 +10,6 @@ from PIL import Image
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV
 
-from huelex.nn import layers_of
 from huelex.recognition import SCNN, CompactNet, VisualHierarchy, load
 from huelex.recognition.classifiers._classifier import COLORS
 from huelex.recognition.classifiers._inputs import as_crops, resized
@@ -55,10 +54,10 @@ def test_hierarchy_takes_hue_maps(color, draw_crops):
 
 def test_scores_match_the_reference(fitted, isa, draw_crops):
     crops = resized(as_crops(draw_crops(4, seed=2)[0]), fitted.input_size, 1)
-    layers = layers_of(fitted.network_)
-    exact = [reference.run(reference.encode(c, fitted.network_.input), layers) for c in crops]
+    graph = fitted.network_.graph
+    exact = [reference.run_graph(graph, crop)[graph.last] for crop in crops]
     # Thresholds and 8-bit rounding are discontinuous; test_kernels checks them stage by stage.
-    smooth = not any(layer.step or layer.activation == "compete" for layer in layers)
+    smooth = not any(n["scale"] or n["activation"] == "winner_take_most" for n in graph.nodes)
     scores = fitted.decision_function(crops)
     assert_allclose(scores, np.reshape(exact, (4, 3)), atol=1e-4 if smooth else 0.02)
 
@@ -194,8 +193,8 @@ def test_blank_crops_and_an_unfitted_model_are_explained():
 
 @pytest.mark.parametrize(("preset", "values"), [("49-16", 7311), ("49", 9019), ("16", 2947)])
 def test_scnn_presets(preset, values, draw_crops):
-    layers = layers_of(SCNN(preset=preset, epochs=1).fit(*draw_crops(6)).network_)
-    assert sum(layer.weights.size + layer.bias.size for layer in layers) == values
+    nodes = SCNN(preset=preset, epochs=1).fit(*draw_crops(6)).network_.graph.nodes
+    assert sum(node["weights"].size + node["bias"].size for node in nodes) == values
 
 
 def test_scnn_takes_epochs_of_none_as_its_default(draw_crops):

@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from huelex.nn import Input, Trainable
+from huelex.nn import Graph, Trainer
 from huelex.recognition.classifiers._hierarchy import gabor_filters
-from huelex.recognition.classifiers._scnn import scnn_layers, squared_error, unsupervised_gradient
-
-RGB = ["red", "green", "blue"]
+from huelex.recognition.classifiers._scnn import add_scnn, squared_error, unsupervised_gradient
 
 
 def test_gabor_filters_have_the_published_check_value():
@@ -16,7 +14,10 @@ def test_gabor_filters_have_the_published_check_value():
 
 
 def test_squared_error_sums_over_chunks(rng):
-    net = Trainable(Input(25, RGB), scnn_layers("16", 3, 2, rng))
+    graph = Graph()
+    graph.image(25)
+    add_scnn(graph, "16", 2, rng)
+    net = Trainer(graph)
     inputs = net.encode(rng.integers(0, 256, (300, 25, 25, 3), np.uint8))
     wanted = rng.choice(np.float32([-0.9, 0.9]), (300, 2))
     error, gradient = squared_error(net, [(inputs[s], wanted[s]) for s in np.s_[:70, 70:]])
@@ -41,5 +42,3 @@ def test_the_oja_term_finds_the_main_direction(rng):
     for _ in range(200):
         filters -= 0.1 * unsupervised_gradient(filters, patches, beta=1, mu=0)
     assert abs(filters[0, 0]) / np.linalg.norm(filters) > 0.99
-
-

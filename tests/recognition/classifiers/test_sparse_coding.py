@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from huelex.nn import Run
+from huelex.nn import FitContext
 from huelex.recognition.classifiers._sparse_coding import learn_features, sample_patches
 
 
@@ -15,7 +15,7 @@ def test_two_features_are_found_among_their_shifted_copies(rng):
     planted[0, 1:3, 1, 0] = planted[1, 1, 1:3, 1] = 0.5**0.5
     shifts = rng.integers(-1, 2, (200, 2))
     patches = np.array([shifted(planted[i % 2], *shift) for i, shift in enumerate(shifts)])
-    learned = np.moveaxis(learn_features(patches, 4, 0.1, 100, Run(rng)), 3, 0)
+    learned = np.moveaxis(learn_features(patches, 4, 0.1, 100, FitContext(rng)), 3, 0)
     assert learned.min() >= 0
     assert_allclose(np.linalg.norm(learned.reshape(4, -1), axis=1), 1, atol=1e-5)
     moves = [(dy, dx) for dy in range(-3, 4) for dx in range(-3, 4)]

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 import huelex
 from huelex.color import to_i420
 from huelex.media.annotations import read_scenes
-from huelex.nn import read_archive, write_archive
+from huelex.nn import Network, read_archive, write_archive
 from huelex.recognition import Detector, detection
 from huelex.recognition.detection import Detection, evaluate_detector
 from huelex.recognition.detection._geometry import iou
@@ -153,6 +153,12 @@ def test_saving_and_pickling_keep_the_answers(detector, pair, tmp_path):
         detector.save(tmp_path / "copy.huelex")
 
 
+def test_the_networks_are_public_objects(detector):
+    search, confirm = detector.networks
+    assert isinstance(search, Network)
+    assert (search.input_ports[0].width, confirm.outputs) == (25, 10)
+
+
 def test_colours_come_from_the_given_lexicon(pair):
     lexicon = huelex.load().rename("red", "rouge")
     assert "rouge" in Detector.load(toys.SAVED, lexicon).detect(pair).colors
@@ -164,7 +170,7 @@ def test_files_that_are_not_detectors_are_explained(tmp_path):
     path, entries = tmp_path / "model.huelex", read_archive(toys.SAVED)
     for changes, message in [
         ({"detector": ["ball"]}, "five values"),
-        ({"search": entries["confirm"]}, "dense search"),
+        ({"search": entries["confirm"]}, "dense"),
         ({"min_size": np.array([np.nan])}, "min_size"),
         ({"confirm": ["text"]}, "confirm"),
     ]:

@@ -3,7 +3,6 @@ import pytest
 
 from huelex import _core
 from huelex.io import as_pixels
-from huelex.nn import layers_of
 from huelex.recognition import Detector
 from huelex.reference import detection as reference
 from tests.recognition.detection import toys
@@ -15,7 +14,7 @@ SMALL = toys.picture(
 
 @pytest.fixture(scope="module")
 def models(detector):
-    return [(network.input, layers_of(network)) for network in detector.networks]
+    return [network.graph for network in detector.networks]
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +24,7 @@ def expected(models):
 
 def search(network, encoded, min_size, min_logit, threads=1):
     """Windows, boxes, logits and labels."""
-    stage = _core.detection.Search(network)
+    stage = _core.detection.Search(network.native)
     stage.set_frame(as_pixels(encoded), min_size, threads)
     return stage.run(min_logit, 4096, threads)
 
@@ -65,7 +64,7 @@ def test_each_dense_value_is_the_score_of_its_window(isa, rng, source, shape, th
     assert len({*zip(x >= 520, y >= 148, strict=True)}) == (1 + (shape[1] > 999)) << (shape[0] > 99)
     padded = np.pad(picture, ((4, 4), (4, 4), (0, 0)), "edge")
     crops = np.lib.stride_tricks.sliding_window_view(padded, (25, 25, 3))[y, x, 0]
-    scores = network.score([as_pixels(crops)], 1)
+    scores = network.score(crops, threads=1)
     assert np.array_equal(logits[first], scores[np.arange(len(x)), 5 * labels[first]])
 
 

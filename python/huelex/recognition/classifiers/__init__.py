@@ -1,11 +1,11 @@
 """The three classifiers of crops, and how they are measured."""
 
 from huelex.recognition.classifiers._classifier import Classifier
-from huelex.recognition.classifiers._compact import CompactNet, compact_layers
+from huelex.recognition.classifiers._compact import CompactNet, add_compact_backbone
 from huelex.recognition.classifiers._hierarchy import VisualHierarchy
 from huelex.recognition.classifiers._inputs import as_crops, check_real, check_whole, resized
 from huelex.recognition.classifiers._loading import KINDS, create, load
-from huelex.recognition.classifiers._scnn import SCNN, scnn_layers
+from huelex.recognition.classifiers._scnn import SCNN, add_scnn
 from huelex.recognition.classifiers._validation import Evaluation, cross_validate, evaluate
 
 __all__ = [
@@ -15,14 +15,14 @@ __all__ = [
     "CompactNet",
     "Evaluation",
     "VisualHierarchy",
+    "add_compact_backbone",
+    "add_scnn",
     "as_crops",
     "check_real",
     "check_whole",
-    "compact_layers",
     "create",
     "cross_validate",
     "evaluate",
     "load",
     "resized",
-    "scnn_layers",
 ]

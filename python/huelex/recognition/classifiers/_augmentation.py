@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from huelex import _core
 from huelex.io import as_pixels
-from huelex.nn import Run
+from huelex.nn import FitContext
 
 
 def mirrored_share(progress: float) -> float:
@@ -19,20 +19,20 @@ def mirrored_share(progress: float) -> float:
 
 
 def augment(
-    crops: NDArray[np.uint8], run: Run, strength: float, mirrored: float
+    crops: NDArray[np.uint8], context: FitContext, strength: float, mirrored: float
 ) -> NDArray[np.uint8]:
     """Shift, zoom, stretch and tint each of the square crops, and mirror this share of them."""
     count, size = crops.shape[:2]
 
     def jitter(reach: float, columns: int) -> NDArray[np.float64]:
-        return strength * reach * run.rng.uniform(-1, 1, (count, columns))
+        return strength * reach * context.rng.uniform(-1, 1, (count, columns))
 
     centers = size * (0.5 + jitter(1 / 16, 2))
     halves = size / 2 * np.exp(jitter(0.12, 1) + jitter(0.05, 2))
     boxes = np.hstack([centers - halves, centers + halves]).astype(np.float32)
-    moved = _core.nn.resize([as_pixels(crops)], size, size, boxes, run.threads)
+    moved = _core.nn.resize([as_pixels(crops)], size, size, boxes, context.threads)
     gains = np.exp(jitter(0.08, 3) + jitter(0.2, 1)).astype(np.float32)
-    _core.nn.recolor(moved, gains, np.less(run.rng.random(count), mirrored))
+    _core.nn.recolor(moved, gains, np.less(context.rng.random(count), mirrored))
     return moved
 
 

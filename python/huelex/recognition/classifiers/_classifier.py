@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from huelex._typing import StrPath
 from huelex.color import Layout, as_threads, choice
 from huelex.naming import Lexicon, load
-from huelex.nn import Floats, Input, Network, Run, write_archive
+from huelex.nn import FitContext, Floats, Graph, Network, write_archive
 from huelex.recognition.classifiers._inputs import (
     Crops,
     as_column,
@@ -62,8 +62,10 @@ class Classifier:
     ----------
     classes_ : array of shape (K,)
         The labels, sorted.
-    network_, lexicon_
-        What was learned, and the lexicon that it uses, if any.
+    network_ : huelex.nn.Network
+        What was learned.
+    lexicon_ : Lexicon or None
+        The lexicon that it uses.
     """
 
     color: str = "rgb"
@@ -116,19 +118,21 @@ class Classifier:
         lexicon = None
         if "terms" in planes:
             lexicon = load() if self.lexicon is None else load(self.lexicon)
-        run = Run(np.random.default_rng(self.random_state), as_threads(threads), progress)
-        images = resized(as_crops(crops, layout), self.input_size, run.threads)
+        context = FitContext(
+            np.random.default_rng(self.random_state), as_threads(threads), progress
+        )
+        images = resized(as_crops(crops, layout), self.input_size, context.threads)
         classes, targets = np.unique(as_column(labels, len(images), "labels"), return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"training needs at least two classes, but got {classes.tolist()}")
 
-        native = None if lexicon is None else lexicon.native
-        source = Input(self.input_size, planes, lexicon=native, **self._normalization())
+        graph = Graph()
+        graph.image(self.input_size, planes, lexicon=lexicon, **self._normalization())
         # Imported here because it loads SciPy, which scoring does not need.
         from huelex._blas import serial_blas
 
         with serial_blas():  # BLAS's waiting threads would take the cores from the kernels
-            self.network_ = self._train(source, images, targets, run)
+            self.network_ = self._train(graph, images, targets, context)
         self.classes_, self.lexicon_ = classes, lexicon
         return self
 
@@ -136,12 +140,7 @@ class Classifier:
         self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
     ) -> Floats:
         """A score for each crop and class, (N, K) even for two classes. Higher is likelier."""
-        network, limit = self.network_, as_threads(threads)
-        if layout == "rgb" and type(crops) is np.ndarray:
-            scores = network.score_packed(crops, limit)
-            if scores is not None:
-                return scores
-        return network.score(as_crops(crops, layout), limit)
+        return self.network_.native.score(as_crops(crops, layout), as_threads(threads))
 
     def decision_function(
         self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
@@ -172,7 +171,6 @@ class Classifier:
             "kind": self.kind,
             "parameters": {**self.get_params(), "lexicon": None},
             "classes": self.classes_.tolist(),
-            "lexicon": None if self.lexicon_ is None else json.loads(self.lexicon_.to_json()),
         }
         entries = {
             "network": network,
@@ -221,11 +219,16 @@ class Classifier:
                 raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit")
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
-    def _normalization(self) -> dict[str, bool]:
-        """The options of the network's `Input`."""
+    def _normalization(self) -> dict[str, Any]:
+        """The options of the network's image input."""
         return {}
 
     def _train(
-        self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
+        self,
+        graph: Graph,
+        images: NDArray[np.uint8],
+        targets: NDArray[np.intp],
+        context: FitContext,
     ) -> Network:
+        """Add the nodes to `graph`, which holds the input, and train them."""
         raise NotImplementedError

@@ -9,7 +9,7 @@
 import copy
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -18,18 +18,15 @@ from numpy.typing import NDArray
 from huelex.color import Layout, as_threads
 from huelex.nn import (
     Batch,
+    FitContext,
     Floats,
-    Input,
-    Layer,
+    Graph,
     Network,
-    Run,
-    Trainable,
-    convolution,
+    Trainer,
     count_steps,
-    descend,
-    layers_of,
-    quantized,
+    quantize,
     softmax,
+    train,
 )
 from huelex.recognition.classifiers._augmentation import augment, mirrored_share, shuffled_batches
 from huelex.recognition.classifiers._classifier import Classifier
@@ -37,6 +34,7 @@ from huelex.recognition.classifiers._inputs import Crops, as_crops, check_whole,
 
 WIDTHS = (16, 32, 48, 64)
 BATCH = 64
+_CALIBRATION_CROPS = 512
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -82,61 +80,79 @@ class CompactNet(Classifier):
         return {"root": True, "contrast": True}
 
     def _train(
-        self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
+        self,
+        graph: Graph,
+        images: NDArray[np.uint8],
+        targets: NDArray[np.intp],
+        context: FitContext,
     ) -> Network:
         if self.bits not in (8, 32):
             raise ValueError(f"bits must be 32 or 8, not {self.bits!r}")
         classes = int(targets.max()) + 1
-        layers = compact_layers(source.channels, classes, run.rng, self.widths)
+        add_compact_net(graph, classes, context.rng, self.widths)
         steps = count_steps(self.epochs, len(images) / BATCH, usual=60, fewest=600)
-        picks = shuffled_batches(targets, BATCH, self.balance, run.rng)
+        picks = shuffled_batches(targets, BATCH, self.balance, context.rng)
         drawn = itertools.count()
 
         def next_batch() -> Batch:
             chosen = next(picks)
             wanted = targets[chosen, None] == np.arange(classes)
             mirrored = self.mirror * mirrored_share(next(drawn) / steps)
-            crops = augment(images[chosen], run, self.augmentation, mirrored)
+            crops = augment(images[chosen], context, self.augmentation, mirrored)
             return crops, lambda logits: (softmax(logits) - wanted) / BATCH
 
-        net = Trainable(source, layers, run.threads)
-        net.whiten(images, floor=0.3)
-        layers = descend(
-            net,
+        trainer = Trainer(graph, context.threads)
+        trainer.whiten(images, floor=0.3)
+        trained = train(
+            trainer,
             next_batch,
             steps,
-            run,
-            rate=self.learning_rate,
-            decay=self.weight_decay,
+            context,
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
             title="CompactNet",
         )
-        network = Network(source, [*layers, Layer("log_softmax")])
-        return quantized(network, images, run.threads) if self.bits == 8 else network
+        trained.outputs = [trained.node("log_softmax", trained.last)]
+        network = Network(trained)
+        return _in_int8(network, images, context.threads) if self.bits == 8 else network
 
     def quantize(self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None) -> Self:
-        """A copy that runs in 8 bits, with steps chosen on `crops`; the training crops will do."""
-        network = self.network_
-        floats = [replace(layer, step=0.0, zero_point=0) for layer in layers_of(network)]
-        images = resized(as_crops(crops, layout), self.input_size, as_threads(threads))
+        """A copy that runs in int8, calibrated on `crops`; the training crops will do."""
+        network, limit = self.network_, as_threads(threads)
+        images = resized(as_crops(crops, layout), self.input_size, limit)
         if not len(images):
             raise ValueError("quantize needs some crops, to measure the range of each layer")
         model = copy.copy(self).set_params(bits=8)
-        model.network_ = quantized(Network(network.input, floats), images, as_threads(threads))
+        model.network_ = _in_int8(network, images, limit)
         return model
 
 
-def compact_layers(
-    channels: int, outputs: int, rng: np.random.Generator, widths: Sequence[int] = WIDTHS
-) -> list[Layer]:
-    """The layers up to the linear outputs, with random weights."""
-    if np.ndim(widths) != 1:
+def _in_int8(network: Network, images: NDArray[np.uint8], threads: int) -> Network:
+    return quantize(network, images[:: len(images) // _CALIBRATION_CROPS + 1], threads=threads)
+
+
+def add_compact_backbone(
+    graph: Graph, rng: np.random.Generator, widths: Sequence[int] = WIDTHS
+) -> None:
+    """Append CompactNet's convolutions to a chain, with random weights."""
+    if np.ndim(widths) != 1 or not len(widths):
         raise ValueError(f"widths must be a number of filters for each layer, not {widths!r}")
-    layers = []
+    channels = Network(graph).output_ports[0].channels
     for i, width in enumerate(widths):
         check_whole("each width", width, 1, 512)
         size, stride = (4, 2) if i == 0 else (3, 1)
         weights = rng.normal(0, (size * size * channels) ** -0.5, (size, size, channels, width))
-        layers.append(convolution(weights, "relu", stride=stride, pad=1, pool=i < len(widths) - 1))
+        pool = i < len(widths) - 1
+        graph.convolution(
+            graph.last, weights, stride=stride, padding=1, pool=pool, activation="relu"
+        )
         channels = width
-    output = convolution(rng.normal(0, 0.5 * channels**-0.5, (1, 1, channels, outputs)))
-    return [*layers, Layer("average"), output]
+
+
+def add_compact_net(
+    graph: Graph, outputs: int, rng: np.random.Generator, widths: Sequence[int] = WIDTHS
+) -> None:
+    """Append CompactNet up to its logits, with random weights."""
+    add_compact_backbone(graph, rng, widths)
+    pooled = graph.node("global_average_pool", graph.last)
+    graph.convolution(pooled, rng.normal(0, 0.5 * widths[-1] ** -0.5, (1, 1, widths[-1], outputs)))

@@ -7,20 +7,19 @@
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.io import as_pixels
-from huelex.nn import Floats, Input, Layer, Network, Run, convolution, count_steps
+from huelex.nn import FitContext, Floats, Graph, Network, count_steps
 from huelex.recognition.classifiers._augmentation import augment
 from huelex.recognition.classifiers._classifier import Classifier
 from huelex.recognition.classifiers._sparse_coding import learn_features, sample_patches
 from huelex.recognition.classifiers._view_units import BATCH, fit_view_units
 
-_C1_SIDE, _C2_SIDE = 16, 8
+_C2_SIDE = 8
 _PATCHES, _PATCH_SOURCES = 1500, 1000
 _MIN_EXAMPLES = 2000  # a small data set gets more than one augmented copy
 _CHUNK = 256
@@ -86,59 +85,70 @@ class VisualHierarchy(Classifier):
         return {"exposure": bool(self.normalize)}
 
     def _train(
-        self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
+        self,
+        graph: Graph,
+        images: NDArray[np.uint8],
+        targets: NDArray[np.intp],
+        context: FitContext,
     ) -> Network:
-        layers = self._feature_layers(source, images, run)
-        network = Network(source, layers)
+        self._add_features(graph, images, context)
+        network = Network(graph)
         # Augmenting smooths a crop's noise, which the thresholds notice, so half stay as they are.
         copies = 2 * math.ceil(_MIN_EXAMPLES / 2 / len(images))
         mirrored = 0.5 * self.mirror  # a quarter of all examples: too few to outvote the rest
         c2 = np.empty((copies, len(images), network.outputs), np.float32)
-        for copy in run.count(copies, "C2 maps", "copy"):
+        for copy in context.count(copies, "C2 maps", "copy"):
             for start in range(0, len(images), _CHUNK):
                 crops = images[start : start + _CHUNK]
-                crops = augment(crops, run, self.augmentation, mirrored) if copy % 2 else crops
-                c2[copy, start : start + _CHUNK] = network.score([as_pixels(crops)], run.threads)
+                crops = augment(crops, context, self.augmentation, mirrored) if copy % 2 else crops
+                c2[copy, start : start + _CHUNK] = network.score(crops, threads=context.threads)
         weights, bias = fit_view_units(
             c2.reshape(copies * len(images), _C2_SIDE**2, -1),
             np.tile(targets, copies),
             self.features,
             self.views,
             count_steps(self.epochs, copies * len(images) / BATCH, usual=8, fewest=400),
-            run,
-            rate=self.learning_rate,
-            decay=self.weight_decay,
+            context,
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
         )
         weights = weights.reshape(_C2_SIDE, _C2_SIDE, -1, len(bias))
-        layers.append(convolution(weights, "sigmoid", bias=bias))
+        units = graph.convolution(graph.last, weights, bias, name="views", activation="sigmoid")
         if self.views > 1:
-            layers.append(Layer("strongest", size=self.views))
-        return Network(source, layers)
+            graph.node("maxout", units, size=self.views)
+        return Network(graph)
 
-    def _feature_layers(self, source: Input, images: NDArray[np.uint8], run: Run) -> list[Layer]:
+    def _add_features(self, graph: Graph, images: NDArray[np.uint8], context: FitContext) -> None:
         """S1 to C2, and the colour maps."""
-        s1 = replace(
-            convolution(gabor_filters(), "compete", pad=2),
+        image = graph.last
+        s1 = graph.convolution(
+            image,
+            gabor_filters(),
+            name="s1",
+            input_channels=1,
+            padding=2,
             replicate=True,
+            activation="winner_take_most",
             gamma=self.gamma1,
             theta=self.theta1,
         )
-        layers = [s1, _pooling(self.sigma1, 4)]
-        some = images[run.rng.permutation(len(images))[:_PATCH_SOURCES]]
-        c1 = Network(source, layers).score([as_pixels(some)], run.threads)
-        patches = sample_patches(c1.reshape(len(c1), _C1_SIDE, _C1_SIDE, 4), _PATCHES, run.rng)
-        features = learn_features(patches, self.features, self.sparsity, self.iterations, run)
-        s2 = replace(
-            convolution(features, "compete"),
-            pad_before=1,
-            pad_after=2,
+        c1 = _add_pooling(graph, s1, "c1", self.sigma1, 4)
+        network = Network(graph)
+        some = images[context.rng.permutation(len(images))[:_PATCH_SOURCES]]
+        maps = network.run(some, threads=context.threads)[c1]
+        patches = sample_patches(maps, _PATCHES, context.rng)
+        s2 = graph.convolution(
+            c1,
+            learn_features(patches, self.features, self.sparsity, self.iterations, context),
+            name="s2",
+            padding=(1, 1, 2, 2),
+            activation="winner_take_most",
             gamma=self.gamma2,
             theta=self.theta2,
         )
-        layers += [s2, _pooling(self.sigma2, 2)]
-        if source.channels > 1:
-            layers.append(Layer("append_color"))
-        return layers
+        c2 = _add_pooling(graph, s2, "c2", self.sigma2, 2)
+        if network.input_ports[0].channels > 1:
+            graph.node("append_means", c2, image, first_channel=1)
 
 
 def gabor_filters() -> Floats:
@@ -152,7 +162,9 @@ def gabor_filters() -> Floats:
     return np.asarray(filters[:, :, None], np.float32)
 
 
-def _pooling(sigma: float, stride: int) -> Layer:
+def _add_pooling(graph: Graph, x: str, name: str, sigma: float, stride: int) -> str:
     """The kernel reaches at least 2.4 sigma either way, and covers its block."""
     size = max(stride, 2 * int(np.ceil(2.4 * sigma - 1e-9)))
-    return Layer("gaussian_pool", "tanh", size=size, stride=stride, sigma=sigma)
+    return graph.node(
+        "gaussian_pool", x, name=name, size=size, stride=stride, sigma=sigma, activation="tanh"
+    )

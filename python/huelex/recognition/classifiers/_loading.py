@@ -49,13 +49,15 @@ def _restore(entries: dict[str, Any]) -> Classifier:
     # Settings only steer `fit`, so one that this release lacks changes no answer.
     settings = description["parameters"]
     model.set_params(**{k: _frozen(settings[k]) for k in model.get_params() if k in settings})
-    model.lexicon_ = None
-    if description["lexicon"] is not None:
-        model.lexicon = model.lexicon_ = Lexicon.from_json(json.dumps(description["lexicon"]))
     network = entries["network"]
     if not isinstance(network, Network):
         raise TypeError("the network is missing")
-    model.network_ = network
+    image = network.graph.inputs[0]
+    if image.op != "image" or not network.outputs:
+        raise ValueError("the network does not score crops")
+    model.network_, model.lexicon_ = network, None
+    if "terms" in image["planes"]:
+        model.lexicon = model.lexicon_ = Lexicon.from_native(image["lexicon"])
     model.classes_ = as_column(description["classes"], network.outputs, "classes")
     if not np.array_equal(np.unique(model.classes_), model.classes_) or network.outputs < 2:
         raise ValueError("the classes are not distinct and in order")

@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from huelex.color import choice
-from huelex.nn import Floats, Input, IRprop, Layer, Network, Run, Trainable, convolution
+from huelex.nn import FitContext, Floats, Graph, IRprop, Network, Node, Trainer
 from huelex.recognition.classifiers._augmentation import augment, mirrored_share, shuffled_batches
 from huelex.recognition.classifiers._classifier import Classifier
 from huelex.recognition.classifiers._inputs import check_whole
@@ -64,55 +64,62 @@ class SCNN(Classifier):
     input_size = 25
 
     def _train(
-        self, source: Input, images: NDArray[np.uint8], targets: NDArray[np.intp], run: Run
+        self,
+        graph: Graph,
+        images: NDArray[np.uint8],
+        targets: NDArray[np.intp],
+        context: FitContext,
     ) -> Network:
         classes = int(targets.max()) + 1
-        layers = scnn_layers(self.preset, source.channels, classes, run.rng)
-        net = Trainable(source, layers, run.threads)
-        net.whiten(images, floor=0.04, spread=1.5)
+        add_scnn(graph, self.preset, classes, context.rng)
+        trainer = Trainer(graph, context.threads)
+        trainer.whiten(images, floor=0.04, spread=1.5)
 
         def examples(chosen: NDArray[np.intp], progress: float) -> Iterator[Examples]:
             mirrored = self.mirror * mirrored_share(progress)
             for start in range(0, len(chosen), _CHUNK):
                 part = chosen[start : start + _CHUNK]
-                crops = augment(images[part], run, self.augmentation, mirrored)
+                crops = augment(images[part], context, self.augmentation, mirrored)
                 wanted = np.where(targets[part, None] == np.arange(classes), TARGET, -TARGET)
-                yield net.encode(crops), wanted.astype(np.float32)
+                yield trainer.encode(crops), wanted.astype(np.float32)
 
         epochs = self.epochs or _EPOCHS
-        draws = shuffled_batches(targets, max(len(targets), _MIN_BATCH), self.balance, run.rng)
-        optimizer = IRprop(net.parameters, largest_step=0.05)
+        draws = shuffled_batches(targets, max(len(targets), _MIN_BATCH), self.balance, context.rng)
+        optimizer = IRprop(trainer.parameters, largest_step=0.05)
         # The steps jitter with each new batch, so the model is their running average.
-        average = net.parameters.copy()
+        average = trainer.parameters.copy()
         batch: list[Examples] = []
-        for epoch in run.count(epochs, "SCNN", "epoch"):
+        for epoch in context.count(epochs, "SCNN", "epoch"):
             if epoch % _REDRAW == 0:
                 batch.clear()  # first, or two batches would be held at once
                 batch += examples(next(draws), epoch / epochs)
-                patches = _sample_patches(batch[0][0], layers[0], run.rng)
-            error, gradient = squared_error(net, batch)
-            filters, filter_gradient = net.split(net.parameters, 0)[0], net.split(gradient, 0)[0]
+                patches = _sample_patches(batch[0][0], graph.nodes[0], context.rng)
+            error, gradient = squared_error(trainer, batch)
+            filters, filter_gradient = (
+                trainer.split(trainer.parameters, 0)[0],
+                trainer.split(gradient, 0)[0],
+            )
             filter_gradient += unsupervised_gradient(filters, patches, self.beta, self.mu)
             optimizer.step(gradient, error, comparable=epoch % _REDRAW > 0)
-            average += (net.parameters - average) / min(1 + epoch / 10, 20)
-        net.parameters = average
-        return Network(source, net.layers())
+            average += (trainer.parameters - average) / min(1 + epoch / 10, 20)
+        trainer.parameters = average
+        return Network(trainer.graph())
 
 
-def scnn_layers(
+def add_scnn(
+    graph: Graph,
     preset: str | tuple[tuple[int, int, int], ...],
-    channels: int,
     outputs: int,
     rng: np.random.Generator,
-) -> list[Layer]:
-    """The layers of an SCNN, with small random weights."""
+    activation: str = "softsign",
+) -> None:
+    """Append an SCNN to a chain, with small random weights."""
     if isinstance(preset, str | int):
         preset = list(PRESETS.values())[choice("preset", str(preset), list(PRESETS))]
     if np.ndim(preset) != 2 or np.shape(preset)[1] != 3:
         raise ValueError(f"a preset's layers are each (filters, size, overlap), not {preset!r}")
-    layers: list[Layer] = []
-    extent = SCNN.input_size
-    for filters, size, overlap in preset:
+    _, extent, _, channels = Network(graph).output_ports[0]
+    for i, (filters, size, overlap) in enumerate(preset):
         check_whole("the number of filters", filters, 1, 1024)
         check_whole("a filter's size", size, 1, extent)
         check_whole("a filter's overlap", overlap, 0, size - 1)
@@ -120,20 +127,20 @@ def scnn_layers(
             raise ValueError(f"filters of size {size} with overlap {overlap} do not tile {extent}")
         weights = rng.uniform(-0.1, 0.1, (size, size, channels, filters))
         # Without biases the net is an odd function, which cannot answer both signs of an edge.
-        bias = None if layers else rng.uniform(-1, 1, filters)
-        layers.append(convolution(weights, "softsign", bias=bias, stride=size - overlap))
+        bias = None if i else rng.uniform(-1, 1, filters)
+        graph.convolution(graph.last, weights, bias, stride=size - overlap, activation=activation)
         channels, extent = filters, (extent - size) // (size - overlap) + 1
     weights = rng.uniform(-0.1, 0.1, (extent, extent, channels, outputs))
-    return [*layers, convolution(weights, "softsign")]
+    graph.convolution(graph.last, weights, activation=activation)
 
 
-def squared_error(net: Trainable, batch: Iterable[Examples]) -> tuple[float, Floats]:
+def squared_error(trainer: Trainer, batch: Iterable[Examples]) -> tuple[float, Floats]:
     """The mean squared error over all crops and outputs, and its gradient."""
-    error, count, gradient = 0.0, 0, np.zeros_like(net.parameters)
+    error, count, gradient = 0.0, 0, np.zeros_like(trainer.parameters)
     for inputs, wanted in batch:
-        residuals = net.forward(inputs) - wanted
+        residuals = trainer.forward(inputs) - wanted
         error, count = error + float(np.vdot(residuals, residuals)), count + residuals.size
-        gradient += net.backward(residuals)
+        gradient += trainer.backward(residuals)
     return error / count, gradient * np.float32(2 / count)
 
 
@@ -146,8 +153,8 @@ def unsupervised_gradient(filters: Floats, patches: Floats, beta: float, mu: flo
     return gradient
 
 
-def _sample_patches(inputs: Floats, layer: Layer, rng: np.random.Generator) -> Floats:
-    fields = sliding_window_view(inputs, (layer.size, layer.size), axis=(2, 3))
-    fields = fields[:, :, :: layer.stride, :: layer.stride].transpose(0, 2, 3, 4, 5, 1)
+def _sample_patches(inputs: Floats, first: Node, rng: np.random.Generator) -> Floats:
+    fields = sliding_window_view(inputs, first["weights"].shape[:2], axis=(2, 3))
+    fields = fields[:, :, :: first["stride"], :: first["stride"]].transpose(0, 2, 3, 4, 5, 1)
     patches: Floats = fields[tuple(rng.integers(fields.shape[:3], size=(_PATCHES, 3)).T)]
     return patches.reshape(_PATCHES, -1)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from huelex.nn import Floats, Run
+from huelex.nn import FitContext, Floats
 
 PATCH = 4
 _BLOCK = 96  # patches whose coefficients fit the cache together
@@ -40,17 +40,17 @@ def shift_table(channels: int) -> NDArray[np.intp]:
 
 
 def learn_features(
-    patches: Floats, count: int, sparsity: float, iterations: int, run: Run
+    patches: Floats, count: int, sparsity: float, iterations: int, context: FitContext
 ) -> Floats:
     """`count` non-negative features of unit norm, (PATCH, PATCH, C, count)."""
     x = patches.reshape(len(patches), -1)
     length = x.shape[1]
     table = shift_table(patches.shape[3])
-    features = _unit(run.rng.uniform(0.1, 1, (count, length)).astype(np.float32))
-    codes = 0.001 + 0.009 * run.rng.random((len(x), count * len(table)), np.float32)
+    features = _unit(context.rng.uniform(0.1, 1, (count, length)).astype(np.float32))
+    codes = 0.001 + 0.009 * context.rng.random((len(x), count * len(table)), np.float32)
     unshift = (table.reshape(-1, 1) == np.arange(length)).astype(np.float32)
 
-    for _ in run.count(iterations, "S2 features", "iteration"):
+    for _ in context.count(iterations, "S2 features", "iteration"):
         shifted = np.pad(features, ((0, 0), (0, 1)))[:, table].reshape(-1, length)
         rebuilt = codes @ shifted
         for start in range(0, len(x), _BLOCK):

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huelex.color import Layout, as_threads
-from huelex.nn import Floats, Run
+from huelex.nn import FitContext, Floats
 from huelex.recognition.classifiers._classifier import Classifier
 from huelex.recognition.classifiers._inputs import Crops, as_column, as_crops, check_whole, resized
 from huelex.recognition.classifiers._roc import Roc, mean_roc, roc_curve
@@ -158,7 +158,9 @@ def cross_validate(
 
     classes, names = np.unique(column), np.unique(fold_ids)
     scores = np.empty((len(images), len(classes)), np.float32)
-    for i in Run(np.random.default_rng(0), progress=progress).count(len(names), "folds", "fold"):
+    for i in FitContext(np.random.default_rng(0), progress=progress).count(
+        len(names), "folds", "fold"
+    ):
         test = fold_ids == names[i]
         fresh = type(model)(**model.get_params())
         fresh.fit(images[~test], column[~test], threads=threads, progress=progress)

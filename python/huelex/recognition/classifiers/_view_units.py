@@ -8,7 +8,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.nn import AdamW, Floats, Run, one_cycle, softmax
+from huelex.nn import AdamW, FitContext, Floats, one_cycle, softmax
 
 BATCH = 128
 _ON, _OFF = 0.9, 0.1
@@ -23,10 +23,10 @@ def fit_view_units(
     shape_maps: int,
     views: int,
     steps: int,
-    run: Run,
+    context: FitContext,
     *,
-    rate: float,
-    decay: float,
+    learning_rate: float,
+    weight_decay: float,
 ) -> tuple[Floats, Floats]:
     """Fit sigmoid units to C2 maps (N, positions, maps), which are overwritten.
 
@@ -46,21 +46,21 @@ def fit_view_units(
     c2 *= scale
     rows = c2.reshape(len(c2), -1)
 
-    weights = run.rng.normal(0, 1e-3, (classes * views, rows.shape[1])).astype(np.float32)
+    weights = context.rng.normal(0, 1e-3, (classes * views, rows.shape[1])).astype(np.float32)
     bias = np.zeros(classes * views, np.float32)
-    weight_rule = AdamW(weights, np.full_like(weights, decay))
+    weight_rule = AdamW(weights, np.full_like(weights, weight_decay))
     bias_rule = AdamW(bias, np.zeros_like(bias))
-    for step in run.count(steps, "view-tuned units", "step"):
-        chosen = run.rng.integers(len(rows), size=BATCH)
+    for step in context.count(steps, "view-tuned units", "step"):
+        chosen = context.rng.integers(len(rows), size=BATCH)
         x = rows[chosen]
         sums = (x @ weights.T + _BIAS_INPUT * bias).reshape(BATCH, classes, views)
         outputs = 0.5 + 0.5 * np.tanh(0.5 * sums.max(axis=2))
         wanted = np.where(targets[chosen, None] == np.arange(classes), _ON, _OFF)
         slopes = ((outputs - wanted) * outputs * (1 - outputs) / BATCH).astype(np.float32)
         deltas = (slopes[..., None] * softmax(_SHARPNESS * sums)).reshape(BATCH, -1)
-        now = one_cycle(step / steps, rate)
-        weight_rule.step(deltas.T @ x, now)
-        bias_rule.step(deltas.sum(axis=0), now)
+        rate = one_cycle(step / steps, learning_rate)
+        weight_rule.step(deltas.T @ x, rate)
+        bias_rule.step(deltas.sum(axis=0), rate)
 
     weights = (weights.reshape(-1, *center.shape) * scale).reshape(weights.shape)
     return weights.T, _BIAS_INPUT * bias - weights @ center.ravel()

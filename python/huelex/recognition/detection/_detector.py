@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from huelex import _core, naming
 from huelex._typing import StrPath
 from huelex.color import ImageLike, Layout, Pixels, as_box, as_threads
-from huelex.io import as_pixels, atomic_output
+from huelex.io import as_pixels
 from huelex.naming import Lexicon
-from huelex.nn import Network, Run
+from huelex.nn import MAX_ARCHIVE_BYTES, FitContext, Network, unpack_archive, write_archive
 from huelex.recognition.classifiers import check_real, check_whole
 from huelex.recognition.detection._results import Columns, Detections, from_columns
 from huelex.recognition.detection._scenes import Scene
@@ -60,7 +60,7 @@ class Detector:
                 + ", ".join(names)
             )
         with path.open("rb") as file:
-            archive = file.read(_core.nn.MAX_ARCHIVE_BYTES + 1)
+            archive = file.read(MAX_ARCHIVE_BYTES + 1)
         lexicon = naming.load(lexicon)
         try:
             return cls(archive, lexicon)
@@ -95,13 +95,12 @@ class Detector:
         check_whole("steps", steps, 10, 10**7)
         if min_size is not None:
             check_real("min_size", min_size, 8, 1 << 16)
-        run = Run(np.random.default_rng(random_state), as_threads(threads), progress)
-        return cls(train_archive(list(scenes), steps, mirror, min_size, run))
+        context = FitContext(np.random.default_rng(random_state), as_threads(threads), progress)
+        return cls(train_archive(list(scenes), steps, mirror, min_size, context))
 
     def save(self, path: StrPath, overwrite: bool = False) -> None:
         """Write the file that `load` and the C++ library read. It does not hold the lexicon."""
-        with atomic_output(path, overwrite) as temporary:
-            temporary.write_bytes(self._archive)
+        write_archive(path, unpack_archive(self._archive), overwrite)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -119,7 +118,7 @@ class Detector:
     @property
     def networks(self) -> tuple[Network, Network]:
         """The network that searches, and the one that confirms."""
-        return self._native.search, self._native.confirm
+        return Network.from_native(self._native.search), Network.from_native(self._native.confirm)
 
     def detect(
         self,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from huelex.nn import Run
+from huelex.nn import FitContext
 from huelex.recognition.detection._detector import CANDIDATES, Detector
 from huelex.recognition.detection._precision import Precision, average_precision
 from huelex.recognition.detection._scenes import Scene, labels_in
@@ -35,7 +35,9 @@ def evaluate_detector(
             "--class NAME=LABEL (in Python, classes=)"
         )
     found = []
-    for i in Run(np.random.default_rng(0), progress=progress).count(len(scenes), "Detect", "frame"):
+    for i in FitContext(np.random.default_rng(0), progress=progress).count(
+        len(scenes), "Detect", "frame"
+    ):
         pixels = scenes[i].pixels()
         found.append(detector.detect(pixels, threshold=0, candidates=candidates, threads=threads))
         found[-1].labels = [names[label] for label in found[-1].labels]

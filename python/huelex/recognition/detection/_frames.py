@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from huelex import _core
 from huelex.color import Pixels
 from huelex.io import as_pixels
-from huelex.nn import Floats, Run
+from huelex.nn import FitContext, Floats
 from huelex.recognition.detection._geometry import extents
 from huelex.recognition.detection._scenes import Scene
 
@@ -20,11 +20,11 @@ _OCTAVES = 4
 class Frames:
     """Reads each scene once. The pixels go to `spool`, a file, so that any number fit."""
 
-    def __init__(self, scenes: Sequence[Scene], spool: IO[bytes], run: Run) -> None:
-        self._threads = run.threads
+    def __init__(self, scenes: Sequence[Scene], spool: IO[bytes], context: FitContext) -> None:
+        self._threads = context.threads
         shapes = []
-        for i in run.count(len(scenes), "Reading", "frame"):
-            picture = _core.detection.sqrt_gamma(scenes[i].pixels(), run.threads)
+        for i in context.count(len(scenes), "Reading", "frame"):
+            picture = _core.detection.sqrt_gamma(scenes[i].pixels(), context.threads)
             height, width = picture.shape[:2]
             boxes = scenes[i].boxes
             if min(height, width) < 8:

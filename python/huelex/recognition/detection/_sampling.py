@@ -32,7 +32,9 @@ class Stage:
     """How one of the two networks sees windows, and how they are drawn for it."""
 
     title: str
-    context: float  # the network's view, in widths of the window
+    size: int  # the side of the network's input
+    min_mined_logit: float  # of the candidates among which mistakes are sought
+    view: float  # what the network sees, in widths of the window
     square: bool  # whether windows are squares, which match an object by its centre and area
     iou_ramp: tuple[float, float]  # the target score rises from 0 to 1 between these
     shift: float  # the spread of windows around an object, in its widths

@@ -4,7 +4,7 @@
 namespace huelex::HUELEX_ISA {
 namespace {
 
-void lift_shadows(std::uint8_t* bytes, std::size_t count) noexcept {
+void sqrt_gamma(std::uint8_t* bytes, std::size_t count) noexcept {
   std::size_t i = 0;
   for (; i + kLanes <= count; i += kLanes) {
     store_narrowed(bytes + i, round_to_int(sqrt(to_float(load_widened(bytes + i)) * 255.0f)));
@@ -14,6 +14,6 @@ void lift_shadows(std::uint8_t* bytes, std::size_t count) noexcept {
 
 }  // namespace
 
-const DetectionKernels detection_kernels_table{lift_shadows};
+const DetectionKernels detection_kernels_table{sqrt_gamma};
 
 }  // namespace huelex::HUELEX_ISA
