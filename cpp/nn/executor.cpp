@@ -13,8 +13,11 @@ constexpr std::size_t kSlackBytes = 128;
 // A tensor of up to this size keeps memory of its own if it has margins, which are then cleared
 // once and not in every run.
 constexpr std::size_t kMaxUnsharedBytes = 64 << 10;
-// Shorter steps skip parallel_for.
-constexpr double kMinParallelNs = 50e3;
+// A run gets a thread for each kMinThreadNs of its work. That team stays awake from step to step,
+// so even short steps are worth sharing.
+constexpr double kMinThreadNs = 60e3, kMinSharedStepNs = 3e3;
+// Just over the work for which parallel_for wakes a thread.
+constexpr double kWorkerNs = 26e3;
 
 std::size_t room_for(std::size_t bytes) { return round_up(bytes + kSlackBytes, 64); }
 
@@ -45,6 +48,7 @@ const Step* Executor::arrange(std::span<const Extent> inputs, int threads, bool 
   }
   workers_ = 0;
   if (const Step* step = plan_.set_extents(inputs, extents_)) return step;
+  team_ = static_cast<int>(std::clamp<double>(plan_.rough_ns(extents_) / kMinThreadNs, 1, workers));
   scratch_bytes_ = 0;
   double total = 0;
   std::fill(slot_starts_.begin(), slot_starts_.end(), 0);
@@ -59,23 +63,23 @@ const Step* Executor::arrange(std::span<const Extent> inputs, int threads, bool 
     total += bands ? room : room - std::min(room, slot);
     slot = bands ? 0 : std::max(slot, room);
     const auto check = [&] {
-      if (total + 1.0 * workers * scratch_bytes_ < kMaxWorkingBytes) return;
+      if (total + 1.0 * team_ * scratch_bytes_ < kMaxWorkingBytes) return;
       refuse_node(step.name, "the input is too large for this network; work on it in parts");
     };
     check();
-    work_[i] = step.op->arrange(call, workers);
+    work_[i] = step.op->arrange(call, team_);
     scratch_bytes_ = std::max(scratch_bytes_, room_for(work_[i].scratch_bytes));
     check();
   }
   bands_ = bands;
-  allocate(workers);
+  allocate();
   workers_ = workers;
   return nullptr;
 }
 
 // The arena holds the slots, then the tensors that share no memory, then each worker's scratch.
 // Its size never falls as an input grows, so a runner that has been reserved allocates no more.
-void Executor::allocate(int workers) {
+void Executor::allocate() {
   std::size_t shared = 0, unshared = 0;
   for (std::size_t& start : slot_starts_) start = std::exchange(shared, shared + start);
   for (std::size_t i = 0; i < calls_.size(); ++i) {
@@ -86,7 +90,7 @@ void Executor::allocate(int workers) {
       unshared += room_for(std::min(t.bytes(), kMaxUnsharedBytes));
     }
   }
-  arena_.reserve((shared + unshared + workers * scratch_bytes_) / sizeof(float));
+  arena_.reserve((shared + unshared + team_ * scratch_bytes_) / sizeof(float));
   scratch_ = arena_.bytes() + shared + unshared;
   std::uint8_t* next = arena_.bytes() + shared;
   for (std::size_t i = 0; i < calls_.size(); ++i) {
@@ -104,21 +108,27 @@ void Executor::allocate(int workers) {
   }
 }
 
-std::span<const Maps> Executor::forward(std::span<const Feed> feeds, int threads) {
+void Executor::forward_step(std::size_t step) {
+  const Operator& op = *plan_.steps[step].op;
+  const Work& work = work_[step];
+  const auto body = [&](std::size_t begin, std::size_t end, int worker) {
+    end = std::min(end, work.items);
+    if (begin < end) op.forward(calls_[step], begin, end, scratch_ + worker * scratch_bytes_);
+  };
+  if (work.items == 1 || work.ns < (team_ > 1 ? kMinSharedStepNs : 2 * kWorkerNs)) {
+    return body(0, work.items, 0);
+  }
+  // Every step asks for the whole team: OpenMP ends and restarts threads when a team changes size.
+  const std::size_t items = std::max<std::size_t>(work.items, team_);
+  parallel_for(items, std::max(work.ns, team_ * kWorkerNs) / items, team_, body);
+}
+
+std::span<const Maps> Executor::forward(std::span<const Feed> feeds) {
   for (std::size_t i = 0; i < calls_.size(); ++i) {
     Call& call = calls_[i];
-    const Operator& op = *plan_.steps[i].op;
-    const Work& work = work_[i];
     if (i < feeds.size()) call.feed = &feeds[i];
     if (clear_each_run_[i]) call.out.clear_margins();
-    if (work.ns < kMinParallelNs) {
-      op.forward(call, 0, work.items, scratch_);
-    } else {
-      parallel_for(work.items, work.ns / work.items, threads,
-                   [&](auto begin, auto end, int worker) {
-                     op.forward(call, begin, end, scratch_ + worker * scratch_bytes_);
-                   });
-    }
+    forward_step(i);
     if (call.out.border.replicate) call.out.replicate_border();
   }
   return outputs_;
@@ -128,7 +138,7 @@ std::span<const Maps> Executor::run(std::span<const Feed> feeds, int threads) {
   const std::array<Extent, kMaxInputs> extents = check_feeds(plan_, feeds);
   if (const Step* step = arrange({extents.data(), feeds.size()}, threads))
     refuse_small_input(*step);
-  return forward(feeds, workers_);
+  return forward(feeds);
 }
 
 std::array<Extent, kMaxInputs> check_feeds(const Plan& plan, std::span<const Feed> feeds) {
@@ -187,7 +197,7 @@ Maps Executor::scan(const Image& image, int threads) {
   const Extent extent{image.height, image.width};
   if (arrange({&extent, 1}, threads)) return no_maps();
   const Feed feed = image;
-  return forward({&feed, 1}, workers_)[0];
+  return forward({&feed, 1})[0];
 }
 
 }  // namespace huelex::nn

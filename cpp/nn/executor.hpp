@@ -32,8 +32,9 @@ class Executor {
   std::size_t memory() const noexcept { return arena_.size_bytes(); }
 
  private:
-  void allocate(int workers);
-  std::span<const Maps> forward(std::span<const Feed> feeds, int threads);
+  void allocate();
+  std::span<const Maps> forward(std::span<const Feed> feeds);
+  void forward_step(std::size_t step);
   void require_one_image() const;
   Extent declared_extent() const;
   Maps no_maps() const noexcept;
@@ -50,7 +51,8 @@ class Executor {
   Buffer arena_;
   std::uint8_t* scratch_ = nullptr;
   std::size_t scratch_bytes_ = 0;  // for each worker
-  int workers_ = 0;                // 0 until it is arranged
+  int workers_ = 0;                // as asked for; 0 until it is arranged
+  int team_ = 1;                   // those that the work is worth
   bool bands_ = false;
 
   Resizer resizer_;

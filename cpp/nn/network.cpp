@@ -39,8 +39,6 @@ class Borrowed {
   std::unique_ptr<Executor> executor_;
 };
 
-double item_ns(double multiply_adds) { return 500 + multiply_adds / 100; }
-
 // Writes the maps as item `index` of a batch.
 void copy_out(const Maps& maps, std::size_t index, float* batch) {
   const std::size_t pixels = maps.height * maps.width, channels = maps.channels;
@@ -85,12 +83,11 @@ void Network::run(std::span<const Feed> feeds, std::span<float* const> outputs, 
   for (std::size_t i = 1; i < count; ++i) {
     nn::require(nn::check_feeds(*plan_, item(i)) == sizes, "the items of a batch differ in size");
   }
-  const double multiply_adds = plan_->multiply_adds(plan_->extents({sizes.data(), inputs}));
-  parallel_for(count, item_ns(multiply_adds), threads, run_items);
+  parallel_for(count, plan_->rough_ns(plan_->extents({sizes.data(), inputs})), threads, run_items);
 }
 
 void Network::score(std::span<const Image> crops, float* out, int threads) const {
-  const double crop_ns = item_ns(plan_->declared_multiply_adds);
+  const double crop_ns = plan_->declared_ns;
   parallel_for(crops.size(), crop_ns, threads, [&](std::size_t begin, std::size_t end, int worker) {
     const Borrowed executor(*plan_, worker);
     for (std::size_t i = begin; i < end; ++i) {

@@ -244,6 +244,7 @@ void check_declared_size(Plan& plan) {
     declared.push_back({port.height, port.width});
   }
   const std::vector<Extent> extents = plan.extents(declared);
+  plan.declared_ns = plan.rough_ns(extents);
   std::vector<double> slot_bytes(plan.slots);
   double bytes = 0;
   for (std::size_t i = 0; i < extents.size(); ++i) {
@@ -321,10 +322,12 @@ std::vector<Extent> Plan::extents(std::span<const Extent> inputs) const {
   return extents;
 }
 
-double Plan::multiply_adds(std::span<const Extent> extents) const noexcept {
-  double total = 0;
+double Plan::rough_ns(std::span<const Extent> extents) const noexcept {
+  double total = 500;
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    total += steps[i].op->multiply_adds * extents[i].height * extents[i].width;
+    const Operator& op = *steps[i].op;
+    total +=
+        (op.multiply_adds / 100 + op.result.channels / 20.0) * extents[i].height * extents[i].width;
   }
   return total;
 }

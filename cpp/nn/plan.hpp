@@ -35,14 +35,15 @@ struct Plan {
   const Step* set_extents(std::span<const Extent> inputs, std::vector<Extent>& extents) const;
   // The same, but too small an input throws too.
   std::vector<Extent> extents(std::span<const Extent> inputs) const;
-  double multiply_adds(std::span<const Extent> extents) const noexcept;
+  // The time of one run on one thread, to within a factor of a few.
+  double rough_ns(std::span<const Extent> extents) const noexcept;
 
   Graph graph;
   std::vector<Step> steps;  // the graph's inputs come first
   std::vector<std::size_t> outputs;
   std::vector<Port> input_ports, output_ports;
   std::size_t slots = 0, weight_bytes = 0;
-  double declared_multiply_adds = 0;
+  double declared_multiply_adds = 0, declared_ns = 500;
 
   // Working memory left by earlier calls on the Network. No lock, so a fork cannot strand one.
   mutable std::array<std::atomic<Executor*>, 64> idle{};

@@ -8,7 +8,7 @@
 namespace huelex::nn {
 namespace {
 
-constexpr std::size_t kTileSide = 4, kMaxGroupTiles = 18;
+constexpr std::size_t kTileSide = 4, kMaxGroupTiles = 15;
 constexpr std::size_t kMaxWeightBytes = 16 << 20;
 
 // The filter transforms G, scaled to whole numbers: by 24, but the last row by 6; and by 6.
@@ -52,9 +52,8 @@ bool Winograd::suits(const Filters& filters, Extent result) {
   // Times, in direct multiply-adds. With few tiles, reading the weights sets the pace.
   const double tiles = 1.0 * tiles_along(window, result.height) * tiles_along(window, result.width);
   const double transforms = 5 * (inputs + outputs);
-  double time = std::max(tiles, 3.0) * points * (inputs * outputs + transforms) *
-                winograd_kernels().int16_cost;
-  if (const char* bias = std::getenv("WINO")) time *= std::atof(bias);
+  const double time = std::max(tiles, 3.0) * points * (inputs * outputs + transforms) *
+                      winograd_kernels().int16_cost;
   const double direct =
       1.0 * result.height * result.width * (window.pool ? 4 : 1) * filters.taps * filters.outputs;
   return time < direct && sums_fit(filters);

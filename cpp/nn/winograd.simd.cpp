@@ -11,6 +11,7 @@
 // by F(4, 2), and the odd pixels meet the middle one. That is 81 products, and a factor of 36.
 #include "nn/activation.hpp"
 #include "simd/dot.hpp"
+#include "simd/shuffle.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
@@ -63,20 +64,21 @@ struct Stride2 {
   }
 };
 
-constexpr std::size_t kInputLanes = kBytes / 2, kSumBytes = 4 * kChannelBlock;
+// The GEMM takes eight channels at a step. Sums come in blocks of filters.
+constexpr std::size_t kInputLanes = kBytes / 2, kStepBytes = 16, kSumBytes = 4 * kChannelBlock;
 
-// The transformed inputs are [point][vector of channels][tile], and the sums [point][tile][block].
-// A spare cache line for each point spreads the points over the cache's sets.
+// The transformed inputs are [point][step][tile], and the sums [point][tile]. Points lie an odd
+// number of cache lines apart, which spreads them over the cache's sets.
 struct Scratch {
   HUELEX_INLINE Scratch(const WinogradTiles& w, std::size_t points)
-      : vector_bytes(w.tiles * kBytes),
-        input_point_bytes(
-            nn::round_up((w.inputs + kInputLanes - 1) / kInputLanes * vector_bytes, 64) | 64),
+      : step_stride(w.tiles * kStepBytes),
+        input_point_bytes(nn::round_up(nn::round_up(w.inputs, kInputLanes) / 8 * step_stride, 64) |
+                          64),
         sum_point_bytes(w.tiles * kSumBytes | 64),
         inputs(static_cast<char*>(w.scratch)),
         sums(inputs + points * input_point_bytes) {}
 
-  std::size_t vector_bytes, input_point_bytes, sum_point_bytes;
+  std::size_t step_stride, input_point_bytes, sum_point_bytes;
   char *inputs, *sums;
 };
 
@@ -93,8 +95,8 @@ void transform_inputs(const WinogradTiles& w, const Scratch s) {
       rows[i] = min(y + i, w.in_height - 1) * w.in_row;
       columns[i] = min(x + i, w.in_width - 1) * w.in_pixel;
     }
-    char* out = s.inputs + tile * kBytes;
-    for (std::size_t c = 0; c < w.inputs; c += kInputLanes, out += s.vector_bytes) {
+    char* out = s.inputs + tile * kStepBytes;
+    for (std::size_t c = 0; c < w.inputs; c += kInputLanes, out += kGroups * s.step_stride) {
       I16 half[kSide][kSide], d[kSide];
       _Pragma("GCC unroll 1") for (int j = 0; j < kSide; ++j) {
         const std::uint8_t* in = w.in + c + columns[j];
@@ -106,7 +108,8 @@ void transform_inputs(const WinogradTiles& w, const Scratch s) {
       _Pragma("GCC unroll 1") for (int i = 0; i < kSide; ++i) {
         UNROLLED for (int j = 0; j < kSide; ++j) d[j] = half[i][j];
         F::input(d);
-        UNROLLED for (int j = 0; j < kSide; ++j, point += s.input_point_bytes) store(point, d[j]);
+        UNROLLED for (int j = 0; j < kSide; ++j, point += s.input_point_bytes)
+            store_groups(point, s.step_stride, (U8)d[j]);
       }
     }
     if ((x += F::kStep) == w.tiles_across * F::kStep) x = 0, y += F::kStep;
@@ -114,58 +117,65 @@ void transform_inputs(const WinogradTiles& w, const Scratch s) {
 }
 
 // The sums of this many tiles stay in registers.
-constexpr int kMaxRows = kLanes == 16 ? 18 : (kRegisters == 32 ? 5 : kLanes == 8 ? 6 : 2);
+constexpr int kMaxRows = kLanes == 16 ? 16 : (kRegisters == 32 || kLanes == 8 ? 5 : 2);
 
-// `count` runs of `Rows` tiles, for one point and one block of filters.
+// A run of `Rows` tiles, for one point and one block of filters. A layer's weights seldom stay in
+// the near caches from frame to frame, so it prefetches some from `ahead` on.
 template <int Rows>
-void multiply(const char* inputs, std::size_t vector_bytes, std::size_t channels,
-              const char* weights, char* sums, std::size_t count) {
-  for (; count; --count, inputs += Rows * kBytes, sums += Rows * kSumBytes) {
-    U32 sum[Rows][kBlockVectors] = {};
-    const char *b = weights, *a = inputs;
-    for (std::size_t c = 8; c <= channels; c += 8) {
-      UNROLLED for (int pair = 0; pair < 4; ++pair, b += kSumBytes) {
-        U32 filters[kBlockVectors];
-        UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) filters[n] =
-            load<U32>(b + n * kBytes);
-        UNROLLED for (int m = 0; m < Rows; ++m) {
-          const U32 x = load<std::uint32_t>(a + m * kBytes + 4 * pair) - U32{};
-          UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) sum[m][n] =
-              dot2(sum[m][n], x, filters[n]);
-        }
+HUELEX_INLINE void multiply_run(const char* inputs, std::size_t step_stride, const char* weights,
+                                std::size_t weight_bytes, char* sums, std::uintptr_t& ahead) {
+  U32 sum[Rows][kBlockVectors] = {};
+  const char* const end = weights + weight_bytes;
+  do {
+    asm("" : "+r"(inputs));  // or GCC keeps a separate base for every load
+    UNROLLED for (int pair = 0; pair < 4; ++pair, weights += kSumBytes) {
+      U32 filters[kBlockVectors];
+      UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) filters[n] =
+          load<U32>(weights + n * kBytes);
+      UNROLLED for (int m = 0; m < Rows; ++m) {
+        dot2(sum[m], load<std::uint32_t>(inputs + m * kStepBytes + 4 * pair) - U32{}, filters);
       }
-      a += c % kInputLanes ? 16 : vector_bytes - (kBytes - 16);
     }
-    UNROLLED for (int m = 0; m < Rows; ++m) {
-      UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n)
-          store(sums + m * kSumBytes + n * kBytes, sum[m][n]);
+    UNROLLED for (int line = 0; line < 2; ++line, ahead += 64) {
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
     }
+    inputs += step_stride;
+  } while (weights != end);
+  UNROLLED for (int m = 0; m < Rows; ++m) {
+    UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n)
+        store(sums + m * kSumBytes + n * kBytes, sum[m][n]);
   }
 }
 
+// Covers the tiles with runs of `rows`, at every point. The last run may overlap the one before.
 template <int Rows = kMaxRows>
-auto multiplier(std::size_t rows) {
+__attribute__((noinline)) void multiply(const WinogradTiles& w, const Scratch s, std::size_t points,
+                                        std::size_t block, std::size_t rows) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiplier<Rows - 1>(rows);
+    if (rows < Rows) return multiply<Rows - 1>(w, s, points, block, rows);
   }
-  return &multiply<Rows>;
-}
-
-// Covers the tiles with runs of nearly equal length.
-void multiply_points(const WinogradTiles& w, const Scratch s, std::size_t points,
-                     std::size_t block) {
-  const std::size_t runs = (w.tiles + kMaxRows - 1) / kMaxRows, rows = w.tiles / runs;
-  const std::size_t longer = w.tiles % runs, done = longer * (rows + 1);
-  const auto long_runs = multiplier(rows + 1), short_runs = multiplier(rows);
-  const std::size_t point_bytes = w.inputs / 2 * kSumBytes;
+  constexpr std::size_t kPrefetchBytes = 4096;
+  const std::size_t tiles = w.tiles, point_bytes = w.inputs / 2 * kSumBytes;
   const char* weights = static_cast<const char*>(w.weights) + block * points * point_bytes;
   for (std::size_t p = 0; p < points; ++p, weights += point_bytes) {
-    const char* inputs = s.inputs + p * s.input_point_bytes;
-    char* sums = s.sums + p * s.sum_point_bytes;
-    if (longer) long_runs(inputs, s.vector_bytes, w.inputs, weights, sums, longer);
-    short_runs(inputs + done * kBytes, s.vector_bytes, w.inputs, weights, sums + done * kSumBytes,
-               runs - longer);
+    std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(weights) + point_bytes + kPrefetchBytes;
+    for (std::size_t next = 0; next < tiles; next += Rows) {
+      const std::size_t tile = min(next, tiles - Rows);
+      multiply_run<Rows>(s.inputs + p * s.input_point_bytes + tile * kStepBytes, s.step_stride,
+                         weights, point_bytes, s.sums + p * s.sum_point_bytes + tile * kSumBytes,
+                         ahead);
+    }
   }
+}
+
+// The length of run that wastes least; a run costs as much as about half a tile more.
+std::size_t best_run(std::size_t tiles) {
+  const auto cost = [=](std::size_t rows) { return (tiles + rows - 1) / rows * (2 * rows + 1); };
+  std::size_t best = 1;
+  for (std::size_t rows = 2; rows <= min<std::size_t>(kMaxRows, tiles); ++rows) {
+    if (cost(rows) <= cost(best)) best = rows;
+  }
+  return best;
 }
 
 using TileSums = F32[4][4][kBlockVectors];
@@ -246,9 +256,10 @@ template <class F>
 void convolve_with(const WinogradTiles& w) {
   constexpr std::size_t kPoints = F::kSide * F::kSide;
   const Scratch scratch(w, kPoints);
+  const std::size_t rows = best_run(w.tiles);
   transform_inputs<F>(w, scratch);
   for (std::size_t block = w.first_block; block < w.first_block + w.blocks; ++block) {
-    multiply_points(w, scratch, kPoints, block);
+    multiply(w, scratch, kPoints, block, rows);
     transform_outputs<F>(w, scratch, block);
   }
 }

@@ -48,22 +48,34 @@ HUELEX_INLINE I32 dot4_pair(I32 sum, I32 inputs0, I32 weights0, I32 inputs1, I32
 #endif
 }
 
-// Adds to each lane of `sum` the dot product of that lane's two int16 in `inputs` and `weights`,
+// Adds to each lane of sums[n] the dot product of that lane's two int16 in `inputs` and weights[n],
 // modulo 2^32. No value may be -32768.
-HUELEX_INLINE U32 dot2(U32 sum, U32 inputs, U32 weights) {
-#if defined(__AVX512VNNI__)
-  asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(inputs), "v"(weights));
-  return sum;
-#elif defined(HUELEX_X86)
-  sum += (U32)HUELEX_X86(madd_epi16)((NativeInt)inputs, (NativeInt)weights);
-  asm("" : "+x"(sum));  // or GCC regroups an unrolled loop's sums, and runs out of registers
-  return sum;
-#elif defined(__aarch64__)
-  const int16x8_t a = (int16x8_t)inputs, b = (int16x8_t)weights;
-  return sum + (U32)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+template <std::size_t Count>
+HUELEX_INLINE void dot2(U32 (&sums)[Count], U32 inputs, const U32 (&weights)[Count]) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  // Two products before their two additions spread best over the vector pipes. Given intrinsics,
+  // GCC regroups an unrolled loop's sums and runs out of registers.
+  static_assert(Count == 2);
+  U32 product;
+  asm volatile("vpmaddwd %4, %2, %3\n vpmaddwd %5, %2, %2\n vpaddd %3, %0, %0\n vpaddd %2, %1, %1"
+               : "+x"(sums[0]), "+x"(sums[1]), "+x"(inputs), "=&x"(product)
+               : "x"(weights[0]), "x"(weights[1]));
 #else
-  for (std::size_t i = 0; i < kBytes / 2; ++i) sum[i / 2] += ((I16)inputs)[i] * ((I16)weights)[i];
-  return sum;
+#pragma GCC unroll 4
+  for (std::size_t n = 0; n < Count; ++n) {
+#if defined(__AVX512VNNI__)
+    asm("vpdpwssd %2, %1, %0" : "+v"(sums[n]) : "v"(inputs), "v"(weights[n]));
+#elif defined(HUELEX_X86)
+    sums[n] += (U32)HUELEX_X86(madd_epi16)((NativeInt)inputs, (NativeInt)weights[n]);
+    asm("" : "+x"(sums[n]));
+#elif defined(__aarch64__)
+    const int16x8_t a = (int16x8_t)inputs, b = (int16x8_t)weights[n];
+    sums[n] += (U32)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+#else
+    const I16 a = (I16)inputs, b = (I16)weights[n];
+    for (std::size_t i = 0; i < kBytes / 2; ++i) sums[n][i / 2] += a[i] * b[i];
+#endif
+  }
 #endif
 }
 

@@ -158,6 +158,21 @@ HUELEX_INLINE U8 load_groups(Address address) {
 #endif
 }
 
+// Group g goes to `to` + g `stride`.
+HUELEX_INLINE void store_groups(char* to, std::size_t stride, U8 v) {
+#if defined(__AVX512F__)
+  store(to, _mm512_castsi512_si128((__m512i)v));
+  store(to + stride, _mm512_extracti32x4_epi32((__m512i)v, 1));
+  store(to + 2 * stride, _mm512_extracti32x4_epi32((__m512i)v, 2));
+  store(to + 3 * stride, _mm512_extracti32x4_epi32((__m512i)v, 3));
+#elif defined(__AVX2__)
+  store(to, _mm256_castsi256_si128((__m256i)v));
+  store(to + stride, _mm256_extracti128_si256((__m256i)v, 1));
+#else
+  (void)stride, store(to, v);
+#endif
+}
+
 // Each index of 0 to 15 picks a byte from its own group of `table`; 128 and above give zero.
 HUELEX_INLINE U8 lookup_in_groups(U8 table, U8 index) {
 #if defined(HUELEX_X86)

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "checks.hpp"
+#include "graphs.hpp"
 #include "huelex/context.hpp"
 #include "huelex/resize.hpp"
 #include "huelex/tracker.hpp"
@@ -62,6 +62,21 @@ CHECK(detecting_and_tracking_allocate_nothing) {
       tracks += tracker.update(found, i / 25.0, whole(frame)).size();
     }
     EXPECT(tracks > 0 && allocations == after_setup);
+  }
+}
+
+CHECK(a_reserved_runner_allocates_nothing) {
+  const Bytes scene = answers.bytes("scene_nv12");
+  for (const bool int8 : {false, true}) {
+    Runner runner{Network(branching_graph(int8))};
+    runner.reserve_scan(answers.width, answers.height);
+    const long after_setup = allocations;
+    for (const std::size_t cut : {0, 9, 33, 0}) {
+      Image frame = answers.nv12(scene);
+      frame.width -= 2 * cut, frame.height -= cut;
+      EXPECT(runner.scan(frame).height > 0);
+    }
+    EXPECT(allocations == after_setup);
   }
 }
 
