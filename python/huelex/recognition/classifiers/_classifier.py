@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,6 +41,13 @@ _RANGES: dict[str, tuple[float, float]] = {
 
 class NotFittedError(ValueError, AttributeError):
     """A classifier was used before `fit`."""
+
+
+class _Unfitted:
+    """Stands for an attribute until `fit` sets it on the instance."""
+
+    def __get__(self, model: object, kind: type) -> NoReturn:
+        raise NotFittedError(f"this {kind.__name__} is not fitted; call fit")
 
 
 @dataclass(eq=False, repr=False)
@@ -91,6 +98,9 @@ class Classifier:
             self.network_: Network
             self.lexicon_: Lexicon | None
 
+    else:
+        classes_ = network_ = lexicon_ = _Unfitted()
+
     def fit(
         self,
         crops: Crops,
@@ -140,7 +150,13 @@ class Classifier:
         self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
     ) -> Floats:
         """A score for each crop and class, (N, K) even for two classes. Higher is likelier."""
-        return self.network_.native.score(as_crops(crops, layout), as_threads(threads))
+        network, limit = self.network_.native, as_threads(threads)
+        # For one small crop, `as_crops` would take a quarter of the time.
+        if layout == "rgb" and type(crops) is np.ndarray:
+            scores = network.score_packed(crops, limit)
+            if scores is not None:
+                return scores
+        return network.score(as_crops(crops, layout), limit)
 
     def decision_function(
         self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
@@ -211,13 +227,6 @@ class Classifier:
             classifier_tags=ClassifierTags(),
             input_tags=InputTags(two_d_array=False, three_d_array=True),
         )
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if name in ("classes_", "network_", "lexicon_"):
-                raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit")
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def _normalization(self) -> dict[str, Any]:
         """The options of the network's image input."""
