@@ -61,7 +61,8 @@ def altered_graphs(rng):
     while True:
         original = nn.pack_archive({"network": nn.Network(random_graph(rng.integers(999), 0.5)[0])})
         values = [
-            m.end() for m in re.finditer(rb"[a-z]{4}[\0\1]|padding\3\4\0\0\0", original[:-12])
+            m.end()
+            for m in re.finditer(rb"[a-z]{4}[\x00\x01]|padding\x03\x04\0\0\0", original[:-12])
         ]
         digits = [m.end() - 1 for m in re.finditer(rb"[a-z_]{3}\d", original[:-4])]
         for _ in range(30):

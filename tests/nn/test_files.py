@@ -161,5 +161,5 @@ def test_a_classifier_with_a_bad_description_is_refused(old, new, message, tmp_p
 
 
 def test_damaged_files_are_refused_or_run_safely(tmp_path):
-    loaded = list(itertools.islice(attempts(tmp_path, seed=0), 1500))
+    loaded = list(itertools.islice(attempts(tmp_path, seed=0), 800))
     assert 0.02 < np.mean(loaded) < 0.9

@@ -1,6 +1,7 @@
 """`huelex export`."""
 
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -9,12 +10,25 @@ from huelex.cli._options import overwrite_option
 
 @click.command("export")
 @click.argument("source", metavar="NAME|FILE")
-@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, help="NAME.huelex.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="NAME.huelex or NAME.onnx.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(["huelex", "onnx"], case_sensitive=False),
+    help="A model file for the C++ library, or ONNX. By default, as the output's name says.",
+)
 @overwrite_option
-def command(source: str, output: Path, overwrite: bool) -> None:
-    """Write a lexicon, or the shipped detector 'road', as a file for the C++ library."""
+def command(
+    source: str, output: Path, format: Literal["huelex", "onnx"] | None, overwrite: bool
+) -> None:
+    """Write a lexicon, classifier, detector or network for the C++ library, or as ONNX."""
     from huelex.io import refuse_clashes
     from huelex.recognition.export import export
 
     refuse_clashes([output], [source])
-    export(source, output, overwrite)
+    export(source, output, overwrite, format=format)

@@ -119,11 +119,12 @@ def _choose_tensors(graph: Graph, keep_float: Collection[str]) -> list[Node]:
         if node.name in keep_float or node.name in pooled:
             continue
         if filters:
-            if all(w.size // w.shape[-1] <= _MAX_INT8_TAPS for w in filters):
-                chosen.add(node.name)
-        elif node.name not in graph.outputs and readers:
-            if all(r.op in _BRANCHES and r.name in chosen for r in readers):
-                chosen.add(node.name)
+            wanted = all(w.size // w.shape[-1] <= _MAX_INT8_TAPS for w in filters)
+        else:
+            inner = bool(readers) and node.name not in graph.outputs
+            wanted = inner and all(r.op in _BRANCHES and r.name in chosen for r in readers)
+        if wanted:
+            chosen.add(node.name)
     return [node for node in order if node.name in chosen]
 
 

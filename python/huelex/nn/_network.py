@@ -9,8 +9,8 @@ from huelex import _core
 from huelex._typing import StrPath
 from huelex.color import ImageLike, Layout, Pixels, as_array, as_threads
 from huelex.io import as_pixels
-from huelex.nn._model_file import read_native, write_native
 from huelex.nn._graph import Floats, Graph, Node, Size, as_size
+from huelex.nn._model_file import read_native, write_native
 
 Pictures: TypeAlias = "ImageLike | Iterable[ImageLike]"
 """One picture, an array (N, H, W, 3), or a list of either."""
