@@ -5,19 +5,15 @@ import itertools
 import json
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper
 
 import huelex
 from bench import networks
 from bench.conftest import rotating
 from huelex import _core
 from huelex.io import as_pixels
-from huelex.nn import Network, layers_of
 from huelex.recognition import Detector
 from huelex.recognition.detection import Tracker
 from huelex.recognition.export import export
@@ -38,52 +34,46 @@ def frames(clip):
 
 def searching(network, picture, threads):
     """The search with its pyramid built, and the same levels for the peers."""
-    search = _core.detection.Search(network)
+    search = _core.detection.Search(network.native)
     encoded = _core.detection.sqrt_gamma(as_pixels(picture), threads)
     search.set_frame(as_pixels(encoded), 16, threads)
     return search, pyramid(encoded, 16)
 
 
-def to_onnx(network, shape, interleaved):
-    """The dense network. One in 8 bits takes bytes that are already on its first layer's grid."""
-    *hidden, last = layers_of(network.dense(4))
-    # The peers would round the outputs of a last layer in 8 bits.
-    dense = Network(network.input, [*hidden, replace(last, step=0.0)])
-    model = onnx.load_from_string(networks.to_onnx(dense, (1, 3, *shape)))
-    if hidden[0].step:
-        graph, order = model.graph, [0, 3, 1, 2] if interleaved else [0, 1, 2, 3]
-        rounding, shape = graph.node[0], (1, *shape, 3) if interleaved else (1, 3, *shape)
-        rounding.CopyFrom(helper.make_node("Transpose", ["planes"], rounding.output, perm=order))
-        graph.input[0].CopyFrom(helper.make_tensor_value_info("planes", TensorProto.UINT8, shape))
-    return model.SerializeToString()
-
-
 def on_each_level(runtime, network, levels, threads):
-    """A call that gives the pyramid's best score. Levels are padded and converted beforehand."""
-    inputs = [np.pad(level, ((4, 4), (4, 4), (0, 0)), "edge")[None] for level in levels]
-    in_bytes = layers_of(network)[0].step > 0
-    # Each runtime gets the layout that it is faster with.
-    interleaved = in_bytes and runtime is networks.onnx_runtime
-    # ONNX Runtime gives each model its own spinning threads, so there one model serves all levels.
-    if runtime is networks.onnx_runtime:
-        calls = [runtime(to_onnx(network, ("h", "w"), interleaved), threads)] * len(inputs)
-    else:
-        calls = [runtime(to_onnx(network, x.shape[1:3], interleaved), threads) for x in inputs]
-    inputs = [x >> 1 if in_bytes else x / np.float32(255) for x in inputs]
-    if not interleaved:
-        inputs = [np.ascontiguousarray(x.transpose(0, 3, 1, 2)) for x in inputs]
-    return lambda: max(call(x)[0, ::5].max() for call, x in zip(calls, inputs, strict=True))
+    """A function that sets the runtime up, and returns a call that gives the pyramid's best score.
+
+    Levels are padded and converted beforehand, to the form that the runtime is fastest with.
+    """
+    dense = network.dense(_core.detection.STEP)
+    padded = [np.pad(level, ((4, 4), (4, 4), (0, 0)), "edge")[None] for level in levels]
+    forms = networks.onnx_forms(dense, padded, fixed=False)
+    form, _ = networks.fastest(runtime, forms, threads)
+    logits = np.s_[0, ::5] if form.planar else np.s_[..., ::5]
+
+    def prepare():
+        # ONNX Runtime gives each model its own spinning threads, so one model serves all levels.
+        if runtime is networks.onnx_runtime:
+            calls = [runtime(form.model, threads)] * len(padded)
+        else:
+            calls = [
+                runtime(networks.with_shape(form.model, x.shape), threads) for x in form.inputs
+            ]
+        return lambda: max(
+            run(x)[0][logits].max() for run, x in zip(calls, form.inputs, strict=True)
+        )
+
+    return prepare
 
 
 def test_dense_search(race, frames, threads):
     """Each scores every window of the same pyramid, and finds the best."""
     network = Detector.load("road").networks[0]
     search, levels = searching(network, frames[0], threads)
-    floats = [replace(layer, step=0.0, zero_point=0) for layer in layers_of(network)]
     peers = {
-        f"{name} in {kind}": on_each_level(runtime, form, levels, threads)
+        f"{name} in {kind}": on_each_level(runtime, form, levels, threads)()
         for name, runtime in RUNTIMES.items()
-        for kind, form in (("8 bits", network), ("float", Network(network.input, floats)))
+        for kind, form in (("8 bits", network), ("float", networks.in_float(network)))
     }
     found = race(
         "dense search of a 960 x 540 pyramid",
@@ -103,12 +93,14 @@ def both_networks(detector, picture, threads):
     searcher, confirmer = detector.networks
     search, levels = searching(searcher, picture, threads)
     count = len(search.run(-3, 128, threads)[0])
-    planes = np.zeros((count, 3, confirmer.input.size, confirmer.input.size), np.float32)
+    crops = np.zeros((count, *confirmer.input_ports[0][1:3], 3), np.uint8)
+    forms = networks.onnx_forms(confirmer, [crops], pixels=False)
+    form, _ = networks.fastest(networks.onnx_runtime, forms, threads)
+    prepare_scan = on_each_level(networks.onnx_runtime, searcher, levels, threads)
 
     def prepare():
-        scan = on_each_level(networks.onnx_runtime, searcher, levels, threads)
-        confirm = networks.onnx_runtime(networks.to_onnx(confirmer, planes.shape), threads)
-        return lambda: (scan(), confirm(planes))
+        scan, confirm = prepare_scan(), networks.onnx_runtime(form.model, threads)
+        return lambda: (scan(), confirm(form.inputs[0]))
 
     return prepare
 

@@ -1,8 +1,8 @@
 """A single-shot detection network in int8, against inference runtimes on the same graph.
 
 The weights are random, and the pictures are dash-cam frames. Each peer gets the fastest of its
-forms: from bytes, or from float planes that are already encoded. The benchmark checks that it
-runs every convolution of at least one int8 form in int8.
+forms: from pixels, or from planes that are already encoded, as floats or as levels. The benchmark
+checks that it runs every convolution in int8 in at least one of them.
 """
 
 import itertools

@@ -1,9 +1,7 @@
 """The classifiers against inference runtimes on the same weights, and training against PyTorch.
 
-huelex is timed from uint8 crops. The peers are handed float planes that are already encoded.
+huelex is timed from uint8 crops. The peers are handed planes that are already encoded.
 """
-
-import time
 
 import cv2
 import numpy as np
@@ -11,13 +9,22 @@ import pytest
 from numpy.testing import assert_allclose
 
 from bench.conftest import rotating
-from bench.networks import RUNTIMES, multiply_adds, peak_rates, to_onnx, to_torch
+from bench.networks import (
+    RUNTIMES,
+    convolution_types,
+    fastest,
+    multiply_adds,
+    onnx_forms,
+    peak_rates,
+    planes_of,
+    to_torch,
+)
 from huelex import _core
 from huelex.io import as_pixels
-from huelex.nn import Network, convolution
+from huelex.nn import Graph
 from huelex.recognition import SCNN, CompactNet, VisualHierarchy
-from huelex.recognition.classifiers._compact import BATCH, compact_layers
-from huelex.recognition.classifiers._scnn import scnn_layers
+from huelex.recognition.classifiers._compact import BATCH, add_compact_net
+from huelex.recognition.classifiers._scnn import add_scnn
 
 TARGETS = {"SCNN": 2.5, "VH": 4, "CompactNet": 1, "CompactNet in 8 bits": 2}
 
@@ -43,25 +50,14 @@ def models(road):
     return fitted | {"CompactNet in 8 bits": fitted["CompactNet"].quantize(road[0])}
 
 
-def planes_of(source, crops):
-    unpadded = Network(source, [convolution(np.zeros((1, 1, 1, 1)))])
-    return _core.nn.encode(unpadded, [as_pixels(crops)], 0)
-
-
-def seconds_of(call):
-    times = []
-    for _ in range(6):
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def best_peer(runtime, network, batches, threads):
-    """The runtime's faster form of the graph: pooling in one pass or two."""
-    forms = {to_onnx(network, batches[0].shape, separable) for separable in (True, False)}
-    runs = [runtime(form, threads) for form in forms]
-    return min(runs, key=lambda run: seconds_of(lambda: run(batches[0])))
+def best_peer(peer, network, batches, threads):
+    """The peer's scores for the batches, and its call on them, in its fastest form."""
+    forms = onnx_forms(network, batches, pixels=False)
+    if network.graph.inputs[0]["scale"]:
+        assert "int8" in convolution_types(peer, forms[0].model)
+    form, run = fastest(RUNTIMES[peer], forms, threads)
+    scores = np.concatenate([run(x)[0].reshape(len(x), -1).copy() for x in form.inputs])
+    return scores, rotating(run, form.inputs)
 
 
 @pytest.mark.parametrize("count", [1, 256])
@@ -72,23 +68,18 @@ def test_inference(race, models, road, name, count, threads):
     crops = _core.nn.resize([as_pixels(road[0][:512])], size, size).reshape(
         -1, count, size, size, 3
     )
-    batches = [planes_of(model.network_.input, batch) for batch in crops[:16]]
     crops = list(crops[:16])
 
     peers, context = {}, {}
-    for peer, runtime in RUNTIMES.items():
-        run = best_peer(runtime, floats.network_, batches, threads)
-        theirs = np.concatenate([run(batch).reshape(count, -1).copy() for batch in batches])
+    for peer in RUNTIMES:
+        theirs, peers[peer] = best_peer(peer, floats.network_, crops, threads)
         errors = np.abs(theirs - floats.decision_function(np.concatenate(crops)))
         # In VH, rounding may flip a unit that is at its threshold.
         assert np.median(errors) < 1e-4
         assert errors.max() < (0.05 if name == "VH" else 1e-3)
-        peers[peer] = rotating(run, batches)
         if model is not floats and peer != "OpenCV DNN":
-            run = best_peer(runtime, model.network_, batches, threads)
-            rounded = np.concatenate([run(batch).reshape(count, -1).copy() for batch in batches])
+            rounded, peers[f"{peer} in 8 bits"] = best_peer(peer, model.network_, crops, threads)
             assert np.median(np.abs(np.exp(rounded) - np.exp(theirs))) < 0.02
-            context[f"{peer} in 8 bits"] = rotating(run, batches)
     if model is not floats:
         assert np.mean(model.predict(road[0]) == floats.predict(road[0])) > 0.98
     rate = peak_rates()[32 if model is floats else 8] * min(threads, count)
@@ -116,12 +107,15 @@ def test_resize(race, road, side, size):
     assert_allclose(ours.astype(int), opencv(), atol=1)
 
 
-def torch_training(layers, planes, batch, epochs, make_optimizer, loss, threads):
+def torch_training(model, add_nodes, crops, batch, epochs, make_optimizer, loss, threads):
     import torch
 
+    graph = Graph(model.network_.graph.inputs)
+    add_nodes(graph)
+    planes = planes_of(model.network_, _core.nn.resize([as_pixels(crops)], *[model.input_size] * 2))
     torch.set_num_threads(threads)
     inputs = torch.from_numpy(planes).contiguous(memory_format=torch.channels_last)
-    module = to_torch(layers).to(memory_format=torch.channels_last)
+    module = to_torch(graph).to(memory_format=torch.channels_last)
     optimizer = make_optimizer(module.parameters())
 
     def train():
@@ -141,8 +135,9 @@ def test_training_compact(race, models, road, threads):
     crops, labels = road
     targets = torch.from_numpy(labels.astype(np.int64))
     peer = torch_training(
-        compact_layers(3, 3, np.random.default_rng(0)),
-        planes_of(models["CompactNet"].network_.input, crops),
+        models["CompactNet"],
+        lambda graph: add_compact_net(graph, 3, np.random.default_rng(0)),
+        crops,
         BATCH,
         2,
         lambda parameters: torch.optim.AdamW(parameters, fused=True),
@@ -165,8 +160,9 @@ def test_training_scnn(race, models, road, threads):
     crops, labels = road
     wanted = torch.from_numpy(np.where(labels[:, None] == np.arange(3), 0.9, -0.9)).float()
     peer = torch_training(
-        scnn_layers("49-16", 3, 3, np.random.default_rng(0)),
-        planes_of(models["SCNN"].network_.input, crops),
+        models["SCNN"],
+        lambda graph: add_scnn(graph, "49-16", 3, np.random.default_rng(0)),
+        crops,
         len(crops),
         30,
         torch.optim.Rprop,

@@ -137,30 +137,44 @@ def _with_square_gaussians(network):
     return nn.Network(graph)
 
 
-def to_onnx(network, shape=None, **options):
-    """The serialised model. With the `shape` of its input fixed, a peer can plan further."""
-    model = nn.to_onnx(network, **options)
+def with_shape(model, shape):
+    """The model with the shape of its input fixed, so that a peer can plan further."""
+    parsed = onnx.load_from_string(model)
     for dimension, length in zip(
-        model.graph.input[0].type.tensor_type.shape.dim, shape or (), strict=False
+        parsed.graph.input[0].type.tensor_type.shape.dim, shape, strict=True
     ):
         dimension.dim_value = length
-    return model.SerializeToString()
+    return parsed.SerializeToString()
+
+
+def _taking_levels(form):
+    """A planar form whose input is already rounded to its levels."""
+    model = onnx.load_from_string(form.model)
+    rounding, constants = model.graph.node[0], {c.name: c for c in model.graph.initializer}
+    scale, zero_point = (onnx.numpy_helper.to_array(constants[name]) for name in rounding.input[1:])
+    rounding.CopyFrom(onnx.helper.make_node("Identity", rounding.input[:1], rounding.output))
+    model.graph.input[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    levels = [np.rint(x / scale + zero_point).clip(0, 255).astype(np.uint8) for x in form.inputs]
+    return Form(model.SerializeToString(), levels, planar=True)
 
 
 def onnx_forms(network, batches, *, pixels=True, fixed=True):
-    """The forms that might suit a peer best. `pixels` includes those that take uint8 pictures."""
-    int8 = any(node["scale"] for node in network.graph.in_order())
+    """The forms that might suit a peer best.
+
+    `pixels` includes those that take uint8 pictures, and `fixed` fixes the shape of the input.
+    """
+    int8 = network.graph.inputs[0]["scale"] > 0
     variants = [_with_int8_results(network, batches[0]) if int8 else network]
     if any(node.op == "gaussian_pool" for node in network.graph.nodes):
         variants.append(_with_square_gaussians(network))
     inputs = {True: [planes_of(network, batch) for batch in batches], False: batches}
     forms = []
     for variant, planar in itertools.product(variants, [True, False][: 1 + pixels]):
-        shape = inputs[planar][0].shape if fixed else None
         # Exact levels would cost the peer a Clip after each convolution.
-        model = to_onnx(variant, shape, planar=planar, exact=False)
+        model = nn.to_onnx(variant, planar=planar, exact=False).SerializeToString()
+        model = with_shape(model, inputs[planar][0].shape) if fixed else model
         forms.append(Form(model, inputs[planar], planar))
-    return forms
+    return [*forms, _taking_levels(forms[0])] if int8 else forms
 
 
 def fastest(runtime, forms, threads):
@@ -176,6 +190,14 @@ def fastest(runtime, forms, threads):
 
     form = min(forms, key=seconds) if len(forms) > 1 else forms[0]
     return form, runtime(form.model, threads)
+
+
+def in_float(network):
+    """The same weights, with every tensor in float32."""
+    graph = network.graph
+    for node in graph.in_order():
+        graph.update(node.name, scale=None, zero_point=None)
+    return nn.Network(graph)
 
 
 def _ports(network):

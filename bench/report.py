@@ -14,7 +14,7 @@ AREAS = {
     "forms": "Other sizes, forms and calls",
     "media": "Files and commands",
     "fitting": "Fitting",
-    "nn": "Networks",
+    "graph": "Networks",
     "recognition": "Recognition",
     "detection": "Detection",
 }
