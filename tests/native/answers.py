@@ -10,11 +10,13 @@ import numpy as np
 
 import huelex
 from huelex.color import SPACES
-from huelex.nn import Graph, Network, write_archive
+from huelex.nn import Graph, Network, pack_archive, write_archive
 from huelex.recognition import SCNN, Detector, VisualHierarchy
 from huelex.recognition.classifiers._compact import add_compact_net
 from huelex.recognition.export import export
 from huelex.reference import color, detection, naming, nn, scene
+from tests.nn.fuzz import SAVED
+from tests.nn.graphs import random_graph
 from tests.recognition.detection import toys
 
 WIDTH, HEIGHT = 134, 76
@@ -69,6 +71,24 @@ def network_answers(picture, detector, rng):
     return answers
 
 
+def graph_answers():
+    """The feeds and outputs of each random graph, and whole files as arrays of bytes."""
+    graphs, values = {}, {}
+    for seed in range(20):
+        int8 = seed % 2
+        graph, feeds = random_graph(seed, int8, exact=int8)
+        name = f"{'int8' if int8 else 'float'} {seed}"
+        arrays = [*feeds, *nn.run_graph(graph, *feeds).values()]
+        graphs[name], values[name] = Network(graph), np.concatenate(arrays, None, dtype=float)
+    files = {
+        "graphs": pack_archive(graphs),
+        "detector of version 1": toys.SAVED.read_bytes(),
+        "hierarchy of version 1": (SAVED / "vh-1.huelex").read_bytes(),
+        "names of version 1": (SAVED / "compact-names-1.huelex").read_bytes(),
+    }
+    return {name: np.frombuffer(data, np.uint8) for name, data in files.items()} | values
+
+
 def detection_answers(picture, detector):
     """A row for each object, scaled as in recognition.cpp."""
     models = [network.graph for network in detector.networks]
@@ -97,6 +117,7 @@ def main(folder):
         "detections": detection_answers(picture, detector),
         **naming_answers(noise, picture, lexicon, rng),
         **network_answers(picture, detector, rng),
+        **graph_answers(),
     }
     folder.mkdir(parents=True, exist_ok=True)
     entries = {
