@@ -29,53 +29,6 @@ struct ScoreKernels {
 };
 HUELEX_DECLARE_KERNELS(ScoreKernels, score_kernels)
 
-// Both tables hold label + 1, so that fresh zero pages read as "not known yet", which the lookups
-// pass on as kUnlabeled. They return whether they met such an entry.
-
-// The RGB table has a byte for each colour, with 4 x 4 x 4 colours to a cache line.
-struct RgbTable {
-  std::uint8_t at[1 << 24];
-};
-inline constexpr std::size_t kCell = 64;
-
-// Between R | G << 8 | B << 16 and its place in the table, either way: the low two bits of G and B
-// change places with the middle bits of R.
-template <class Word>
-__attribute__((always_inline)) inline Word table_index(Word word) {
-  const Word green = (word ^ word >> 6) & 0x0c, blue = (word ^ word >> 12) & 0x30;
-  return (word ^ green ^ green << 6 ^ blue ^ blue << 12) & 0xffffff;
-}
-
-// The YUV table has an entry for each U | V << 8, which lists the labels along luma. One lookup
-// then serves all the pixels that share a chroma sample.
-struct alignas(16) LumaRuns {
-  static constexpr int kRuns = 8;
-  // Run k + 1 starts above luma last[k] + 128.
-  std::int8_t last[kRuns - 1];
-  // 255. Each half is written in one piece, and reads as unknown without the other.
-  std::uint8_t filled;
-  std::uint8_t labels[kRuns];
-};
-
-struct YuvTable {
-  LumaRuns runs[1 << 16];
-  // Where a border runs along luma, rounding makes more runs than an entry holds. The entry then
-  // says "not known" for the shortest ones, and only for such chroma is the whole ramp kept here.
-  std::uint8_t ramps[1 << 16][256];
-};
-inline constexpr std::size_t kMaxYuvRun = 2048;
-
-struct TableKernels {
-  // Any number of interleaved 8-bit pixels. Does nothing and returns -1 for other layouts.
-  int (*look_up_packed)(const std::uint8_t* table, const Image&, Run, std::uint8_t* labels);
-  bool (*look_up_words)(const std::uint8_t* table, const Words&, std::size_t count,
-                        std::uint8_t* labels);
-  // Up to kMaxYuvRun pixels from an even column, in `rows` rows that share their chroma.
-  bool (*look_up_yuv)(const YuvTable& table, const Image&, Run, std::size_t rows,
-                      std::uint8_t* labels, std::size_t labels_stride);
-};
-HUELEX_DECLARE_KERNELS(TableKernels, table_kernels)
-
 struct LabelKernels {
   // `mask` may be null.
   void (*count)(const std::uint8_t* labels, const std::uint8_t* mask, std::size_t count,

@@ -1,13 +1,14 @@
-// Memoised labels. An 8-bit colour is looked up in a table, and a miss fills its entry through the
-// direct kernel: a cell of 4 x 4 x 4 colours in RGB, or in YUV the run-length code of the labels
-// along luma for one chroma pair.
+// Memoised labels.
+// 1. A vector kernel looks a run of 8-bit pixels up in a table, and leaves gaps where it is empty.
+// 2. The entries of those gaps are filled.
+// 3. The few pixels that no entry has room for go through the direct kernel together.
 #include <cstdlib>
 #include <cstring>
-#include <numeric>
 #include <string_view>
 
 #include "color/reader.hpp"
 #include "huelex/runtime.hpp"
+#include "naming/filling.hpp"
 #include "naming/labeler.hpp"
 
 namespace huelex {
@@ -26,38 +27,39 @@ std::uint8_t sample(const Channel& channel, std::ptrdiff_t x, std::ptrdiff_t y) 
       channel.data)[y * channel.row_stride + x * channel.pixel_stride];
 }
 
-// The first kUnlabeled in [begin, end), or null.
-std::uint8_t* find_unlabeled(std::uint8_t* begin, std::uint8_t* end) {
-  return static_cast<std::uint8_t*>(std::memchr(begin, kUnlabeled, end - begin));
+// Calls visit(i) for each label that is kUnlabeled.
+template <class Visit>
+void for_each_gap(const std::uint8_t* labels, std::size_t count, const Visit& visit) {
+  for (std::size_t i = 0; i < count; ++i) {
+    if (labels[i] != kUnlabeled) {
+      const void* gap = std::memchr(labels + i, kUnlabeled, count - i);
+      if (!gap) return;
+      i = static_cast<const std::uint8_t*>(gap) - labels;
+    }
+    visit(i);
+  }
 }
 
-// Packs a ramp of labels. Returns false if it had to give up some short runs as "not known".
-bool pack_runs(const std::array<std::uint8_t, 256>& labels, LumaRuns& packed) {
-  struct Stretch {
-    std::uint8_t last, entry;
-    std::uint16_t known;
-  } runs[256];
-  int count = 0;
-  for (int y = 0, first = 0; y < 256; ++y) {
-    if (y < 255 && labels[y] == labels[y + 1]) continue;
-    runs[count++] = {std::uint8_t(y), std::uint8_t(labels[y] + 1), std::uint16_t(y + 1 - first)};
-    first = y + 1;
-  }
-  const bool whole = count <= LumaRuns::kRuns;
-  for (; count > LumaRuns::kRuns; --count) {
-    const auto loss = [&](int k) { return runs[k].known + runs[k + 1].known; };
-    int least = 0;
-    for (int k = 1; k + 1 < count; ++k) least = loss(k) < loss(least) ? k : least;
-    runs[least] = {runs[least + 1].last, 0, 0};
-    std::copy(runs + least + 2, runs + count, runs + least + 1);
-  }
-  for (int k = 0; k < LumaRuns::kRuns; ++k) {
-    const Stretch& run = runs[std::min(k, count - 1)];
-    if (k + 1 < LumaRuns::kRuns) packed.last[k] = run.last - 128;
-    packed.labels[k] = run.entry;
-  }
-  packed.filled = 255;
-  return whole;
+// Closes the gaps that a lookup in the RGB table has left. Pixel i is word_at(i).
+template <class WordAt>
+void close_gaps(const PreparedLexicon& lexicon, RgbTable table, std::uint8_t* labels,
+                std::size_t count, const WordAt& word_at) {
+  Words words;
+  std::size_t places[kBlock], held = 0;
+  const auto flush = [&] {
+    std::uint8_t found[kBlock];
+    lexicon.label_words(words, held, found);
+    for (std::size_t k = 0; k < held; ++k) labels[places[k]] = found[k];
+    held = 0;
+  };
+  for_each_gap(labels, count, [&](std::size_t i) {
+    const std::uint32_t word = word_at(i);
+    if (word & kNoColor || (labels[i] = fill_rgb(lexicon, table, word)) != kUnlabeled) return;
+    words.at[held] = word;
+    places[held++] = i;
+    if (held == kBlock) flush();
+  });
+  if (held) flush();
 }
 
 }  // namespace
@@ -77,40 +79,37 @@ Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t
       is_srgb(like.yuv) && prepared.terms.size() <= kMaxTermsForRuns) {
     yuv_ = prepared.yuv_tables[static_cast<int>(like.yuv.matrix)][like.yuv.full_range].get();
     if (yuv_ && like.chroma_shift_y) rows_together_ = 2;
-  } else {
-    rgb_ = prepared.rgb_table.get();
+  } else if (prepared.terms.size() <= kMaxNarrowTerms) {
+    if (auto* table = prepared.narrow_rgb_table.get()) rgb_ = {table->at, false};
+  } else if (auto* table = prepared.wide_rgb_table.get()) {
+    rgb_ = {table->at, true};
   }
 }
 
 double Labeler::pixel_ns() const noexcept {
-  return yuv_ ? 0.1 : rgb_ ? 0.3 : prepared_.direct_ns();
+  return yuv_ ? 0.1 : rgb_.entries ? 0.3 : prepared_.direct_ns();
 }
 
 void Labeler::label(const Words& words, std::size_t count, std::uint8_t* labels) const {
-  if (!rgb_) return prepared_.label_words(words, count, labels);
-  if (!table_kernels().look_up_words(rgb_->at, words, count, labels)) return;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (labels[i] != kUnlabeled || words.at[i] & kNoColor) continue;
-    const std::uint32_t index = table_index(words.at[i]), first = index / kCell * kCell;
-    labels[i] = rgb_->at[index] - 1;
-    if (labels[i] != kUnlabeled) continue;
-    Words cell;
-    std::uint8_t entries[kCell];
-    for (std::uint32_t k = 0; k < kCell; ++k) cell.at[k] = table_index(first + k);
-    prepared_.label_words(cell, kCell, entries);
-    labels[i] = entries[index - first];
-    for (std::uint8_t& entry : entries) ++entry;
-    std::memcpy(rgb_->at + first, entries, kCell);
+  if (!rgb_.entries) return prepared_.label_words(words, count, labels);
+  if (table_kernels().look_up_words(rgb_, words, count, labels)) {
+    close_gaps(prepared_, rgb_, labels, count, [&](std::size_t i) { return words.at[i]; });
   }
 }
 
 void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const {
-  const int unknown = rgb_ && image.encoding == Encoding::srgb
-                          ? table_kernels().look_up_packed(rgb_->at, image, run, labels)
-                          : -1;
-  if (unknown == 0) return;
+  const TableKernels& kernels = table_kernels();
+  if (rgb_.entries && image.encoding == Encoding::srgb && kernels.is_packed(image)) {
+    if (kernels.look_up_packed(rgb_, image, run, labels)) {
+      close_gaps(prepared_, rgb_, labels, run.count, [&](std::size_t i) {
+        const auto at = [&](int c) { return sample(image.channels[c], run.x + i, run.y); };
+        return at(0) | at(1) << 8 | at(2) << 16;
+      });
+    }
+    if (image.alpha.data) kernels.unlabel_transparent(image, run, labels);
+    return;
+  }
   for_each_block(run, [&](Run part, std::size_t done) {
-    if (unknown > 0 && !find_unlabeled(labels + done, labels + done + part.count)) return;
     if (has_byte_colors(image)) {
       Words words;
       read_words(image, part, words);
@@ -123,43 +122,35 @@ void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const
   });
 }
 
-std::array<std::uint8_t, 256> Labeler::fill_yuv(YuvFormat format, std::uint8_t u,
-                                                std::uint8_t v) const {
-  std::array<std::uint8_t, 256> lumas, us, vs, labels;
-  std::iota(lumas.begin(), lumas.end(), 0);
-  us.fill(u);
-  vs.fill(v);
-  Words words;
-  read_words(Image::i420(lumas.data(), us.data(), vs.data(), 256, 1, format), {0, 0, 256}, words);
-  prepared_.label_words(words, 256, labels.data());
-  LumaRuns runs;
-  if (!pack_runs(labels, runs)) {
-    std::ranges::transform(labels, yuv_->ramps[u | v << 8], [](int label) { return label + 1; });
+void Labeler::label_yuv(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
+                        std::size_t stride) const {
+  const auto look_up = [&] {
+    return table_kernels().look_up_yuv(*yuv_, image, run, rows, labels, stride);
+  };
+  if (!look_up()) return;
+  for (std::size_t row = 0; row < rows; ++row) {
+    for_each_gap(labels + row * stride, run.count, [&](std::size_t i) {
+      const std::size_t x = (run.x + i) / 2, y = run.y >> image.chroma_shift_y;
+      fill_yuv(prepared_, *yuv_, image.yuv, sample(image.channels[1], x, y),
+               sample(image.channels[2], x, y));
+    });
   }
-  yuv_->runs[u | v << 8] = runs;
-  return labels;
+  if (!look_up()) return;
+  // There was no room for a ramp, or another thread is still writing an entry.
+  for (std::size_t row = 0; row < rows; ++row) {
+    for_each_block({run.x, run.y + row, run.count}, [&](Run part, std::size_t done) {
+      std::uint8_t* const block = labels + row * stride + done;
+      if (std::memchr(block, kUnlabeled, part.count)) label_row(image, part, block);
+    });
+  }
 }
 
 void Labeler::label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                     std::size_t stride) const {
   if (!yuv_) return label_row(image, run, labels);
-  for (std::size_t done = 0; done < run.count; done += kMaxYuvRun, labels += kMaxYuvRun) {
+  for (std::size_t done = 0; done < run.count; done += kMaxYuvRun) {
     const Run part{run.x + done, run.y, std::min(kMaxYuvRun, run.count - done)};
-    // The first time, fill the empty entries. Gaps after that are entries that another thread is
-    // still writing.
-    for (bool again : {false, true}) {
-      if (!table_kernels().look_up_yuv(*yuv_, image, part, rows, labels, stride)) break;
-      for (std::size_t row = 0; row < rows; ++row) {
-        std::uint8_t *const first = labels + row * stride, *const end = first + part.count;
-        for (std::uint8_t* gap = first; (gap = find_unlabeled(gap, end)); ++gap) {
-          const std::size_t x = part.x + (gap - first), y = part.y >> image.chroma_shift_y;
-          const std::uint8_t u = sample(image.channels[1], x / 2, y),
-                             v = sample(image.channels[2], x / 2, y);
-          if (!again && yuv_->runs[u | v << 8].filled) continue;
-          *gap = fill_yuv(image.yuv, u, v)[sample(image.channels[0], x, part.y + row)];
-        }
-      }
-    }
+    label_yuv(image, part, labels + done, rows, stride);
   }
 }
 

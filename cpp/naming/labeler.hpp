@@ -8,7 +8,7 @@ namespace huelex {
 // Labels images of one format, through tables once they pay.
 class Labeler {
  public:
-  static constexpr std::size_t kTablePixels = std::size_t{1} << 21;
+  static constexpr std::size_t kTablePixels = std::size_t{1} << 19;
 
   // `pixels` is how many the caller is about to label.
   Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t pixels);
@@ -25,11 +25,11 @@ class Labeler {
 
  private:
   void label_row(const Image& image, Run run, std::uint8_t* labels) const;
-  // Fills the entry of one chroma pair, and returns the labels along luma.
-  std::array<std::uint8_t, 256> fill_yuv(YuvFormat format, std::uint8_t u, std::uint8_t v) const;
+  void label_yuv(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
+                 std::size_t stride) const;
 
   const PreparedLexicon& prepared_;
-  RgbTable* rgb_ = nullptr;
+  RgbTable rgb_{};
   YuvTable* yuv_ = nullptr;
   std::size_t rows_together_ = 1;
 };

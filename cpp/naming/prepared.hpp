@@ -6,6 +6,7 @@
 
 #include "huelex/lexicon.hpp"
 #include "naming/kernels.hpp"
+#include "naming/tables.hpp"
 #include "runtime/pages.hpp"
 
 namespace huelex {
@@ -23,9 +24,9 @@ class PreparedLexicon {
   const std::vector<Term> terms;
   const Space space;
 
-  // The tables cache label_words exactly. Threads fill them without locks: all would write the
-  // same bytes, and a reader that sees none yet works the label out itself.
-  LazyPages<RgbTable> rgb_table;
+  // The tables cache label_words exactly. A lexicon uses one of the first two.
+  LazyPages<RgbEntries<kNarrowCode>> narrow_rgb_table;
+  LazyPages<RgbEntries<kWideCode>> wide_rgb_table;
   LazyPages<YuvTable> yuv_tables[3][2];  // by matrix and range
   mutable std::atomic<std::size_t> pixels_seen{0};
 

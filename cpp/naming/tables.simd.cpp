@@ -1,81 +1,108 @@
 // Lookups in the label tables.
+#include "naming/tables.hpp"
 #include "color/byte_runs.hpp"
 #include "huelex/lexicon.hpp"
-#include "naming/kernels.hpp"
+#include "simd/gather.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
 
-// Indices are made in vectors and used by scalar loads, which beat the gather instructions. They
-// wait in a ring meanwhile, so that neither side stalls on the other.
-template <class Source>
-HUELEX_INLINE bool look_up(const std::uint8_t* table, const Source& words, std::size_t count,
-                           std::uint8_t* labels) {
-  constexpr std::size_t kStep = 16, kStride = 64, kLead = 256, kRing = 512;
-  using Group = std::uint8_t __attribute__((vector_size(kStep)));
-  alignas(64) std::uint32_t ring[kRing];
-  Group least = ~Group{};
-  const auto prepare = [&](std::size_t i) __attribute__((always_inline)) {
-    store(ring + i % kRing, table_index(words[i]));
+// Indices are made in vectors and used by scalar loads. They wait in a ring meanwhile, so that
+// neither side stalls on the other.
+template <const RgbCode& code, class Source>
+HUELEX_INLINE bool look_up_coded(const std::uint32_t* table, const Source& words, std::size_t count,
+                                 std::uint8_t* labels) {
+  constexpr std::size_t kLead = 128, kRing = 256;
+  constexpr std::uint32_t kBeyondLevel = 255 >> code.level_bits << code.level_bits;
+  alignas(64) std::uint32_t indices[kRing], levels[kRing];
+  const U8 green_twice = (U8)(0x80018001 + iota<U32>() % 4 * 0x00040004);
+  const auto prepare = [&](std::size_t slot, U32 rgb) __attribute__((always_inline)) {
+    const U8 green = lookup_in_groups((U8)rgb, green_twice);
+    const U32 key = (U32)((U8)rgb - green) & (0xff00ff | kBeyondLevel << 8);
+    store(indices + slot,
+          weigh_halves((U32)weigh_pairs((U8)key, code.green_stride), 1, code.blue_stride));
+    store(levels + slot, (U32)green << (32 - code.level_bits) ^ 0x80000000);
   };
-  const auto finish = [&](const std::uint32_t* indices,
-                          std::uint8_t* to) __attribute__((always_inline)) {
-    asm("" : "+r"(indices)::"memory");  // or the compiler takes them out of the vector one by one
-    Group entries{};
-#pragma GCC unroll 8
-    for (std::size_t k = 0; k < kStep; k += 2) {
-      const auto pair = load<std::uint64_t>(indices + k);
-      entries[k] = table[static_cast<std::uint32_t>(pair)];
-      entries[k + 1] = table[pair >> 32];
+  const auto finish = [&](std::size_t slot) __attribute__((always_inline)) {
+    const U32 entry = gather(table, indices + slot);
+    const I32 level = load<I32>(levels + slot);
+    const I32 past_first = level > (I32)entry,
+              past_second = level > (I32)(entry << code.level_bits);
+    constexpr std::uint32_t kBits = code.label_bits, kMask = (1 << kBits) - 1;
+    if constexpr (kBytes > 16) {
+      return entry >> (((U32)past_first & kBits) + ((U32)past_second & kBits)) & kMask;
+    } else {  // SSE cannot shift each lane by its own count
+      return (past_second ? entry >> 2 * kBits : past_first ? entry >> kBits : entry) & kMask;
     }
-    least = min(least, entries);
-    store(to, entries - 1);
   };
+  U8 least = ~U8{};
+  const auto write = [&](std::size_t i, const U32(&found)[4]) __attribute__((always_inline)) {
+    const U8 bytes = narrowed(found);
+    least = min(least, bytes);
+    store(labels + i, bytes - 1);
+  };
+
   std::size_t i = 0;
-  for (std::size_t k = 0; k < min(kLead, count); k += kLanes) prepare(k);
-  for (; i + kLead + 2 * kStride <= count; i += kStride) {
-    std::uint32_t *const ahead = ring + (i + kLead) % kRing, *const due = ring + i % kRing;
+  for (std::size_t k = 0; k < min(kLead, count); k += kLanes) prepare(k, words[k]);
+  for (; i + kLead + 2 * kBytes <= count; i += kBytes) {
+    const std::size_t ahead = (i + kLead) % kRing, due = i % kRing;
     const auto part = words.inner(i + kLead);
-    __builtin_prefetch(labels + i + kLead + kStride, 1);
+    U32 found[4];
 #pragma GCC unroll 4
-    for (std::size_t step = 0; step < kStride; step += kStep) {
-      for (std::size_t k = step; k < step + kStep; k += kLanes)
-        store(ahead + k, table_index(part(k)));
-      finish(due + step, labels + i + step);
+    for (std::size_t k = 0; k < 4; ++k) {
+      prepare(ahead + k * kLanes, part(k * kLanes));
+      found[k] = finish(due + k * kLanes);
     }
+    write(i, found);
   }
-  for (std::size_t k = i + kLead; k < count; k += kLanes) prepare(k);
-  for (; i + kStep <= count; i += kStep) finish(ring + i % kRing, labels + i);
-  const auto zeros = least == 0;
-  bool unknown =
-      load<std::uint64_t>(&zeros) | load<std::uint64_t>(reinterpret_cast<const char*>(&zeros) + 8);
-  for (; i < count; ++i) {
-    labels[i] = table[ring[i % kRing]] - 1;
-    unknown |= labels[i] == kUnlabeled;
+  for (std::size_t k = i + kLead; k < count; k += kLanes) prepare(k % kRing, words[k]);
+  for (; i + kBytes <= count; i += kBytes) {
+    const std::size_t due = i % kRing;
+    write(i,
+          {finish(due), finish(due + kLanes), finish(due + 2 * kLanes), finish(due + 3 * kLanes)});
+  }
+  bool unknown = any(least == 0);
+  for (; i < count; i += kLanes) {
+    const U32 found = finish(i % kRing);
+    for (std::size_t k = 0; k < min(kLanes, count - i); ++k) {
+      labels[i + k] = found[k] - 1;
+      unknown |= found[k] == 0;
+    }
   }
   return unknown;
 }
 
-int look_up_packed(const std::uint8_t* table, const Image& image, Run run, std::uint8_t* labels) {
+template <class Source>
+HUELEX_INLINE bool look_up(RgbTable table, const Source& words, std::size_t count,
+                           std::uint8_t* labels) {
+  return table.wide ? look_up_coded<kWideCode>(table.entries, words, count, labels)
+                    : look_up_coded<kNarrowCode>(table.entries, words, count, labels);
+}
+
+bool is_packed(const Image& image) {
   const Interleaving layout = find_interleaving(image, 1);
-  if (!layout.found || layout.first.pixel_stride < 1 || layout.first.pixel_stride > 4) return -1;
-  Staging unused;
-  const ByteRun pixels = pixel_run(layout, image.width, run, unused);
-  const bool unknown = look_up(table, pixels, run.count, labels);
-  if (image.alpha.data) {
-    for (std::size_t i = 0; i < run.count; i += kLanes) {
-      const I32 clear = (I32)pixels[i] >= 0;
-      if (!any(clear)) continue;
-      std::uint8_t bytes[kLanes];
-      store_narrowed(bytes, clear & 255);
-      for (std::size_t k = 0; k < min(kLanes, run.count - i); ++k) labels[i + k] |= bytes[k];
-    }
-  }
-  return unknown;
+  return layout.found && layout.first.pixel_stride >= 1 && layout.first.pixel_stride <= 4;
 }
 
-bool look_up_words(const std::uint8_t* table, const Words& words, std::size_t count,
-                   std::uint8_t* labels) {
+bool look_up_packed(RgbTable table, const Image& image, Run run, std::uint8_t* labels) {
+  Staging unused;
+  const ByteRun pixels = pixel_run(find_interleaving(image, 1), image.width, run, unused);
+  return look_up(table, pixels, run.count, labels);
+}
+
+void unlabel_transparent(const Image& image, Run run, std::uint8_t* labels) {
+  Staging unused;
+  const ByteRun pixels = pixel_run(find_interleaving(image, 1), image.width, run, unused);
+  for (std::size_t i = 0; i < run.count; i += kLanes) {
+    const I32 clear = (I32)pixels[i] >= 0;
+    if (!any(clear)) continue;
+    std::uint8_t bytes[kLanes];
+    store_narrowed(bytes, clear & 255);
+    for (std::size_t k = 0; k < min(kLanes, run.count - i); ++k) labels[i + k] |= bytes[k];
+  }
+}
+
+bool look_up_words(RgbTable table, const Words& words, std::size_t count, std::uint8_t* labels) {
   struct {
     const std::uint32_t* at;
     U32 operator[](std::size_t i) const { return load<U32>(at + i); }
@@ -112,7 +139,8 @@ bool fill_gaps(const YuvTable& table, const Image& image, Run run, std::uint8_t*
       const std::size_t at = i + __builtin_ctzll(gaps), x = run.x + at;
       const int key = *address(image.channels[1], x / 2, chroma_y) |
                       *address(image.channels[2], x / 2, chroma_y) << 8;
-      labels[at] = table.ramps[key][*address(image.channels[0], x, run.y)] - 1;
+      const int ramp = __atomic_load_n(table.ramp_of + key, __ATOMIC_ACQUIRE);
+      labels[at] = table.ramps[ramp][*address(image.channels[0], x, run.y)] - 1;
       unknown |= labels[at] == kUnlabeled;
     }
   }
@@ -145,7 +173,7 @@ bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t
     U8 fields[16];
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < 16; ++k) {
-      fields[k] = load_groups(
+      fields[k] = gather_groups(
           [&](std::size_t group) { return table.runs + key[key_place(unzipped(group, k))]; });
     }
     transpose_in_groups(fields);
@@ -186,6 +214,7 @@ bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t
 
 }  // namespace
 
-const TableKernels table_kernels_table{look_up_packed, look_up_words, look_up_yuv};
+const TableKernels table_kernels_table{is_packed, look_up_packed, unlabel_transparent,
+                                       look_up_words, look_up_yuv};
 
 }  // namespace huelex::HUELEX_ISA

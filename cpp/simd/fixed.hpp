@@ -27,15 +27,22 @@ HUELEX_INLINE I32 weigh_halves(U32 v, std::int16_t low, std::int16_t high) {
 #endif
 }
 
+// low byte + high byte * `high`, for each pair of bytes. `high` is at most 127.
+HUELEX_INLINE U16 weigh_pairs(U8 v, std::uint16_t high) {
+#if defined(HUELEX_X86)
+  const U16 weights = U16{} + std::uint16_t(1 | high << 8);
+  return (U16)HUELEX_X86(maddubs_epi16)((NativeInt)v, (NativeInt)weights);
+#else
+  return ((U16)v & 255) + ((U16)v >> 8) * high;
+#endif
+}
+
 // The sum of the four bytes of each lane.
 HUELEX_INLINE U32 add_bytes(U8 v) {
-#if defined(HUELEX_X86)
-  return (U32)weigh_halves((U32)HUELEX_X86(maddubs_epi16)((NativeInt)v, (NativeInt)(U8{} + 1)), 1,
-                           1);
-#elif defined(__aarch64__)
+#if defined(__aarch64__)
   return vpaddlq_u16(vpaddlq_u8(v));
 #else
-  return (U32)weigh_halves((U32)(((U16)v & 255) + ((U16)v >> 8)), 1, 1);
+  return (U32)weigh_halves((U32)weigh_pairs(v, 1), 1, 1);
 #endif
 }
 

@@ -60,6 +60,10 @@ struct ByGroup {
   static constexpr int at(int i) { return i % 4 * kGroups + i / 4; }
 };
 
+struct ByVector {
+  static constexpr int at(int i) { return i % kGroups * 4 + i / kGroups; }
+};
+
 struct DropFourth {
   static constexpr int at(int i) { return (i / 3 * 4 + i % 3) % kBytes; }
 };
@@ -84,6 +88,13 @@ HUELEX_INLINE V zip_in_groups(V a, V b) {
 
 // Reorders runs of four bytes so that two rounds of zip_in_groups leave them in their first order.
 HUELEX_INLINE U8 ready_for_zips(U8 v) { return (U8)shuffle<pattern::ByGroup>((U32)v, (U32)v); }
+
+// The lanes of four vectors, which hold 0 to 255, as the bytes of one.
+HUELEX_INLINE U8 narrowed(const U32 (&v)[4]) {
+  const U32 grouped = (U32)pack_in_groups((I16)pack_in_groups((I16)v[0], (I16)v[1]),
+                                          (I16)pack_in_groups((I16)v[2], (I16)v[3]));
+  return (U8)shuffle<pattern::ByVector>(grouped, grouped);
+}
 
 // Each byte of the first half twice.
 HUELEX_INLINE U8 doubled(U8 v) { return shuffle<pattern::Zip<kBytes, kBytes, 0>>(v, v); }

@@ -107,9 +107,19 @@ def test_table_kernel_and_reference_on_every_colour(isa, threads, cube, direct):
     assert lexicon.table_bytes == 0
     for _filling_then_full in range(2):
         assert np.array_equal(lexicon.label(colors, threads=threads), labels)
-    assert 0 < lexicon.table_bytes <= 20e6
+    assert 0 < lexicon.table_bytes <= 4e6
     differ = labels != expected
     assert_labels_match(labels[differ], colors[differ], lexicon)
+
+
+@pytest.mark.parametrize("count", [127, 128, 255])
+def test_tables_of_large_lexicons(isa, threads, direct, count):
+    """These have many runs that no entry has room for, and from 128 terms a wider code."""
+    colors, lexicon = all_colors()[1600:1728], with_tables(random_lexicon(count))
+    expected = direct(lexicon, colors)
+    for _filling_then_full in range(2):
+        assert np.array_equal(lexicon.label(colors, threads=threads), expected)
+    assert lexicon.table_bytes <= 4 << 20
 
 
 def every_yuv():
@@ -128,7 +138,19 @@ def test_frames_equal_their_rgb_for_every_triple(isa, matrix, full_range):
     expected = fresh().label(frame.rgb())
     for _filling_then_full in range(2):
         assert np.array_equal(lexicon.label(frame), expected)
-    assert 0 < lexicon.table_bytes <= 20e6
+    assert 0 < lexicon.table_bytes <= 4e6
+
+
+def test_frames_with_more_ramps_than_the_table_keeps(direct):
+    """Rounding decides between two nearly equal terms, so labels change often along luma."""
+    parameters = np.tile([50.0, 0, 0, 40, 40, 40, 0, 0, 0, 0.2], (2, 1))
+    parameters[1, 3] += 1e-5
+    lexicon, frame = huelex.Lexicon(["one", "other"], parameters), Frame.from_yuv(*every_yuv())
+    expected = direct(lexicon, frame)
+    ramps = np.diff(expected[::2].reshape(-1, 128).astype(int)).astype(bool).sum(axis=1)
+    assert (ramps > 8).sum() > 20_000
+    for _filling_then_full in range(2):
+        assert np.array_equal(lexicon.label(frame), expected)
 
 
 @pytest.mark.parametrize("count", [11, 255])

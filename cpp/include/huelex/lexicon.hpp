@@ -71,7 +71,7 @@ class Lexicon {
   void count(const Image& image, const std::uint8_t* mask, std::uint64_t* counts,
              int threads = 0) const;
 
-  // Label tables are mapped once about two million 8-bit pixels have been named, and fill as
+  // Label tables are mapped once about half a million 8-bit pixels have been named, and fill as
   // colours turn up. This maps the ones for images of this format now, so that no later call
   // allocates.
   void reserve_tables(const Image& like) const;

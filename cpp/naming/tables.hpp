@@ -1,0 +1,67 @@
+// The label tables. Both are run-length codes along brightness, indexed by chroma: a picture has
+// few chromas, so the entries that it needs stay in the cache. They hold label + 1, so that fresh
+// zero pages read as "not known", which the lookups pass on as kUnlabeled.
+#pragma once
+
+#include "color/kernels.hpp"
+
+namespace huelex {
+
+// An entry of the RGB table covers 2^level_bits consecutive greens at one R - G and B - G, modulo
+// 256. From its low end it has the labels of three runs, and from its high end the last level of
+// the first and of the second, signed about the middle level.
+struct RgbCode {
+  static constexpr int kRuns = 3;
+  int level_bits, label_bits;
+  // An entry's place is R - G, plus these times the first green and times B - G.
+  std::uint32_t green_stride, blue_stride;
+};
+// The odd strides spread neighbouring chromas over the cache's sets.
+inline constexpr RgbCode kNarrowCode{5, 7, 9, 2320}, kWideCode{4, 8, 16, 4096};
+inline constexpr std::size_t kMaxNarrowTerms = 127;
+
+template <const RgbCode& code>
+struct RgbEntries {
+  std::uint32_t at[256 * code.blue_stride];
+};
+
+struct RgbTable {
+  std::uint32_t* entries;
+  bool wide;
+};
+
+// The YUV table has an entry for each U | V << 8, which lists the labels along luma. One lookup
+// then serves all the pixels that share a chroma sample.
+struct alignas(16) LumaRuns {
+  static constexpr int kRuns = 8;
+  // Byte k of `lasts` is the last luma of run k, less 128, and its top byte is 255. Each word is
+  // written in one piece, and reads as unknown without the other.
+  std::uint64_t lasts, labels;
+};
+
+struct YuvTable {
+  LumaRuns runs[1 << 16];
+  // Where a border runs along luma, rounding makes more runs than an entry holds. The entry then
+  // says "not known" for the shortest ones, and the whole ramp is kept while there is room. Ramp 0
+  // stays empty.
+  static constexpr std::uint32_t kRamps = 10'000;
+  std::uint16_t ramp_of[1 << 16];
+  std::uint32_t ramps_used;
+  std::uint8_t ramps[kRamps][256];
+};
+inline constexpr std::size_t kMaxYuvRun = 2048;
+
+// The lookups return whether they met a label that is not known.
+struct TableKernels {
+  // Whether the next two can read this image: interleaved 8-bit pixels, any number at a time.
+  bool (*is_packed)(const Image&);
+  bool (*look_up_packed)(RgbTable, const Image&, Run, std::uint8_t* labels);
+  void (*unlabel_transparent)(const Image&, Run, std::uint8_t* labels);
+  bool (*look_up_words)(RgbTable, const Words&, std::size_t count, std::uint8_t* labels);
+  // Up to kMaxYuvRun pixels from an even column, in `rows` rows that share their chroma.
+  bool (*look_up_yuv)(const YuvTable& table, const Image&, Run, std::size_t rows,
+                      std::uint8_t* labels, std::size_t labels_stride);
+};
+HUELEX_DECLARE_KERNELS(TableKernels, table_kernels)
+
+}  // namespace huelex

@@ -1,0 +1,64 @@
+// Reads from a table that other threads may be filling. Each is a relaxed atomic load. On x86 they
+// are spelt in assembly, because compilers move an atomic load through a scalar register.
+#pragma once
+
+#include "simd/shuffle.hpp"
+
+namespace huelex::HUELEX_ISA {
+
+#if defined(__AVX2__)
+// Broadcasts and blends, which beat the gather instruction on most processors.
+HUELEX_INLINE __m256i gather_eight(const std::uint32_t* table, const std::uint32_t* indices) {
+  const auto one = [&](std::uint64_t index) __attribute__((always_inline)) {
+    __m256i entry;
+    asm("vpbroadcastd %1, %0" : "=x"(entry) : "m"(table[index]));
+    return entry;
+  };
+  const auto two = [&](int k) __attribute__((always_inline)) {
+    const auto pair = load<std::uint64_t>(indices + k);
+    return _mm256_blend_epi32(one(static_cast<std::uint32_t>(pair)), one(pair >> 32), 0xaa);
+  };
+  const __m256i low = _mm256_blend_epi32(two(0), two(2), 0xcc);
+  return _mm256_blend_epi32(low, _mm256_blend_epi32(two(4), two(6), 0xcc), 0xf0);
+}
+#endif
+
+// Lane i is table[indices[i]].
+HUELEX_INLINE U32 gather(const std::uint32_t* table, const std::uint32_t* indices) {
+  asm("" : "+r"(indices)::"memory");  // or the compiler takes them out of a vector one by one
+#if defined(__AVX512F__)
+  const __m512i low = _mm512_castsi256_si512(gather_eight(table, indices));
+  return (U32)_mm512_inserti64x4(low, gather_eight(table, indices + 8), 1);
+#elif defined(__AVX2__)
+  return (U32)gather_eight(table, indices);
+#else
+  const auto one = [&](int k) { return __atomic_load_n(table + indices[k], __ATOMIC_RELAXED); };
+  return U32{one(0), one(1), one(2), one(3)};
+#endif
+}
+
+// Group g is the 16 aligned bytes at address(g). Each half of a group is read in one piece.
+template <class Address>
+HUELEX_INLINE U8 gather_groups(Address address) {
+#if defined(__AVX2__)
+  const auto two = [&](std::size_t g) __attribute__((always_inline)) {
+    __m256i pair;
+    asm("vmovdqa %1, %x0\n\tvinserti128 $1, %2, %0, %0"
+        : "=x"(pair)
+        : "m"(*address(g)), "m"(*address(g + 1)));
+    return pair;
+  };
+#if defined(__AVX512F__)
+  return (U8)_mm512_inserti64x4(_mm512_castsi256_si512(two(0)), two(2), 1);
+#else
+  return (U8)two(0);
+#endif
+#else
+  using U64 = std::uint64_t __attribute__((vector_size(kBytes)));
+  const auto* halves = reinterpret_cast<const std::uint64_t*>(address(0));
+  return (U8)U64{__atomic_load_n(halves, __ATOMIC_RELAXED),
+                 __atomic_load_n(halves + 1, __ATOMIC_RELAXED)};
+#endif
+}
+
+}  // namespace huelex::HUELEX_ISA
