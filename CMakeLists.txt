@@ -53,7 +53,7 @@ if(HUELEX_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
 endif()
 if(HUELEX_OPENMP AND OpenMP_CXX_FOUND)
-  target_link_libraries(huelex PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(huelex PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 endif()
 
 if(HUELEX_PYTHON)

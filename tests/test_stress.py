@@ -1,6 +1,7 @@
 """Threads, processes, other libraries, huge inputs, long runs and short memory."""
 
 import importlib.util
+import shutil
 import subprocess
 import sys
 import threading
@@ -183,3 +184,52 @@ def test_ctrl_c_ends_an_endless_job_while_other_threads_run(run, threads):
         print(lexicon.name("#f00"))
     """
     assert run(code) == ["red"]
+
+
+@pytest.mark.parametrize("call", ["label(image)", "describe(image)", "memberships(image[:99])"])
+def test_a_daemon_thread_inside_a_call_at_exit(run, call):
+    code = f"""
+        import threading, huelex
+        lexicon, busy = huelex.load(), threading.Event()
+        def work():
+            while True:
+                lexicon.{call}
+                busy.set()
+        threading.Thread(target=work, daemon=True).start()
+        busy.wait()
+        print("done")
+    """
+    assert run(code) == ["done"]
+
+
+OLD_LIBGOMP = """
+int teams;
+int omp_get_num_procs() { return 2; }
+int omp_get_max_threads() { return 2; }
+int omp_get_thread_num() { return 0; }
+void GOMP_parallel(void (*body)(void*), void* data) { ++teams, body(data); }
+"""
+OLD_VERSIONS = "OMP_1.0 { omp_get_*; teams; }; GOMP_4.0 { GOMP_parallel; };"
+
+
+@linux
+@pytest.mark.skipif(not shutil.which("gcc"), reason="builds a library with gcc")
+def test_beside_a_libgomp_that_cannot_release_its_threads(run, tmp_path, total):
+    """PyTorch 2.6 and older load such a library. A forked child must not start a team in it."""
+    if not huelex.info()["OpenMP"]:
+        pytest.skip("built without OpenMP")
+    (tmp_path / "old.c").write_text(OLD_LIBGOMP)
+    (tmp_path / "versions").write_text(OLD_VERSIONS)
+    flags = "-shared", "-fPIC", "-Wl,-soname,libgomp.so.1,--version-script=versions"
+    subprocess.run(["gcc", *flags, "old.c", "-o", "old.so"], cwd=tmp_path, check=True)
+    code = f"""
+        import ctypes, os
+        old = ctypes.CDLL({str(tmp_path / "old.so")!r}, ctypes.RTLD_GLOBAL)
+        teams = ctypes.c_int.in_dll(old, "teams")
+        print(total(), teams.value, flush=True)
+        if os.fork() == 0:
+            print(total(), teams.value)
+        else:
+            os.wait()
+    """
+    assert run(code) == [str(total), "1"] * 2

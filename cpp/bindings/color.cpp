@@ -149,7 +149,7 @@ void register_color(py::module_& m) {
       [](const Pixels& pixels, Space space, Array<float>& out, int threads) {
         const auto values = mutable_view(out);
         require(values.size() == 3 * pixels.size(), "out needs three values per pixel");
-        const py::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         pixels.for_each(threads, [&](const Image& image, std::size_t first, int team) {
           convert(image, space, &values[3 * first], team);
         });
@@ -158,7 +158,7 @@ void register_color(py::module_& m) {
 
   m.def("mean_color", [](const Pixels& pixels, Space space, int threads) {
     require(pixels.shape.size() <= 2, "this needs one picture or a list of colours, not a batch");
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     return mean_color(pixels.first, space, threads);
   });
 
@@ -167,7 +167,7 @@ void register_color(py::module_& m) {
       [](const Pixels& pixels, Array<std::uint8_t>& out, int threads) {
         const auto bytes = mutable_view(out);
         require(bytes.size() == 3 * pixels.size(), "out needs three bytes per pixel");
-        const py::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         pixels.for_each(threads, [&](const Image& image, std::size_t first, int team) {
           to_rgb(image, &bytes[3 * first], team);
         });
@@ -180,7 +180,7 @@ void register_color(py::module_& m) {
           Array<std::uint8_t> out({image.height, image.width, std::size_t{3}});
           std::uint8_t* const bytes = out.mutable_data();
           {
-            const py::gil_scoped_release unlocked;
+            const GilRelease unlocked;
             signal_to_srgb(image, transfer, primaries, bytes, threads);
           }
           return out;
@@ -195,7 +195,7 @@ void register_color(py::module_& m) {
     py::array out(plane.dtype(), {height, width});
     auto* const to = static_cast<std::uint8_t*>(out.mutable_data());
     {
-      const py::gil_scoped_release unlocked;
+      const GilRelease unlocked;
       (sample == Sample::u8 ? rotate_kernels().copy_u8 : rotate_kernels().copy_u16)(
           from, width, height, to, stride);
     }
@@ -207,7 +207,7 @@ void register_color(py::module_& m) {
     Array<std::uint8_t> out({(image.height + 1) / 2 * 3, (image.width + 1) / 2 * 2});
     std::uint8_t* const bytes = out.mutable_data();
     {
-      const py::gil_scoped_release unlocked;
+      const GilRelease unlocked;
       to_i420(image, bytes, threads);
     }
     return out;

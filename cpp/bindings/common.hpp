@@ -19,6 +19,18 @@ using namespace py::literals;
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;
 
+// Releases the GIL for a scope. Use it in place of pybind11's guard, under which a daemon thread
+// aborts the process at exit.
+class GilRelease {
+ public:
+  GilRelease() : state_(PyEval_SaveThread()) {}
+  GilRelease(const GilRelease&) = delete;
+  ~GilRelease();
+
+ private:
+  PyThreadState* state_;
+};
+
 inline void require(bool condition, const char* message) {
   if (!condition) throw py::value_error(message);
 }

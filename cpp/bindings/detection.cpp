@@ -76,7 +76,7 @@ Columns detect(Scanner& scanner, const Pixels& pixels, const Lexicon& lexicon,
   const Image& frame = frame_of(pixels);
   std::vector<Detection> found(options.candidates);
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     found.resize(scanner.detect(frame, lexicon, found, options, threads).size());
   }
   return to_columns(found);
@@ -95,7 +95,7 @@ Array<std::uint8_t> sqrt_gamma(const Pixels& pixels, int threads) {
   Array<std::uint8_t> out({frame.height, frame.width, std::size_t{3}});
   std::uint8_t* const rgb = out.mutable_data();
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     detection::read_sqrt_gamma(frame, {0, 0, frame.width, frame.height}, rgb, threads);
   }
   return out;
@@ -110,7 +110,7 @@ struct FirstStage {
   void set_frame(const Pixels& pixels, float min_size, int threads) {
     const Image& frame = frame_of(pixels);
     require(min_size >= DetectOptions::kMinSize, "min_size must be at least 8 pixels");
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     pyramid.arrange({0, 0, frame.width, frame.height}, min_size, INFINITY);
     pyramid.fill_encoded(frame, threads);
   }
@@ -120,7 +120,7 @@ struct FirstStage {
             "too many candidates");
     std::span<const Candidate> found;
     {
-      const py::gil_scoped_release unlocked;
+      const GilRelease unlocked;
       found = search.run(pyramid, min_logit, max_candidates, threads);
     }
     return py::make_tuple(column(found, &Candidate::window), column(found, &Candidate::box),

@@ -19,7 +19,7 @@ py::tuple with_gradient(const Samples& samples, const Loss& loss) {
   const auto out = mutable_view(gradient);
   double value;
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     value = loss(out);
   }
   return py::make_tuple(value, gradient);

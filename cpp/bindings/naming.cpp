@@ -40,7 +40,7 @@ Lexicon lexicon_from_bytes(std::string_view data) {
 void label(const Lexicon& self, const Pixels& pixels, Bytes& out, int threads) {
   const auto labels = mutable_view(out);
   require(labels.size() == pixels.size(), "out needs one label per pixel");
-  const py::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   pixels.for_each(threads, [&](const Image& image, std::size_t first, int team) {
     self.label(image, &labels[first], team);
   });
@@ -50,7 +50,7 @@ void score(const Lexicon& self, const Pixels& pixels, bool sigmoid, Array<float>
            int threads) {
   const auto values = mutable_view(out);
   require(values.size() == pixels.size() * self.size(), "out needs one value per pixel and term");
-  const py::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   pixels.for_each(threads, [&](const Image& image, std::size_t first, int team) {
     float* const to = &values[first * self.size()];
     sigmoid ? self.memberships(image, to, team) : self.scores(image, to, team);
@@ -62,7 +62,7 @@ std::vector<std::uint64_t> count(const Lexicon& self, const Pixels& pixels,
   require(!mask || view(*mask).size() == pixels.size(), "mask needs one value per pixel");
   const std::uint8_t* const kept = mask ? mask->data() : nullptr;
   std::vector<std::uint64_t> counts(self.size());
-  const py::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   pixels.for_each(threads, [&](const Image& image, std::size_t first, int team) {
     self.count(image, kept ? kept + first : nullptr, counts.data(), team);
   });
@@ -76,7 +76,7 @@ void render_labels(const Bytes& labels, const Bytes& palette, const Pixels* unde
   const std::span paints(reinterpret_cast<const Paint*>(palette.data()), palette.size() / 4);
   require(rgb.size() == 3 * indices.size(), "out needs three bytes per label");
   require(!under || under->size() == indices.size(), "the picture needs one pixel per label");
-  const py::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   if (!under) return render(indices, paints, nullptr, bgr, rgb.data(), threads);
   under->for_each(threads, [&](const Image& image, std::size_t first, int team) {
     render(indices.subspan(first, image.width * image.height), paints, &image, bgr, &rgb[3 * first],
@@ -105,7 +105,7 @@ void register_naming(py::module_& m) {
       "select",
       [](Bytes& labels, const std::vector<std::uint8_t>& wanted, int threads) {
         const auto values = mutable_view(labels);
-        const py::gil_scoped_release unlocked;
+        const GilRelease unlocked;
         select(values, wanted, threads);
       },
       "labels"_a.noconvert(), "wanted"_a, "threads"_a);

@@ -16,7 +16,7 @@ Array<float> score_crops(const Network& network, std::span<const Image> crops, i
   Array<float> out({crops.size(), network.outputs()});
   float* const scores = out.mutable_data();
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     network.score(crops, scores, threads);
   }
   return out;
@@ -83,7 +83,7 @@ std::vector<Array<float>> run(const Network& network, const py::sequence& batche
     buffers.push_back(outputs.back().mutable_data());
   }
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     network.run(feeds, buffers, threads);
   }
   return outputs;
@@ -109,7 +109,7 @@ Array<float> scan(const Network& network, const Pixels& pixels) {
   Runner runner(network);
   Maps maps;
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     maps = runner.scan(image);
   }
   Array<float> out({maps.height, maps.width, maps.channels});
@@ -130,7 +130,7 @@ Array<std::uint8_t> resize(const py::list& batches, std::size_t width, std::size
   Array<std::uint8_t> out({count, height, width, std::size_t{3}});
   std::uint8_t* const pixels = out.mutable_data();
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     parallel_for(count, 2.0 * width * height, threads, [&](auto begin, auto end, int) {
       Resizer resizer;
       for (std::size_t i = begin; i < end; ++i) {

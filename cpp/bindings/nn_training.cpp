@@ -16,7 +16,7 @@ Array<float> encode(const Network& network, const py::list& batches, int threads
   Array<float> out({crops.size(), t.format.channels, t.channel / t.row, t.row});
   float* const planes = out.mutable_data();
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     nn::encode_crops(network, crops, planes, threads);
   }
   return out;
@@ -29,7 +29,7 @@ void recolor(Array<std::uint8_t>& crops, const Array<float>& gains, const Array<
           "each crop needs three gains and a flag");
   using Pixel = std::array<std::uint8_t, 3>;
   std::uint8_t* crop = crops.mutable_data();
-  const py::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   for (std::size_t i = 0; i < count; ++i, crop += 3 * height * width) {
     input_kernels().gain(crop, height * width, gains.data() + 3 * i, crop);
     for (std::size_t y = 0; mirrored.data()[i] && y < height; ++y) {
@@ -48,7 +48,7 @@ Array<float> forward(Trainer& trainer, const Array<float>& parameters, const Arr
   Array<float> out({count, trainer.network().outputs()});
   float* const outputs = out.mutable_data();
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     trainer.forward(parameters.data(), inputs.data(), count, outputs, threads);
   }
   return out;
@@ -62,7 +62,7 @@ Array<float> backward(Trainer& trainer, const Array<float>& inputs,
   Array<float> out(trainer.parameter_count());
   float* const gradient = out.mutable_data();
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     trainer.backward(inputs.data(), output_gradient.data(), gradient, threads);
   }
   return out;

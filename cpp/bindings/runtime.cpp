@@ -1,5 +1,8 @@
 #include "huelex/runtime.hpp"
 
+#include <chrono>
+#include <thread>
+
 #include "bindings/common.hpp"
 #include "runtime/contention.hpp"
 
@@ -16,6 +19,16 @@ void check_signals() {
 }
 
 }  // namespace
+
+// Once Python is shutting down, it ends any other thread that asks for the GIL by unwinding its
+// stack, whose destructors need the GIL. Such a thread sleeps instead, as it does from Python 3.14.
+GilRelease::~GilRelease() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
 
 void register_runtime(py::module_& m) {
   main_thread =

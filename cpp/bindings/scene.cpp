@@ -14,7 +14,7 @@ void label_pictures(const Lexicon& lexicon, const Pixels& pixels, Bytes& out, in
   require(pixels.shape.size() >= 2, "context needs pictures, of shape (..., H, W, 3 or 4)");
   const auto labels = mutable_view(out);
   require(labels.size() == pixels.size(), "out needs one label per pixel");
-  const py::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   pixels.for_each_picture(200e3, threads, [&](const Image& image, std::size_t first, int team) {
     label_in_context(lexicon, image, estimate_light(image), &labels[first], team);
   });
@@ -30,7 +30,7 @@ py::list describe_all(const Lexicon& lexicon, const py::tuple& names, const Pixe
   std::vector<Region> regions(places.size());
   std::vector<float> shares(places.size() * lexicon.size());
   {
-    const py::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     describe(lexicon, image, places, regions.data(), shares.data(), threads);
   }
   const auto name = [&](std::uint8_t t) {
@@ -86,7 +86,7 @@ void register_scene(py::module_& m) {
             const Image& frame = pixels.picture();
             const auto labels = mutable_view(out);
             require(labels.size() == pixels.size(), "out needs one label per pixel");
-            const py::gil_scoped_release unlocked;
+            const GilRelease unlocked;
             self.label(frame, labels.data(), threads);
           },
           "pixels"_a, "out"_a.noconvert(), "threads"_a)

@@ -3,6 +3,7 @@
 #include "huelex/runtime.hpp"
 
 #ifdef _OPENMP
+#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 
@@ -38,11 +39,27 @@ int cores() noexcept {
   return count;
 }
 
-#ifndef __clang__
 // A forked child has none of libgomp's pooled threads and would wait for them for ever, even if it
-// was another library that started them. LLVM's runtime sees to this itself.
-const int fork_guard =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+// was another library that started them. So the pool is released before a fork. The libgomp that
+// PyTorch 2.6 and older load cannot do that, and under it a child keeps to one thread. LLVM's
+// runtime sees to all this itself.
+bool pool_is_lost = false;
+
+#ifndef __clang__
+// Found by name, since linking to it would keep this library from loading beside an old libgomp.
+decltype(&omp_pause_resource_all) find_pause() noexcept {
+  void* const pause = dlsym(RTLD_DEFAULT, "omp_pause_resource_all");
+  Dl_info found, in_use;
+  const bool same_library = pause && dladdr(pause, &found) &&
+                            dladdr(dlsym(RTLD_DEFAULT, "GOMP_parallel"), &in_use) &&
+                            found.dli_fbase == in_use.dli_fbase;
+  return same_library ? reinterpret_cast<decltype(&omp_pause_resource_all)>(pause) : nullptr;
+}
+
+const auto pause_pool = find_pause();
+const int fork_guard = pause_pool
+                           ? pthread_atfork([] { pause_pool(omp_pause_soft); }, nullptr, nullptr)
+                           : pthread_atfork(nullptr, nullptr, [] { pool_is_lost = true; });
 #endif
 
 }  // namespace
@@ -59,6 +76,7 @@ int max_workers(int threads) noexcept {
 }
 
 int startable_team(int team) noexcept {
+  if (pool_is_lost) return 1;
   thread_local int proven = 1;
   if (team <= proven) return team;
   const auto start = [](const auto& self, int left) -> int {
