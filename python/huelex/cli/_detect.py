@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from huelex.cli._options import (
+    input_file,
     lexicon_option,
     matrix_option,
     overwrite_option,
@@ -34,6 +35,7 @@ _SIZE = click.FloatRange(min=8)
     "-d",
     "--detector",
     "model",
+    type=input_file,
     default="road",
     show_default=True,
     metavar="NAME|FILE",
@@ -71,11 +73,9 @@ def command(
     SOURCE is a file, or camera:0 for the first camera. With no other output, a line of JSON for
     each object in each frame goes to standard output. For prototypes, not for safety use.
     """
-    from huelex.io import refuse_clashes
     from huelex.jobs import detect_media
     from huelex.recognition.detection import Detector, Tracker
 
-    refuse_clashes([output, lines], [model])
     given = {name: value for name, value in search.items() if value is not None}
     tracker = Tracker(Detector.load(model, lexicon), **given)
     report = detect_media(source, tracker, output, lines=lines, show=show, options=options)

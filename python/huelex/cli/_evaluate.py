@@ -20,7 +20,7 @@ from huelex.cli._model_options import (
     sources_argument,
     training_options,
 )
-from huelex.cli._options import overwrite_option, threads_option
+from huelex.cli._options import input_files, overwrite_option, threads_option
 
 
 @click.command("evaluate")
@@ -63,6 +63,7 @@ def command(
         jobs.evaluate_on_crops(
             one_folder(sources),
             lambda result: click.echo(json.dumps(result.summary()) if as_json else result),
+            inputs=input_files(),
             overwrite=overwrite,
             progress=True,
             **given,

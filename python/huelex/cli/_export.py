@@ -27,8 +27,6 @@ def command(
     source: str, output: Path, format: Literal["huelex", "onnx"] | None, overwrite: bool
 ) -> None:
     """Write a lexicon, classifier, detector or network for the C++ library, or as ONNX."""
-    from huelex.io import refuse_clashes
     from huelex.recognition.export import export
 
-    refuse_clashes([output], [source])
     export(source, output, overwrite, format=format)

@@ -8,6 +8,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from huelex.cli._options import input_file
+
 Command = Callable[..., None]
 FILE = click.Path(path_type=Path, readable=False)
 
@@ -76,7 +78,9 @@ filters_option = classifier_option(
 )
 classifier_settings = _together(
     classifier_option("--color", help="grey, rgb, hsv, lab or names.  [default: rgb]"),
-    classifier_option("-l", "--lexicon", metavar="NAME|FILE", help="The terms for --color names."),
+    classifier_option(
+        "-l", "--lexicon", type=input_file, metavar="NAME|FILE", help="The terms for --color names."
+    ),
     classifier_option("--epochs", type=click.IntRange(min=1), help="[default: the model's own]"),
     classifier_option(
         "--bits", type=click.Choice([32, 8]), help="CompactNet's inference.  [default: 32]"

@@ -9,6 +9,19 @@ import click
 
 import huelex
 
+_INPUTS = "huelex.inputs"
+
+
+def input_file(text: str) -> str:
+    """The type of an option that may name a file to read. No output then replaces that file."""
+    click.get_current_context().meta.setdefault(_INPUTS, []).append(text)
+    return text
+
+
+def input_files() -> tuple[str, ...]:
+    """What this command's options of the type `input_file` have named."""
+    return tuple(click.get_current_context().meta.get(_INPUTS, ()))
+
 
 def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give `command` those of its options that are fields of `RunOptions` as one, `options`."""
@@ -20,7 +33,7 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
         from huelex.jobs import RunOptions
 
         shared = {f.name: given.pop(f.name) for f in fields(RunOptions) if f.name in given}
-        command(**given, options=RunOptions(**shared, progress=True))
+        command(**given, options=RunOptions(**shared, inputs=input_files(), progress=True))
 
     return bundled
 
@@ -28,6 +41,7 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
 lexicon_option = click.option(
     "-l",
     "--lexicon",
+    type=input_file,
     default="photo",
     show_default=True,
     metavar="NAME|FILE",

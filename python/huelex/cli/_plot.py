@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from huelex import Lexicon
-from huelex.cli._options import lexicon_option, overwrite_option
+from huelex.cli._options import input_files, lexicon_option, overwrite_option
 
 _PICTURE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FIGURES = ("ellipsoids", "above", "chart", "memberships")
@@ -40,7 +40,14 @@ def command(
     """
     from huelex.plots.naming import save_figures
 
+    inputs = [*input_files(), *filter(None, (image, chart))]
     paths = save_figures(
-        lexicon, output, figures or _FIGURES, image=image, chart=chart, overwrite=overwrite
+        lexicon,
+        output,
+        figures or _FIGURES,
+        image=image,
+        chart=chart,
+        inputs=inputs,
+        overwrite=overwrite,
     )
     click.echo("\n".join(map(str, paths)))

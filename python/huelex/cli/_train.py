@@ -18,7 +18,7 @@ from huelex.cli._model_options import (
     sources_argument,
     training_options,
 )
-from huelex.cli._options import overwrite_option, threads_option
+from huelex.cli._options import input_files, overwrite_option, threads_option
 
 
 @click.command("train")
@@ -49,7 +49,7 @@ def command(sources: tuple[Path, ...], output: Path, detector: bool, **options: 
     run 'huelex evaluate SOURCE'. For a detector, each SOURCE is a CSV file of boxes, a folder with
     boxes.csv, or a folder with YOLO labels.
     """
-    given = given_options(options, detector=detector)
+    given = given_options(options, detector=detector) | {"inputs": input_files()}
     if detector:
         click.echo(jobs.train_on_scenes(sources, output, progress=True, **given))
     else:

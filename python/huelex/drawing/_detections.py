@@ -14,6 +14,7 @@ from huelex.recognition.detection import Detections
 
 Color = tuple[int, int, int]
 _BLACK, _WHITE, _GREY = (0, 0, 0), (255, 255, 255), (128, 128, 128)
+_MAX_TEXT_SIZE = 128  # pixels
 
 
 def draw_detections(
@@ -30,7 +31,7 @@ def draw_detections(
     if isinstance(image, np.ndarray) and np.may_share_memory(canvas, image):
         canvas = canvas.copy()
     height, width = canvas.shape[:2]
-    size = max(11, round(max(width, height) / 70))
+    size = max(11, min(round(max(width, height) / 70), min(width, height) // 2, _MAX_TEXT_SIZE))
     palette = dict(zip(lexicon.terms, map(tuple, lexicon.colors.tolist()), strict=True))
     captions = []
     for box, label, term in zip(found.boxes, found.labels, found.colors, strict=True):

@@ -13,6 +13,7 @@ from huelex.io import find_font, has_glyphs
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 _PAPER, _INK = (32, 32, 32), (235, 235, 235)
+_MAX_TEXT_SIZE = 64  # pixels; reached at 4K, and keeps a panorama's bar from growing both ways
 
 
 @lru_cache(maxsize=512)
@@ -29,7 +30,7 @@ def draw_legend(terms: Sequence[str], colors: NDArray[np.uint8], width: int) -> 
 
     A term that no installed font can write is shown as its colour's code.
     """
-    size = max(10, round(width / 64))
+    size = min(max(10, round(width / 64)), _MAX_TEXT_SIZE)
     terms = [
         term if has_glyphs(font_for(term, size), term) else format_color(color)
         for term, color in zip(terms, colors, strict=True)

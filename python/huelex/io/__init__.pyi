@@ -1,5 +1,6 @@
 from ._camera import camera_index as camera_index
 from ._camera import read_camera as read_camera
+from ._cleanup import on_termination as on_termination
 from ._clip import Clip as Clip
 from ._clip import DamagedVideoError as DamagedVideoError
 from ._clip import Matrix as Matrix
@@ -13,15 +14,17 @@ from ._formats import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from ._formats import picture_format as picture_format
 from ._latest_frame import LatestFrame as LatestFrame
 from ._output import atomic_output as atomic_output
-from ._output import check_output as check_output
-from ._output import refuse_clashes as refuse_clashes
-from ._output import resumable_output as resumable_output
+from ._output import check_outputs as check_outputs
+from ._output import errors_naming as errors_naming
+from ._output import standard_output as standard_output
+from ._output import temporary_beside as temporary_beside
 from ._pixels import as_pixels as as_pixels
 from ._reading import read_video as read_video
 from ._records import Cell as Cell
 from ._records import Format as Format
 from ._records import Records as Records
 from ._records import format_for as format_for
+from ._resumable import resumable_output as resumable_output
 from ._tables import MAX_TABLE_BYTES as MAX_TABLE_BYTES
 from ._tables import Row as Row
 from ._tables import as_text as as_text

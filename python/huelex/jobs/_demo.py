@@ -3,10 +3,9 @@
 import time
 from itertools import count, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from huelex.drawing import Painter, demo_clip
-from huelex.io import read_video
+from huelex.io import check_outputs, read_video, temporary_beside
 from huelex.io.video import VideoWriter
 from huelex.jobs._label import label_media
 from huelex.jobs._options import DEFAULTS, RunOptions
@@ -23,8 +22,9 @@ def run_demo(lexicon: Lexicon, output: Path | None, options: RunOptions = DEFAUL
     if output is None:
         names = (Path(f"huelex-demo{f'-{n}' * (n > 1)}.mp4") for n in count(1))
         output = next(name for name in names if options.overwrite or not name.exists())
-    with TemporaryDirectory() as folder:
-        source, clip = Path(folder, "clip.mp4"), demo_clip()
+    check_outputs([output], options.inputs, options.overwrite)
+    with temporary_beside(output.resolve(), output) as source:
+        clip = demo_clip()
         with VideoWriter(source, "mp4", clip, options.threads) as writer:
             for frame in clip:
                 writer.write(frame.rgb(), frame.time or 0.0)

@@ -1,6 +1,5 @@
 """The colour of boxes and masks in picture files, as a table."""
 
-import sys
 import threading
 from array import array
 from collections import defaultdict
@@ -18,7 +17,15 @@ from tqdm import tqdm
 from huelex._typing import StrPath
 from huelex.color import Box, Frame
 from huelex.datasets import CORNERS, PictureBoxes, pictures_in, read_picture_boxes
-from huelex.io import Cell, Format, Records, atomic_output, format_for, refuse_clashes
+from huelex.io import (
+    Cell,
+    Format,
+    Records,
+    atomic_output,
+    check_outputs,
+    format_for,
+    standard_output,
+)
 from huelex.io.image import read_mask
 from huelex.jobs._options import DEFAULTS, RunOptions
 from huelex.jobs._runner import Job, run_sources
@@ -66,11 +73,13 @@ def write_descriptions(
     columns = ["file", "label", *CORNERS, "term", "confidence", "runner_up", *lexicon.terms]
     records = Records(columns, format_for(output, format))
     regions, count = _gather([Path(path) for path in pictures], boxes, masks, table)
-    refuse_clashes([output], [*regions, *masks, *([table] if table else []), *options.inputs])
+    inputs = [*pictures, *regions, *masks, *([table] if table else []), *options.inputs]
+    check_outputs([output], inputs, options.overwrite)
 
     with ExitStack() as stack:
-        out: IO[bytes] = sys.stdout.buffer
-        if output is not None:
+        if output is None:
+            out = stack.enter_context(standard_output())
+        else:
             temporary = stack.enter_context(atomic_output(output, options.overwrite))
             out = stack.enter_context(temporary.open("wb"))
         spool = _Spool(stack.enter_context(SpooledTemporaryFile(_MAX_SPOOL_MEMORY)), records, count)

@@ -6,7 +6,7 @@ from typing import Any
 
 from huelex._typing import StrPath
 from huelex.datasets import read_crops, read_scenes
-from huelex.io import refuse_clashes
+from huelex.io import check_outputs, find_pictures
 from huelex.plots import check_figure, save_figure
 from huelex.plots.recognition import plot_filters, plot_roc
 from huelex.recognition import Classifier, Detector, Evaluation, cross_validate, evaluate, load
@@ -24,6 +24,7 @@ def evaluate_on_crops(
     roc: StrPath | None = None,
     filters: StrPath | None = None,
     threads: int | None = None,
+    inputs: Sequence[StrPath] = (),
     overwrite: bool = False,
     progress: bool = False,
     **settings: Any,
@@ -31,14 +32,15 @@ def evaluate_on_crops(
     """Cross-validate a kind of classifier, or test a saved one, on a folder for each class.
 
     `report` gets the result before the figures `roc` and `filters` are made, which may take one
-    more fit. `settings` are the parameters of a new classifier.
+    more fit. `settings` are the parameters of a new classifier, and `inputs` other files that the
+    run reads.
     """
     saved = model.lower() not in KINDS
     classifier = _saved(model, bool(folds or settings)) if saved else create(model, **settings)
     for figure in filter(None, (roc, filters)):
-        check_figure(figure, overwrite)
-    crops, labels, groups, paths = read_crops(folder, classifier.input_size, progress=progress)
-    refuse_clashes([roc, filters], [model, *paths])
+        check_figure(figure)
+    check_outputs([roc, filters], [model, *find_pictures(folder), *inputs], overwrite)
+    crops, labels, groups, _ = read_crops(folder, classifier.input_size, progress=progress)
 
     if saved:
         result = evaluate(classifier, crops, labels, threads=threads)

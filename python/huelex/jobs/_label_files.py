@@ -12,7 +12,14 @@ from PIL import Image
 from huelex._typing import StrPath
 from huelex.drawing import Letterbox
 from huelex.io import Clip
-from huelex.jobs._sinks import PICTURE_FORMATS, Sink, Write, known_suffix, require_still
+from huelex.jobs._sinks import (
+    PICTURE_FORMATS,
+    Sink,
+    Write,
+    known_suffix,
+    require_still,
+    save_picture,
+)
 from huelex.naming import UNLABELED, Lexicon
 
 LabelArray = NDArray[np.uint8]
@@ -50,7 +57,7 @@ def _save_palette_png(file: Path, labels: LabelArray, lexicon: Lexicon, terms: s
     picture.putpalette(palette.tobytes())
     info = PngInfo()
     info.add_text("terms", terms)
-    picture.save(file, pnginfo=info, transparency=UNLABELED, **PICTURE_FORMATS[".png"])
+    save_picture(picture, file, pnginfo=info, transparency=UNLABELED, **PICTURE_FORMATS[".png"])
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 from tqdm import tqdm
@@ -10,7 +11,7 @@ from huelex._typing import StrPath
 from huelex.color import Box
 from huelex.datasets import read_examples
 from huelex.fitting import agreement, fit
-from huelex.io import check_output
+from huelex.io import check_outputs, find_pictures
 from huelex.jobs._options import RunOptions
 from huelex.naming import Lexicon
 
@@ -26,7 +27,8 @@ def write_fitted(
 
     Returns the lexicon, and its agreement with the examples.
     """
-    check_output(output, options.overwrite)
+    files = find_pictures(source) if Path(source).is_dir() else [Path(source)]
+    check_outputs([output], [*files, *options.inputs], options.overwrite)
     bar = partial(tqdm, unit="picture", disable=None if options.progress else True, leave=False)
     colors, weights, terms = read_examples(source, bar)
     lexicon = fit(colors, weights, terms, method, threads=options.threads, **settings)
@@ -45,7 +47,7 @@ def write_taught(
     **settings: Any,
 ) -> Lexicon:
     """Teach a term, with the `settings` of `Lexicon.teach`, and save the new lexicon."""
-    check_output(output, options.overwrite)
+    check_outputs([output], [*examples, *masks, *options.inputs], options.overwrite)
     taught = lexicon.teach(
         term,
         list(examples),

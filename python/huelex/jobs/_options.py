@@ -1,14 +1,18 @@
 """The settings that every job shares."""
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from huelex._typing import StrPath
+from huelex.color import as_threads
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from huelex.io import Matrix
+
+_MAX_THREADS = max(32, os.cpu_count() or 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +42,10 @@ class RunOptions:
     overwrite: bool = False
     inputs: tuple[StrPath, ...] = ()
     progress: bool = False
+
+    def __post_init__(self) -> None:
+        # It is only a bound, and codecs and pools start every thread that they are given.
+        object.__setattr__(self, "threads", min(as_threads(self.threads), _MAX_THREADS) or None)
 
 
 DEFAULTS = RunOptions()

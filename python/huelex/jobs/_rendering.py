@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from huelex._typing import StrPath
 from huelex.color import Frame
-from huelex.io import DamagedVideoError, Matrix, Window, refuse_clashes
+from huelex.io import DamagedVideoError, Matrix, Window, check_outputs
 from huelex.jobs._options import RunOptions
 from huelex.jobs._report import Report
 from huelex.jobs._runner import Job, run_source
@@ -37,7 +37,8 @@ def run(
 
     Decoding and encoding overlap with it. A camera, or a video that is only shown, is live: the
     newest frame is taken and older ones are dropped. Closing the window ends a run normally, and
-    so does Ctrl-C in a live run. Any other interruption leaves no file.
+    so does Ctrl-C in a live run, whose recording is also finished on SIGTERM. Any other
+    interruption leaves no file.
 
     Parameters
     ----------
@@ -84,8 +85,8 @@ def render(
     """Do the work of `run`. Each of `sinks` takes each frame's result itself."""
     origin = as_source(source)
     paths = [path for path in (output, *(sink.path for sink in sinks)) if path is not None]
-    refuse_clashes(paths, [*files_of([origin]), *options.inputs])
     picture = None if output is None else picture_sink(output, options.threads)
+    check_outputs(paths, [*files_of([origin]), *options.inputs], options.overwrite)
     only_shown = show and not picture and not sinks
 
     with Window() if show else nullcontext() as window:

@@ -65,6 +65,7 @@ def run_sources(
         return
     own = options.executor is None
     for_worker = replace(options, executor=None, threads=1)
+    run = os.urandom(16)
     with ExitStack() as stack:
         executor = stack.enter_context(_executor(options.executor, workers))
         sent = job if isinstance(executor, ThreadPoolExecutor) else pickle.dumps(job)
@@ -77,7 +78,7 @@ def run_sources(
                 if own and len(group) == 1 and _moves(group[0]):
                     pending.append(group[0])
                 else:
-                    pending.append(executor.submit(_run_task, sent, group, for_worker))
+                    pending.append(executor.submit(_run_task, sent, group, for_worker, run))
             if not pending:
                 return
             if isinstance(task := pending[0], Source):
@@ -101,7 +102,7 @@ def _executor(given: Executor | str | None, workers: int) -> Iterator[Executor]:
             yield pool
     elif isinstance(given, str):
         with require("distributed", "cluster").Client(given, set_as_default=False) as client:
-            yield client.get_executor(pure=False)
+            yield client.get_executor()
     else:
         yield given
 
@@ -113,7 +114,10 @@ def _foreign_result(task: Future[list[R]]) -> list[R]:
         raise OSError(f"the workers failed: {type(error).__name__}: {error}") from error
 
 
-def _run_task(job: Job[R] | bytes, sources: list[Source], options: RunOptions) -> list[R]:
+def _run_task(
+    job: Job[R] | bytes, sources: list[Source], options: RunOptions, _run: bytes
+) -> list[R]:
+    """`_run` is new for each run: Dask would answer the same arguments from memory."""
     ready: Job[R] = _received(job) if isinstance(job, bytes) else job
     return [result for each in sources for result in run_source(ready, each, options, "inline")]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from huelex._typing import StrPath
-from huelex.io import Cell, Format, refuse_clashes
+from huelex.io import Cell, Format, check_outputs
 from huelex.jobs._options import RunOptions
 from huelex.jobs._runner import run_sources
 from huelex.jobs._sources import Feed, files_of, find_sources
@@ -163,7 +163,7 @@ def tabulate_shares(
 
     from huelex.plots import plotting_shares
 
-    refuse_clashes([output, plot], [*files_of(sources), *options.inputs])
+    check_outputs([output, plot], [*files_of(sources), *options.inputs], options.overwrite)
     with plotting_shares(plot, job.lexicon, options.overwrite) as chart:
 
         def add(row: ShareRow) -> None:

@@ -1,8 +1,8 @@
 """Where each frame's result goes: a picture, a video or lines of text."""
 
-import sys
+import io
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -14,7 +14,7 @@ from PIL import Image
 from huelex._typing import StrPath
 from huelex.color import Frame
 from huelex.drawing import Letterbox
-from huelex.io import Clip, atomic_output, suffix_of
+from huelex.io import Clip, atomic_output, errors_naming, standard_output, suffix_of
 
 T = TypeVar("T")
 RGBArray = NDArray[np.uint8]
@@ -52,14 +52,14 @@ class Sink(Generic[T]):
             with self.start(Path(), clip) as write:
                 yield write
             return
-        with atomic_output(self.path, overwrite) as file:
-            try:
-                with self.start(file, clip) as write:
-                    yield write
-            except OSError as error:
-                if file.name not in str(error.filename):
-                    raise
-                raise OSError(error.errno, error.strerror, str(self.path)) from error
+        path = self.path
+        with atomic_output(path, overwrite) as file, self.start(file, clip) as write:
+
+            def write_or_name(frame: Frame, result: T) -> None:
+                with errors_naming(path):  # Several sinks are open at once.
+                    write(frame, result)
+
+            yield write_or_name
 
 
 def picture_sink(path: StrPath, threads: int | None = None) -> Sink[RGBArray]:
@@ -70,7 +70,7 @@ def picture_sink(path: StrPath, threads: int | None = None) -> Sink[RGBArray]:
     def start(file: Path, clip: Clip) -> Iterator[Write[RGBArray]]:
         if suffix in PICTURE_FORMATS:
             require_still(path, clip, ".mp4")
-            yield lambda _, rgb: Image.fromarray(rgb).save(file, **PICTURE_FORMATS[suffix])
+            yield lambda _, rgb: save_picture(Image.fromarray(rgb), file, **PICTURE_FORMATS[suffix])
             return
         from huelex.io.video import VideoWriter
 
@@ -86,10 +86,23 @@ def text_sink(path: StrPath | None, text: Callable[[Frame, T], str]) -> Sink[T]:
 
     @contextmanager
     def start(file: Path, _: Clip) -> Iterator[Write[T]]:
-        with nullcontext(sys.stdout) if path is None else file.open("w", encoding="utf-8") as out:
-            yield lambda frame, result: print(text(frame, result), end="", file=out, flush=not path)
+        with standard_output() if path is None else file.open("wb") as out:
+
+            def write(frame: Frame, result: T) -> None:
+                out.write(text(frame, result).encode())
+                if path is None:
+                    out.flush()
+
+            yield write
 
     return Sink(path, start)
+
+
+def save_picture(picture: Image.Image, file: Path, **settings: Any) -> None:
+    """Encode in memory. Given a file, some of Pillow's encoders miss a last write that is cut."""
+    encoded = io.BytesIO()
+    picture.save(encoded, **settings)
+    file.write_bytes(encoded.getbuffer())
 
 
 def known_suffix(path: StrPath, known: Sequence[str]) -> str:

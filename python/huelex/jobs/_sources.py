@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple, Self
 
 from huelex._typing import StrPath
 from huelex.color import Frame
-from huelex.io import LatestFrame, camera_index, read_camera, read_video, walk
+from huelex.io import LatestFrame, camera_index, on_termination, read_camera, read_video, walk
 from huelex.jobs._options import RunOptions
 
 Pace = Literal["inline", "ahead", "realtime"]
@@ -62,7 +62,8 @@ class Feed:
     """An open source. Iterate over its frames once, in a `with` block.
 
     A camera, or a video at the pace "realtime", is live: the newest frame is taken, older ones
-    are dropped, and a first Ctrl-C ends the frames instead of the program.
+    are dropped, and a first Ctrl-C ends the frames instead of the program. So does SIGTERM, which
+    takes effect when the block has ended.
 
     Attributes
     ----------
@@ -85,12 +86,15 @@ class Feed:
                 full_range=options.full_range,
                 threads=options.threads,
             )
-        self._pace = "inline" if self.clip.still else pace
+        self._camera = isinstance(source.location, int)
+        self._pace = "realtime" if self._camera else "inline" if self.clip.still else pace
         self._latest: LatestFrame | None = None
         self._stop: threading.Event | None = None
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
+        if self._pace == "realtime":
+            self._stop = self._stack.enter_context(_stop_on_signal())
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -109,10 +113,8 @@ class Feed:
         return self._stop is not None and self._stop.is_set()
 
     def __iter__(self) -> Iterator[Frame]:
-        camera = isinstance(self.source.location, int)
-        if camera or self._pace == "realtime":
-            self._stop = self._stack.enter_context(_stop_on_interrupt())
-            latest = LatestFrame(self.clip, paced=not camera, stop=self._stop)
+        if self._pace == "realtime":
+            latest = LatestFrame(self.clip, paced=not self._camera, stop=self._stop)
             self._latest = self._stack.enter_context(latest)
             for frame, self.arrived in latest:
                 yield frame
@@ -130,19 +132,26 @@ class Feed:
 
 
 @contextmanager
-def _stop_on_interrupt() -> Iterator[threading.Event]:
-    """Turn a first Ctrl-C into an event, so that a recording ends between two frames."""
-    pressed = threading.Event()
+def _stop_on_signal() -> Iterator[threading.Event]:
+    """Turn a signal into an event, so that a recording ends between two frames."""
+    stop, postponed = threading.Event(), list[int]()
     if threading.current_thread() is not threading.main_thread():
-        yield pressed
+        yield stop
         return
 
-    def note(*_: object) -> None:
-        pressed.set()
+    def interrupt(*_: object) -> None:
+        stop.set()
         signal.signal(signal.SIGINT, previous)
 
-    previous = signal.signal(signal.SIGINT, note)
+    def terminate(number: int) -> None:
+        stop.set()
+        postponed.append(number)
+
+    previous = signal.signal(signal.SIGINT, interrupt)
     try:
-        yield pressed
+        with on_termination(terminate):
+            yield stop
     finally:
         signal.signal(signal.SIGINT, previous)
+        if postponed:
+            signal.raise_signal(postponed[0])

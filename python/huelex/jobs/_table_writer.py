@@ -1,17 +1,24 @@
 """Writing a job's rows for many files as a table, in a way that a stopped run can continue."""
 
 import json
-import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
 from itertools import groupby
 from typing import BinaryIO, NamedTuple, Protocol, TypeVar
 
 from tqdm import tqdm
 
 from huelex._typing import StrPath
-from huelex.io import Cell, Format, Records, format_for, refuse_clashes, resumable_output
+from huelex.io import (
+    Cell,
+    Format,
+    Records,
+    check_outputs,
+    format_for,
+    resumable_output,
+    standard_output,
+)
 from huelex.jobs._options import RunOptions
 from huelex.jobs._runner import Job, run_sources
 from huelex.jobs._sources import Source, files_of
@@ -84,7 +91,7 @@ def write_table(
     records = Records(job.columns(), format_for(output, format))
     if resume and output is None:
         raise ValueError("only a file can be resumed: give -o FILE")
-    refuse_clashes([output], [*files_of(sources), *options.inputs])
+    check_outputs([output], [*files_of(sources), *options.inputs], options.overwrite)
     if not sources:
         raise ValueError("found no pictures or videos")
     failed = 0
@@ -97,14 +104,14 @@ def write_table(
 
     settings = json.dumps({"version": 1, **job.settings()})
     with (
-        nullcontext(sys.stdout.buffer)
+        standard_output()
         if output is None
         else resumable_output(output, settings, resume, options.overwrite)
     ) as out:
-        done = _keep_finished(out, records, job, note) if resume else set()
-        if output is None or not out.tell():
-            out.write(records.header.encode())
+        done = _keep_finished(out, records, job, sources, note) if resume else set()
         remaining = [s for s in sources if not done or records.as_written(s.name) not in done]
+        # The header waits for the first row, so that a run that gets none leaves no file.
+        header = records.header.encode() if output is None or not out.tell() else b""
         hidden = None if options.progress and not out.isatty() else True
         with (
             closing(run_sources(job, remaining, options)) as rows,
@@ -112,24 +119,32 @@ def write_table(
         ):
             for _, of_one_file in groupby(rows, lambda row: row.file):
                 for count, row in enumerate(of_one_file, 1):
-                    out.write(records.line(job.to_cells(row)).encode())
+                    out.write(header + records.line(job.to_cells(row)).encode())
+                    header = b""
                     note(row)
                     if count % _ROWS_BETWEEN_NOTES == 0:
                         bar.set_postfix_str(f"row {count}")
-                if output is None:
-                    out.flush()
+                out.flush()
                 bar.update()
+        out.write(header)
     return FileCount(len(done) + len(remaining), failed)
 
 
 def _keep_finished(
-    file: BinaryIO, records: Records, job: TableJob[R], note: Callable[[R], None]
+    file: BinaryIO,
+    records: Records,
+    job: TableJob[R],
+    sources: Sequence[Source],
+    note: Callable[[R], None],
 ) -> set[str]:
     """Cut off the last file's rows, which may be incomplete, and name the files before it."""
-    end, last = 0, None
+    names = {records.as_written(source.name) for source in sources}
+    end, last, shared = 0, None, False
     for start, row in _stored_rows(file, records, job):
         if row.file != last:
-            end, last = start, row.file
+            end, last, shared = start, row.file, shared or row.file in names
+    if last is not None and not shared:
+        raise ValueError(f"cannot resume {file.name}: it was begun on other files, such as {last}")
     file.truncate(end)
     done = set()
     for _, row in _stored_rows(file, records, job):

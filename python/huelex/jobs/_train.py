@@ -7,11 +7,24 @@ from typing import Any
 
 from huelex._typing import StrPath
 from huelex.datasets import read_crops, read_scenes
-from huelex.io import check_output, refuse_clashes
+from huelex.io import check_outputs, find_pictures, suffix_of
 from huelex.plots import check_figure, save_figure
 from huelex.plots.recognition import plot_filters
 from huelex.recognition import Detector
 from huelex.recognition.classifiers import create
+
+_LABEL_SUFFIXES = (
+    ".csv",
+    ".data",
+    ".ini",
+    ".json",
+    ".names",
+    ".tsv",
+    ".txt",
+    ".xml",
+    ".yaml",
+    ".yml",
+)
 
 
 def train_on_crops(
@@ -21,20 +34,21 @@ def train_on_crops(
     kind: str = "compact",
     filters: StrPath | None = None,
     threads: int | None = None,
+    inputs: Sequence[StrPath] = (),
     overwrite: bool = False,
     progress: bool = False,
     **settings: Any,
 ) -> str:
     """Fit a classifier to a folder for each class, save it, and return a line about it.
 
-    `filters` is a file for a figure of its filters, and `settings` are its parameters.
+    `filters` is a file for a figure of its filters, and `settings` are its parameters. `inputs`
+    are other files that the run reads.
     """
     model = create(kind, **settings)
-    check_output(output, overwrite)
     if filters:
-        check_figure(filters, overwrite)
-    crops, labels, _, paths = read_crops(folder, model.input_size, progress=progress)
-    refuse_clashes([output, filters], paths)
+        check_figure(filters)
+    check_outputs([output, filters], [*find_pictures(folder), *inputs], overwrite)
+    crops, labels, _, _ = read_crops(folder, model.input_size, progress=progress)
     model.fit(crops, labels, threads=threads, progress=progress).save(output, overwrite)
     if filters:
         save_figure(plot_filters(model), filters, overwrite)
@@ -47,6 +61,7 @@ def train_on_scenes(
     *,
     classes: Mapping[str, Sequence[str]] | None = None,
     ignore: Sequence[str] = (),
+    inputs: Sequence[StrPath] = (),
     overwrite: bool = False,
     **settings: Any,
 ) -> str:
@@ -54,10 +69,12 @@ def train_on_scenes(
 
     `settings` are those of `Detector.train`.
     """
-    check_output(output, overwrite)
+    # A set's label files may lie anywhere, and name each other.
+    if suffix_of(output) in _LABEL_SUFFIXES and Path(output).exists():
+        raise ValueError(f"{output} may hold labels, and an input is never overwritten")
+    check_outputs([output], [*sources, *inputs], overwrite)
     scenes = read_scenes(*sources, classes=classes, ignore=ignore)
-    tables = [Path(source) / "boxes.csv" for source in sources]
-    refuse_clashes([output], [*sources, *tables, *(str(scene.image) for scene in scenes)])
+    check_outputs([output], (str(scene.image) for scene in scenes), overwrite)
     detector = Detector.train(scenes, **settings)
     detector.save(output, overwrite)
     counts = Counter(label for scene in scenes for label in scene.labels)

@@ -1,5 +1,6 @@
 """What all figures share: making them, writing terms on them, and saving them."""
 
+import io
 import logging
 from math import ceil
 from typing import TYPE_CHECKING, Any
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from huelex._extras import require
 from huelex._typing import StrPath
 from huelex.color import format_color
-from huelex.io import atomic_output, check_output, find_font, suffix_of
+from huelex.io import atomic_output, find_font, suffix_of
 from huelex.naming import Lexicon
 
 if TYPE_CHECKING:
@@ -17,17 +18,19 @@ SUFFIXES = (".png", ".svg", ".pdf")
 _log = logging.getLogger(__name__)
 
 
-def check_figure(path: StrPath, overwrite: bool = False) -> None:
-    """Refuse now what `save_figure` would refuse after the work."""
+def check_figure(path: StrPath) -> None:
+    """Refuse, before the work, a figure that cannot be drawn in the format of `path`."""
     require("matplotlib", "plot")
     if suffix_of(path) not in SUFFIXES:
         raise ValueError(f"cannot write {path}: its name must end in .png, .svg or .pdf")
-    check_output(path, overwrite)
 
 
 def save_figure(figure: "Figure", path: StrPath, overwrite: bool = False) -> None:
+    """Draw in memory, and then write: matplotlib's PDF writer hides why a write failed."""
+    drawn = io.BytesIO()
+    figure.savefig(drawn, format=suffix_of(path)[1:], dpi=120)
     with atomic_output(path, overwrite) as temporary:
-        figure.savefig(temporary, dpi=120)
+        temporary.write_bytes(drawn.getbuffer())
 
 
 def new_figure(width: float, height: float) -> "Figure":

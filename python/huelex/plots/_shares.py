@@ -104,7 +104,7 @@ class SharesPlot:
 @contextmanager
 def plotting_shares(path: Path, lexicon: Lexicon, overwrite: bool = False) -> Iterator[SharesPlot]:
     """Give a plot to add rows to, and save it as the block ends. The name is checked first."""
-    check_figure(path, overwrite)
+    check_figure(path)
     plot = SharesPlot(lexicon)
     yield plot
     save_figure(plot.figure(), path, overwrite)

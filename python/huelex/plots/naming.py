@@ -1,5 +1,6 @@
 """Figures of a lexicon, after Figures 2, 3 and 5 of the paper."""
 
+from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from scipy.spatial import ConvexHull
 
 from huelex._typing import StrPath
 from huelex.color import ImageLike, convert, to_rgb
-from huelex.io import as_pixels, check_output
+from huelex.io import as_pixels, check_outputs
 from huelex.naming import Doubles, Lexicon, grey_line, rgb_grid, rotation
 from huelex.plots._figures import SUFFIXES, add_legend, lettering_for, new_figure, save_figure
 from huelex.plots._munsell import munsell_chart
@@ -120,11 +121,13 @@ def save_figures(
     *,
     image: "ImageLike | None" = None,
     chart: "ImageLike | None" = None,
+    inputs: Sequence[StrPath] = (),
     overwrite: bool = False,
 ) -> list[Path]:
     """Write `figures` as PNG files to the folder `output`, and return their paths.
 
-    If `output` ends in .png, .svg or .pdf, it is the file for a single figure.
+    If `output` ends in .png, .svg or .pdf, it is the file for a single figure. No figure
+    replaces one of `inputs`.
     """
     makers = {
         "ellipsoids": lambda: plot_ellipsoids(lexicon),
@@ -138,12 +141,14 @@ def save_figures(
     if output.suffix.lower() in SUFFIXES:
         if len(figures) != 1:
             raise ValueError(f"{output} holds one figure: name one of {', '.join(FIGURES)}")
-        drawn = {output: makers[figures[0]]()}
+        names, missing = {output: figures[0]}, []
     else:
-        drawn = {output / f"{name}.png": makers[name]() for name in figures}
+        names = {output / f"{name}.png": name for name in figures}
+        missing = [folder for folder in (output, *output.parents) if not folder.exists()]
+    check_outputs(missing[-1:] or names, inputs, overwrite)
+    drawn = {path: makers[name]() for path, name in names.items()}
+    if missing:
         output.mkdir(parents=True, exist_ok=True)
-    for path in drawn:
-        check_output(path, overwrite)
     for path, figure in drawn.items():
         save_figure(figure, path, overwrite)
     return list(drawn)

@@ -8,7 +8,7 @@ import numpy as np
 from huelex import _core, naming, nn
 from huelex._typing import StrPath
 from huelex.color import choice, view_pixels
-from huelex.io import atomic_output, check_output
+from huelex.io import atomic_output, check_outputs
 from huelex.recognition import classifiers
 from huelex.recognition.classifiers import Classifier
 from huelex.recognition.detection import Detector, shipped_detectors
@@ -36,7 +36,7 @@ def export(
     """
     usual = "onnx" if Path(path).suffix.lower() == ".onnx" else "huelex"
     as_onnx = FORMATS[choice("format", format or usual, FORMATS)] == "onnx"
-    check_output(path, overwrite)
+    check_outputs([path], [] if isinstance(source, _Model) else [source], overwrite)
     model = _load(source)
     if as_onnx:
         data = _to_onnx(model).SerializeToString()

@@ -1,0 +1,312 @@
+"""No command loses or cuts a file: on a full disk, on a signal, or by replacing its own input."""
+
+import os
+import random
+import re
+import resource
+import signal
+import subprocess
+import sys
+import threading
+import time
+import warnings
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import huelex
+from huelex.jobs import _evaluate, _lexicons, _train
+from huelex.jobs._sources import Feed
+from huelex.media import write_shares
+from tests.cli.commands import fails, huelex_command, start, succeeds, wait_for
+from tests.io.videos import noise, write_video
+
+TRAIN = "train crops -m scnn --epochs 1"
+# The last word of each is the output under test.
+WRITERS = [
+    *(f"label p.png -o out/o.{kind}" for kind in ("png", "jpg", "bmp", "webp", "tif")),
+    *(f"label v.mp4 -o out/o.{kind}" for kind in ("mp4", "mov", "mkv")),
+    "label p.png --labels out/o.png",
+    "label v.mp4 --labels out/o.npy",
+    "label v.mp4 --labels out/o.mkv",
+    "shares crops -o out/o.csv",
+    "shares v.mp4 -o out/o.jsonl",
+    "shares v.mp4 --plot out/o.svg",
+    "describe crops -o out/o.csv",
+    "detect p.png -o out/o.jpg",
+    "detect v.mp4 -o out/o.mp4",
+    "detect p.png --threshold 0 --json out/o.jsonl",
+    "fit names.csv -o out/o.json",
+    "teach teal 008080 -o out/o.json",
+    "plot chart -o out/o.png",
+    "export photo -o out/o.huelex",
+    "export road -o out/o.huelex",
+    "export m.huelex -o out/o.onnx",
+    f"{TRAIN} -o out/o.huelex",
+    "evaluate crops -m m.huelex --roc out/o.pdf",
+    "evaluate crops -m m.huelex --filters out/o.png",
+]
+SLOW = [
+    "train boxes.csv --detector -o out/o.huelex",
+    "demo -o out/o.mp4",
+    f"{TRAIN} -o out/m.huelex --filters out/o.png",
+]
+OLD = b"the old file"
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("inputs"), np.random.default_rng(0)
+    cells = rng.integers(0, 256, (15, 20, 3), np.uint8)
+    Image.fromarray(cells.repeat(16, 0).repeat(16, 1)).save(folder / "p.png")
+    write_video(folder / "v.mp4", 8, draw=noise)
+    for name in ("red", "blue"):
+        (folder / "crops" / name).mkdir(parents=True)
+        for index in range(4):
+            Image.new("RGB", (32, 32), name).save(folder / f"crops/{name}/{index}.png")
+    (folder / "names.csv").write_text("name,hex\nred,#c81e28\nblue,#1e28c8\n")
+    (folder / "boxes.csv").write_text("file,label,x0,y0,x1,y1\np.png,car,10,10,90,60\n")
+    Image.new("L", (320, 240), 255).save(folder / "mask.png")
+    huelex.load().save(folder / "l.json")
+    succeeds("train", folder / "crops", "-m", "scnn", "--epochs", 1, "-o", folder / "m.huelex")
+    succeeds("export", "road", "-o", folder / "d.huelex")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _among_the_inputs(inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("out").mkdir()
+    for path in inputs.iterdir():
+        Path(path.name).symlink_to(path)
+
+
+def files():
+    """The names in the output folder, but for rows that are kept for --resume."""
+    return sorted(path.name for path in Path("out").iterdir() if ".partial" not in path.name)
+
+
+@contextmanager
+def room_for(size):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("line", WRITERS)
+def test_a_full_disk_keeps_the_old_file(line):
+    words = [*line.split(), "--overwrite"]
+    output = Path(words[-2])
+    succeeds(*words)
+    size = output.stat().st_size
+    output.write_bytes(OLD)
+    for room in (0, size // 2, size - 8):
+        with room_for(room):
+            message = fails(*words)
+        assert f"{output}: File too large" in message
+        assert output.read_bytes() == OLD
+        assert files() == [output.name]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
+@pytest.mark.parametrize("line", WRITERS)
+def test_a_signal_at_the_last_moment_keeps_the_old_file(line, number):
+    output = Path(line.split()[-1])
+    output.write_bytes(OLD)
+    if (child := os.fork()) == 0:  # Far quicker than starting Python each time.
+        status = 1
+        try:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            os.fsync = lambda _: signal.raise_signal(number)
+            status = huelex_command(*line.split(), "--overwrite").exit_code
+        finally:
+            os._exit(status)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert status == (130 if number == signal.SIGINT else -number)
+    assert output.read_bytes() == OLD
+    assert files() == [output.name]
+
+
+def start_writing(*words):
+    """Start a command, and wait until it has written something."""
+    process = start(*words, "--overwrite")
+
+    def written():
+        assert process.poll() is None, process.communicate()
+        with suppress(FileNotFoundError):
+            return any(path.stat().st_size > len(OLD) for path in Path("out").glob("*"))
+
+    wait_for(written)
+    return process
+
+
+@pytest.fixture
+def long_video():
+    part = write_video(Path("long.h264"), 10, draw=noise)
+    part.write_bytes(part.read_bytes() * 3000)
+    return part
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "label long.h264 --labels out/l.npy -o out/o.mp4",
+        "detect long.h264 --json out/l.jsonl -o out/o.mkv",
+        "demo -o out/o.mp4",
+    ],
+)
+@pytest.mark.usefixtures("long_video")
+def test_a_signal_in_the_middle_of_the_work_leaves_nothing(line, number):
+    output = Path(line.split()[-1])
+    output.write_bytes(OLD)
+    process = start_writing(*line.split())
+    time.sleep(random.Random(f"{line}{number}").uniform(0, 0.1))
+    process.send_signal(number)
+    assert process.communicate()[1].strip() in ("", "Interrupted.")
+    assert process.returncode in (130, -number)
+    assert output.read_bytes() == OLD
+    assert files() == [output.name]
+
+
+def test_the_next_run_removes_what_a_killed_one_left(long_video):
+    process = start_writing("label", long_video, "-o", "out/o.mp4")
+    [hidden] = files()
+    succeeds("label", "v.mp4", "-o", "out/o.mp4")
+    assert files() == [hidden, "o.mp4"]
+    process.kill()
+    process.communicate()
+    succeeds("label", "v.mp4", "-o", "out/o.mp4", "--overwrite")
+    assert files() == ["o.mp4"]
+
+
+@pytest.mark.parametrize("option", ["--overwrite", "--resume"])
+def test_a_second_run_does_not_touch_the_rows_of_the_first(option):
+    def second_run(_):
+        assert "another run" in fails("shares", "p.png", "-o", "out/o.csv", option)
+
+    assert write_shares("crops", huelex.load(), "out/o.csv", watch=second_run) == (8, 0)
+    assert Path("out/o.csv").read_text() == succeeds("shares", "crops")
+    assert [path.name for path in Path("out").iterdir()] == ["o.csv"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "label p.png -o p.png",
+        "label v.mp4 -o out/o.mp4 --labels out/link.png -l out/link.png",
+        "shares crops --plot crops/red/0.png",
+        "shares p.png -l l.json --format jsonl -o l.json",
+        "describe p.png -l l.json --format jsonl -o l.json",
+        "describe --boxes boxes.csv -o boxes.csv",
+        "detect p.png -l l.json --json l.json",
+        "detect p.png -d d.huelex --json d.huelex",
+        "fit names.csv -o names.csv",
+        "fit crops -o crops/red/0.png",
+        "teach teal p.png -o p.png",
+        "teach teal p.png --mask mask.png -o mask.png",
+        "teach teal 008080 -l l.json -o l.json",
+        "plot memberships --image p.png -o p.png",
+        "plot chart --chart out/chart.png -o out",
+        "export l.json -o l.json",
+        "demo -l l.json -o l.json",
+        "train crops -o crops/red/0.png",
+        "train crops --color names -l l.json -o l.json",
+        "train . --detector -o boxes.csv",
+        "train boxes.csv --detector -o p.png",
+        "evaluate crops --roc crops/red/0.png",
+    ],
+)
+def test_no_input_is_replaced(line):
+    Path("out/link.png").symlink_to("../l.json")
+    Path("out/chart.png").symlink_to("../p.png")
+    assert "never overwritten" in fails(*line.split(), "--overwrite")
+
+
+@pytest.mark.parametrize("line", [*WRITERS, *SLOW])
+def test_an_unwritable_folder_is_found_before_the_work(line, monkeypatch):
+    def refuse(path, *_, **__):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    def work(*_, **__):
+        pytest.fail("the work has started")
+
+    monkeypatch.setattr(Path, "touch", refuse)  # Permissions do not hold for root.
+    monkeypatch.setattr(Feed, "__init__", work)
+    monkeypatch.setattr(huelex.Lexicon, "label", work)
+    monkeypatch.setattr(huelex.Lexicon, "teach", work)
+    for module, reader in [
+        (_train, "read_crops"),
+        (_train, "read_scenes"),
+        (_evaluate, "read_crops"),
+        (_lexicons, "read_examples"),
+    ]:
+        monkeypatch.setattr(module, reader, work)
+    assert re.fullmatch(r"Error: out/[om]\.\w+: Permission denied", fails(*line.split()))
+
+
+@pytest.mark.parametrize("line", ["shares p.png", "describe p.png"])
+def test_a_link_is_followed_and_permissions_are_kept(line):
+    real = Path("out/real.csv")
+    real.write_bytes(OLD)
+    real.chmod(0o440)
+    Path("link.csv").symlink_to(real)
+    succeeds(*line.split(), "-o", "link.csv", "--overwrite")
+    assert Path("link.csv").is_symlink()
+    assert real.read_text() == succeeds(*line.split())
+    assert real.stat().st_mode & 0o777 == 0o440
+
+
+def test_a_save_cleans_up_on_sigterm_and_leaves_the_signal_as_it_was():
+    script = """
+import os, signal, huelex
+huelex.load().save("out/first.json")
+assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)
+huelex.load().save("out/second.json")
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGTERM
+    assert files() == ["first.json"]
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("line", ["shares p.png", "describe p.png", "--help"])
+def test_a_full_standard_output_is_one_line(line, unbuffered):
+    command = [sys.executable, "-B", "-m", "huelex", *line.split()]
+    room = len(succeeds(*line.split())) - 8 if line != "--help" else 0
+    environment = os.environ | {"PYTHONUNBUFFERED": unbuffered}
+    with Path("got").open("w") as out, room_for(room):
+        done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, env=environment)
+    assert done.returncode == 1
+    assert done.stderr.endswith(b"File too large\n")
+    assert done.stderr.count(b"\n") == 1
+
+
+def test_closed_streams():
+    process = start("shares", "p.png", preexec_fn=lambda: os.close(1))
+    assert process.communicate()[1] == "Error: standard output is closed: give -o FILE\n"
+    process = start("shares", "p.png", "-o", "out/o.csv", preexec_fn=lambda: os.closerange(0, 3))
+    process.communicate()
+    assert Path("out/o.csv").read_text() == succeeds("shares", "p.png")
+
+
+def test_any_error_or_warning_is_one_line(monkeypatch):
+    def no_threads(*_):
+        raise RuntimeError("can't start\nnew thread")
+
+    assert succeeds("shares", "v.mp4", "-j", 10**11) == succeeds("shares", "v.mp4")
+    monkeypatch.setattr(threading.Thread, "start", no_threads)
+    assert "can't start new thread" in fails("label", "v.mp4", "-o", "out/o.mp4")
+    assert not files()
+    monkeypatch.setattr(
+        huelex.Lexicon, "name", lambda *_: warnings.warn("a\nb", stacklevel=1) or ""
+    )
+    warnings.simplefilter("always")
+    assert huelex_command("name", "f00").stderr == "Warning: a b\n"
