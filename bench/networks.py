@@ -167,6 +167,7 @@ def onnx_forms(network, batches, *, pixels=True, fixed=True):
     variants = [_with_int8_results(network, batches[0]) if int8 else network]
     if any(node.op == "gaussian_pool" for node in network.graph.nodes):
         variants.append(_with_square_gaussians(network))
+    batches = [np.ascontiguousarray(batch) for batch in batches]
     inputs = {True: [planes_of(network, batch) for batch in batches], False: batches}
     forms = []
     for variant, planar in itertools.product(variants, [True, False][: 1 + pixels]):

@@ -109,7 +109,7 @@ def is_plain_rgb(node: Node) -> bool:
 
 def _choose_tensors(graph: Graph, keep_float: Collection[str]) -> list[Node]:
     """The tensors to store in int8, each after those that it is made from."""
-    order, pooled, chosen = graph.in_order(), set(), set()
+    order, pooled, chosen = graph.in_order(), set[str](), set[str]()
     for node in order:
         if node.op in _GLOBAL_POOLS or (node.inputs and pooled.issuperset(node.inputs)):
             pooled.add(node.name)
@@ -169,7 +169,7 @@ class _Histogram:
         errors = np.add.outer(high_errors, low_errors) + sides[:, 1:].sum() * scales**2 / 12
         high, low = np.unravel_index(errors.argmin(), errors.shape)
         scale = float(np.float32(np.clip(scales[high, low], 1e-8, 1e11)))
-        return scale, min(round(lows[low] / scale), MAX_LEVEL)
+        return scale, min(round(float(lows[low]) / scale), MAX_LEVEL)
 
 
 def _clipping(counts: NDArray[np.int64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from numbers import Integral
+from graphlib import TopologicalSorter
+from itertools import count
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -121,9 +122,8 @@ class Graph:
     def node(self, op: str, *inputs: str, name: str | None = None, **attributes: Any) -> str:
         """Add a node of any operator. By default it is named after that, with a number."""
         if name is None:
-            number = len(self.nodes) + 1
-            while (name := f"{op}{number}") in self:
-                number += 1
+            numbered = (f"{op}{number}" for number in count(len(self.nodes) + 1))
+            name = next(candidate for candidate in numbered if candidate not in self)
         self.nodes.append(Node(op, name, inputs).with_attributes(**attributes))
         return name
 
@@ -148,6 +148,8 @@ class Graph:
         **attributes
             Such as `stride`, `dilation` and `activation`.
         """
+        if np.shape(padding) not in ((), (4,)):
+            raise ValueError(f"padding is one number, or top, left, bottom and right: {padding!r}")
         filters = np.array(weights, np.int8 if "weight_scales" in attributes else np.float32)
         offsets = np.zeros(filters.shape[-1:]) if bias is None else bias
         return self.node(
@@ -179,8 +181,6 @@ class Graph:
 
     def in_order(self) -> list[Node]:
         """The inputs and nodes, each after those that it reads."""
-        from graphlib import TopologicalSorter
-
         nodes = {node.name: node for node in (*self.inputs, *self.nodes)}
         order = TopologicalSorter({name: node.inputs for name, node in nodes.items()})
         return [nodes[name] for name in order.static_order()]
@@ -204,10 +204,10 @@ class Graph:
 
 def as_size(size: Size) -> tuple[int, int]:
     """(height, width)."""
-    sides = (size, size) if isinstance(size, Integral) else size
-    if np.shape(sides) != (2,) or not all(isinstance(n, Integral) and n > 0 for n in sides):
+    sides = np.asarray(size)
+    if sides.shape not in ((), (2,)) or sides.dtype.kind not in "iu" or sides.min() < 1:
         raise ValueError(f"a size is a whole number of pixels, or (height, width), not {size!r}")
-    return int(sides[0]), int(sides[1])
+    return int(sides.flat[0]), int(sides.flat[-1])
 
 
 def _declared(size: Size | None) -> dict[str, int]:

@@ -51,7 +51,8 @@ def to_onnx(
     """
     networks = {"": network} if isinstance(network, Network) else dict(network)
     b = Builder()
-    helper, inputs, outputs, encodings = b.onnx.helper, list[Any](), list[Any](), {}
+    helper, inputs, outputs = b.onnx.helper, list[Any](), list[Any]()
+    encodings: dict[str, Any] = {}
     for name, part in networks.items():
         cropping = crops if isinstance(crops, bool) else name in crops
         exporter = _Exporter(b, part, f"{name}." * bool(name), cropping, curve, planar, exact)
