@@ -18,6 +18,7 @@ import pytest
 from PIL import Image
 
 import huelex
+from huelex.io import _cleanup
 from huelex.jobs import _evaluate, _lexicons, _train
 from huelex.jobs._sources import Feed
 from huelex.media import write_shares
@@ -114,24 +115,52 @@ def test_a_full_disk_keeps_the_old_file(line):
         assert files() == [output.name]
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
-@pytest.mark.parametrize("line", WRITERS)
-def test_a_signal_at_the_last_moment_keeps_the_old_file(line, number):
-    output = Path(line.split()[-1])
-    output.write_bytes(OLD)
-    if (child := os.fork()) == 0:  # Far quicker than starting Python each time.
-        status = 1
+def signalled(words, number, delay):
+    """Run a command in a fork, which is far quicker than a new Python, and return its status.
+
+    The signal comes after `delay` seconds, or if that is None, just before the output is renamed.
+    """
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    status = 130
+
+    def leave():
+        _cleanup._clean_all()  # As at a normal exit.
+        os._exit(status)
+
+    try:
         try:
             signal.signal(signal.SIGINT, signal.default_int_handler)
-            os.fsync = lambda _: signal.raise_signal(number)
-            status = huelex_command(*line.split(), "--overwrite").exit_code
+            signal.alarm(120)
+            if delay is None:
+                os.fsync = lambda _: signal.raise_signal(number)
+            else:
+                threading.Timer(delay, os.kill, (os.getpid(), number)).start()
+            status = huelex_command(*words).exit_code
         finally:
-            os._exit(status)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    assert status == (130 if number == signal.SIGINT else -number)
-    assert output.read_bytes() == OLD
-    assert files() == [output.name]
+            leave()
+    finally:  # The signal may come while leaving.
+        leave()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("line", WRITERS)
+def test_a_signal_at_any_moment_leaves_the_old_file_or_the_whole_new_one(line):
+    words, output = [*line.split(), "--overwrite"], Path(line.split()[-1])
+    started = time.perf_counter()
+    succeeds(*words)
+    seconds, size = time.perf_counter() - started, output.stat().st_size
+    moments = random.Random(line)
+    for number, status in [(signal.SIGTERM, -signal.SIGTERM), (signal.SIGINT, 130)]:
+        output.write_bytes(OLD)
+        assert signalled(words, number, None) == status
+        assert output.read_bytes() == OLD
+        assert files() == [output.name]
+        for _ in range(2):
+            output.write_bytes(OLD)
+            assert signalled(words, number, moments.uniform(0, seconds)) != -signal.SIGALRM
+            assert output.read_bytes() == OLD or output.stat().st_size == size
+            assert files() == [output.name]
 
 
 def start_writing(*words):
@@ -154,13 +183,14 @@ def long_video():
     return part
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
 @pytest.mark.parametrize(
-    "line",
+    ("line", "number"),
     [
-        "label long.h264 --labels out/l.npy -o out/o.mp4",
-        "detect long.h264 --json out/l.jsonl -o out/o.mkv",
-        "demo -o out/o.mp4",
+        ("label long.h264 --labels out/l.npy -o out/o.mp4", signal.SIGTERM),
+        ("label long.h264 --labels out/l.mkv -o out/o.mov", signal.SIGHUP),
+        ("detect long.h264 --json out/l.jsonl -o out/o.mkv", signal.SIGINT),
+        ("demo -o out/o.mp4", signal.SIGTERM),
+        ("demo -o out/o.mp4", signal.SIGINT),
     ],
 )
 @pytest.mark.usefixtures("long_video")
@@ -174,6 +204,28 @@ def test_a_signal_in_the_middle_of_the_work_leaves_nothing(line, number):
     assert process.returncode in (130, -number)
     assert output.read_bytes() == OLD
     assert files() == [output.name]
+
+
+def test_sigterm_finishes_a_recording_and_then_ends_the_program():
+    script = """
+import itertools, os, signal, time, numpy, huelex
+from huelex.io import Clip
+from huelex.jobs import _sources
+from huelex.media import run
+
+def frames():
+    for index in itertools.count():
+        time.sleep(0.01)
+        yield huelex.Frame.from_rgb(numpy.zeros((48, 64, 3), numpy.uint8), time=index / 25)
+
+seen = itertools.count(1)
+_sources.read_camera = lambda _: Clip(frames())
+stop = lambda _: next(seen) == 5 and signal.raise_signal(signal.SIGTERM)
+run("camera:0", stop, lambda frame, _: frame.rgb(), output="out/o.mp4")
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGTERM
+    assert files() == ["o.mp4"]
+    assert len(list(huelex.read_video("out/o.mp4"))) == 5
 
 
 def test_the_next_run_removes_what_a_killed_one_left(long_video):

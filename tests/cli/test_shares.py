@@ -127,6 +127,7 @@ def test_an_unfinished_run_is_neither_lost_nor_mixed_with_another(lexicon):
     assert "another lexicon" in fails(
         "shares", "in", "-o", "out.csv", "--resume", "-l", "other.json"
     )
+    assert "other files" in fails("shares", "in/sub", "-o", "out.csv", "--resume")
     assert Path("out.csv.partial").read_bytes() == begun
 
     Path("in/a.png").write_text("would now be an error, if it were read again")
@@ -197,6 +198,29 @@ def test_a_dask_cluster_survives_the_death_of_a_worker(lexicon):
     rows = table(Path("out.csv").read_text())
     assert [row["file"] for row in rows] == files
     assert {row["red"] for row in rows} == {str(round(lexicon.shares(files[0])["red"], 6))}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_dask_reads_a_changed_file_again(lexicon):
+    from distributed import Client, LocalCluster
+
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, **options) as cluster, Client(cluster) as client:
+        held = []  # Dask forgets a result only some time after its last future has gone.
+        submit = client.submit
+        client.submit = lambda *a, **k: held.append(submit(*a, **k)) or held[-1]
+        for color in ("red", "blue"):
+            Image.new("RGB", (8, 8), color).save("a.png")
+            [row] = batch_shares("a.png", lexicon, executor=client.get_executor())
+            assert row.shares[color] == 1
+
+
+def test_a_run_that_gets_no_row_leaves_no_file(lexicon):
+    with ThreadPoolExecutor(1) as closed:
+        pass
+    with pytest.raises(RuntimeError, match="shutdown"):
+        write_shares("in", lexicon, "out.csv", executor=closed)
+    assert [path.name for path in Path().iterdir()] == ["in"]
 
 
 def test_the_plot_is_written_despite_a_bad_file():

@@ -74,4 +74,5 @@ def _cause(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, ValueError | OSError | ImportError):
         return str(error)
-    return f"{error} ({type(error).__name__}; HUELEX_TRACEBACK=1 shows where)"
+    cause = getattr(error, "strerror", None) or error
+    return f"{cause} ({type(error).__name__}; HUELEX_TRACEBACK=1 shows where)"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
+from tempfile import SpooledTemporaryFile, gettempdir
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from huelex.io import (
     Records,
     atomic_output,
     check_outputs,
+    errors_naming,
     format_for,
     standard_output,
 )
@@ -78,14 +79,16 @@ def write_descriptions(
 
     with ExitStack() as stack:
         if output is None:
-            out = stack.enter_context(standard_output())
+            out, folder = stack.enter_context(standard_output()), Path(gettempdir())
         else:
             temporary = stack.enter_context(atomic_output(output, options.overwrite))
-            out = stack.enter_context(temporary.open("wb"))
-        spool = _Spool(stack.enter_context(SpooledTemporaryFile(_MAX_SPOOL_MEMORY)), records, count)
+            out, folder = stack.enter_context(temporary.open("wb")), temporary.parent
+        file = stack.enter_context(SpooledTemporaryFile(_MAX_SPOOL_MEMORY, dir=folder))
+        spool = _Spool(file, records, count)
         job = _DescribeJob(lexicon, regions, spool)
         hidden = None if options.progress else True
         with (
+            errors_naming(output or folder),
             closing(run_sources(job, [Source(name, name) for name in regions], options)) as done,
             tqdm(total=count, unit="row", leave=False, delay=1, disable=hidden) as bar,
         ):
