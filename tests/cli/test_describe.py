@@ -70,6 +70,20 @@ def test_a_table_names_its_pictures_and_keeps_its_order():
         assert terms("frames/night/b.png", "--boxes", table) == ["blue"]
 
 
+@pytest.mark.parametrize("column", ["file_path", "image_id", "img", "name", "scene", ""])
+@pytest.mark.parametrize("names", [("a.jpg", "b.png"), ("a", "b")])
+def test_the_pictures_column_may_have_any_name(column, names):
+    Path("boxes.csv").write_text(f"{column},x0,y0,x1,y1\n{names[0]},{RED}\n{names[1]},{GREEN}")
+    for sources in (["frames"], ["frames/a.jpg", "frames/b.png"]):
+        assert terms(*sources, "--boxes", "boxes.csv") == ["red", "blue"]
+
+
+def test_a_column_of_names_wins_over_class_numbers():
+    Path("boxes.csv").write_text(f",xmin,ymin,xmax,ymax,confidence,class,name\n0,{RED},0.9,2,car")
+    [row] = describe("frames/a.jpg", "--boxes", "boxes.csv")
+    assert (row["label"], row["term"]) == ("car", "red")
+
+
 def test_a_spreadsheets_table_to_json_lines():
     Path("boxes.csv").write_text(
         "\ufeffMy boxes\r\n\r\nX;Y;Width;Height\r\n48,5;0;40;40\r\n;;;\r\n"
@@ -89,6 +103,8 @@ def test_a_spreadsheets_table_to_json_lines():
         ("x0,y0,x1,y1\n0,0,9,9", ["frames", "-o", "boxes.csv", "--overwrite"], "never overwritten"),
         ("file,x0,y0,x1,y1\nc.jpg,0,0,9,9", ["frames"], "line 2: there is no c.jpg in frames"),
         ("file,x0,y0,x1,y1\nc.jpg,0,0,9,9", ["frames/a.jpg"], "no box for frames/a.jpg"),
+        ("frame,x0,y0,x1,y1\n0,0,0,9,9", ["frames/a.jpg"], "its column 'frame'"),
+        ("image_id,x0,y0,x1,y1\n7,0,0,9,9", ["frames"], "there is no 7 in frames"),
         ("file,x0,y0,x1,y1\na.jpg,0,0,9,9", ["frames/a.jpg", "gone.jpg"], "gone.jpg"),
     ],
 )

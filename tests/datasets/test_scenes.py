@@ -1,27 +1,14 @@
 import numpy as np
 import pytest
-from PIL import Image
 
 from huelex.media.annotations import read_scenes
+from tests.datasets.trees import objects, with_warning, write
 
 HEADER = "file,x0,y0,x1,y1,label"
 
 
-def folder_with(folder, texts, pictures=("a.png", "b.png")):
-    for name in (*texts, *pictures):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    for name in pictures:
-        Image.new("RGB", (200, 100)).save(folder / name)
-    for name, text in texts.items():
-        (folder / name).write_bytes(text.encode())
-    return folder
-
-
-def objects(scenes):
-    return {
-        scene.image.name: list(zip(scene.labels, scene.boxes.round(2).tolist(), strict=True))
-        for scene in scenes
-    }
+def folder_with(folder, texts):
+    return write(folder, texts | {"a.png": None, "b.png": None})
 
 
 WANTED = {"a.png": [("car", [10.5, 20, 50, 60])], "b.png": []}
@@ -43,28 +30,36 @@ WANTED = {"a.png": [("car", [10.5, 20, 50, 60])], "b.png": []}
             "boxes.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\n"
             ".\\a.png,200,100,car,10.5,20,50,60\nb.png"
         },
-        {"a.txt": "1 0.15125 0.4 0.1975 0.4\n", "classes.txt": "bus\nCar\n"},
-        {
-            "a.txt": "\ufeff\r\n0\t0,15125\t0,4\t0,1975\t0,4 \r\n",
-            "b.txt": "",
-            "obj.names": "car\r\n",
-        },
-        {"a.txt": "# a note\n3.0,0.15125,0.4,0.1975,0.4", "data.yaml": "names:\n  3: car"},
+        {"_annotations.csv": "img,class,name,x1,y1,x2,y2\na.png,2,car,10.5,20,50,60\nb.png"},
+        {"boxes.csv": ",label,class_name,x0,y0,x1,y1\na.png,2,car,10.5,20,50,60\nb.png"},
+        {"boxes.csv": "name,category,cx,cy,w,h\na.png,car,30.25,40,39.5,40\nb.png"},
+        {"boxes.csv": "image_id,type,x0,y0,x1,y1\na,car,10.5,20,50,60\nb"},
     ],
 )
 def test_each_way_of_writing_a_box(tmp_path, texts):
-    assert objects(read_scenes(folder_with(tmp_path, texts))) == WANTED
+    assert objects(folder_with(tmp_path, texts)) == WANTED
 
 
-def test_the_usual_yolo_tree(tmp_path):
-    texts = {"labels/val/a.txt": "1 0.15125 0.4 0.1975 0.4", "data.yaml": "names: [no, 'car']"}
-    folder_with(tmp_path, texts, ["images/val/a.png", "images/val/b.png"])
-    assert objects(read_scenes(tmp_path)) == objects(read_scenes(tmp_path / "images/val")) == WANTED
-    (tmp_path / "data.yaml").unlink()
-    assert read_scenes(tmp_path)[0].labels == ("1",)
-    folder_with(tmp_path, {}, ["images/train/a.png"])
-    with pytest.raises(ValueError, match="split into train and val"):
-        read_scenes(tmp_path)
+@pytest.mark.parametrize(
+    ("header", "cells", "labels"),
+    [
+        ("label", ["r1-1", "r11", "-1", "1", "R11"], ("r1-1", "r11", "-1", "1", "r11")),
+        ("class,name", ["0,a", "1,A", "2,No."], ("a", "A", "no.")),
+        ("class,name", ["0,left one", "0,right one"], ("0", "0")),
+        ("label,type", ["3,rectangle"], ("3",)),
+    ],
+)
+def test_classes_are_neither_merged_nor_lost(tmp_path, header, cells, labels):
+    text = f"file,x0,y0,x1,y1,{header}\n" + "".join(f"a.png,1,1,9,9,{cell}\n" for cell in cells)
+    assert read_scenes(folder_with(tmp_path, {"boxes.csv": text}))[0].labels == labels
+
+
+def test_the_strays_of_all_sources_share_one_warning(tmp_path):
+    rows = ["10.5,20,50,60,car", "1,1,1,9,car", "1,1,x,9,car", "1,1,9,9", "500,1,509,9,car"]
+    text = f"{HEADER}\nb.png\n" + "".join(f"a.png,{row}\n" for row in rows)
+    found, warning = with_warning(*(folder_with(tmp_path / n, {"boxes.csv": text}) for n in "12"))
+    assert found == WANTED
+    assert warning.count("boxes skipped: 4") == 2
 
 
 def test_classes_and_what_each_source_is_labelled_for(tmp_path):
@@ -96,11 +91,12 @@ def test_classes_and_what_each_source_is_labelled_for(tmp_path):
         ({"boxes.csv": f"{HEADER}\na.png,1,1,1,9,car"}, "line 2: the box 1,1,1,9 has no area"),
         ({"boxes.csv": f"{HEADER}\na.png,1,1,9,9"}, "line 2: label is empty"),
         ({"boxes.csv": f"{HEADER}\na.png,.1,.1,.9,.9,car"}, "not fractions"),
-        ({"a.txt": "\n0 50 50 20 20"}, "a.txt, line 2: .*fractions"),
-        ({"a.txt": "0 .5 .5 .2 nan"}, "fractions"),
-        ({"a.txt": "0 .1 .1 .5 .1 .5 .5"}, "not five numbers"),
-        ({"a.txt": "1 .5 .5 .2 .2", "classes.txt": "car"}, "class 1 is not"),
-        ({"a.txt": "0 .5 .5 .2 .2", "data.yaml": "nc: 1"}, "names"),
+        ({"boxes.csv": "x0,y0,x1,y1,label\n1,1,9,9,car"}, "no column that names the pictures"),
+        ({"boxes.csv": "x0,y0,x1,y1,p,q\n1,1,9,9,a.png,b.png"}, "'p' and 'q' both name pictures"),
+        (
+            {"boxes.csv": 'file,label,x0,y0,x1,y1\na.png,"car,1,1,9,9\na.png,"van",1,1,9,9'},
+            "line 2: a quote is left open",
+        ),
     ],
 )
 def test_faults_name_their_cause(tmp_path, texts, message):

@@ -1,7 +1,7 @@
 import pytest
 
 from huelex.color import parse_box
-from huelex.datasets import BOX_LAYOUTS, table_boxes
+from huelex.datasets._boxes import BOX_LAYOUTS, row_box
 from huelex.io import as_text, read_table
 
 
@@ -75,10 +75,11 @@ def test_optional_columns(table):
         "x1,y1,x2,y2\n10,20,30,60",
         "width,height,x_min,x_max,y_min,y_max\n640,480,10,30,20,60",
         "X,Y,Width,Height\n10,20,20,40",
+        "xcenter,ycenter,width,height\n20,40,20,40",
     ],
 )
 def test_box_columns(table, text):
-    assert table_boxes("t.csv", list(table(text, *BOX_LAYOUTS))) == [(10, 20, 30, 60)]
+    assert list(map(row_box, table(text, *BOX_LAYOUTS))) == [(10, 20, 30, 60)]
 
 
 @pytest.mark.parametrize(

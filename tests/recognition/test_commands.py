@@ -60,6 +60,13 @@ def test_subfolders_are_groups(folder):
     assert "accuracy" in succeeds("evaluate", folder, *QUICK, "--ignore-groups")
 
 
+def test_the_parts_of_a_split_set_are_not_taken_for_classes(folder, tmp_path):
+    (tmp_path / "set").mkdir()
+    for part in ("train", "val"):
+        (tmp_path / "set" / part).symlink_to(folder)
+    assert "split into train and val" in fails("train", "set", "-o", "m.huelex")
+
+
 def test_an_unreadable_crop_is_named_and_nothing_is_written(folder, tmp_path):
     (folder / "disc/cut.png").write_bytes((folder / "disc/3.PNG").read_bytes()[:100])
     message = fails("train", folder, "-o", "m.huelex")

@@ -9,9 +9,9 @@ import click
 from huelex import jobs
 from huelex.cli._model_options import (
     FILE,
-    class_options,
     classifier_option,
     classifier_settings,
+    dataset_options,
     detector_option,
     filters_option,
     given_options,
@@ -40,7 +40,7 @@ from huelex.cli._options import input_files, overwrite_option, threads_option
 @classifier_option("--roc", type=FILE, help="Draw the ROC curves: .png, .svg or .pdf.")
 @filters_option
 @click.option("-d", "--detector", metavar="NAME|FILE", help="Measure this detector instead.")
-@class_options
+@dataset_options
 @labels_option("--optional", help="Detector: objects that need not be found.")
 @detector_option("--min-height", type=float, help="Detector: lower objects need not be found.")
 @detector_option("--max-truncation", type=float, help="Detector: nor those more truncated.")

@@ -86,7 +86,7 @@ classifier_settings = _together(
         "--bits", type=click.Choice([32, 8]), help="CompactNet's inference.  [default: 32]"
     ),
 )
-class_options = _together(
+dataset_options = _together(
     detector_option(
         "--class",
         "classes",
@@ -94,6 +94,11 @@ class_options = _together(
         callback=_classes,
         metavar="NAME[=LABEL,...]",
         help="Detector: a class and its labels. May be repeated.  [default: each label]",
+    ),
+    detector_option(
+        "--split",
+        type=click.Choice(["train", "val", "test"], case_sensitive=False),
+        help="Detector: the part of a set that has several.  [default: train to train, else val]",
     ),
     labels_option(
         "--ignore", help="Detector: boxes that are neither objects nor background, like DontCare."

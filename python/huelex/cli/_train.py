@@ -8,9 +8,9 @@ import click
 from huelex import jobs
 from huelex.cli._model_options import (
     FILE,
-    class_options,
     classifier_option,
     classifier_settings,
+    dataset_options,
     detector_option,
     filters_option,
     given_options,
@@ -35,7 +35,7 @@ from huelex.cli._options import input_files, overwrite_option, threads_option
 @training_options(click.option)
 @filters_option
 @click.option("--detector", is_flag=True, help="Train a detector on frames with boxes.")
-@class_options
+@dataset_options
 @detector_option(
     "--steps", type=click.IntRange(min=10), help="Detector: of each network.  [default: 4000]"
 )
@@ -46,8 +46,8 @@ def command(sources: tuple[Path, ...], output: Path, detector: bool, **options: 
     """Train a classifier on crops, or a detector on frames.
 
     For a classifier, SOURCE holds a folder of crops for each class; to learn how well it will do,
-    run 'huelex evaluate SOURCE'. For a detector, each SOURCE is a CSV file of boxes, a folder with
-    boxes.csv, or a folder with YOLO labels.
+    run 'huelex evaluate SOURCE'. For a detector, each SOURCE is a file or folder of boxes: a CSV
+    table, YOLO labels or their data.yaml, COCO JSON, Pascal VOC XML or MOT text.
     """
     given = given_options(options, detector=detector) | {"inputs": input_files()}
     if detector:

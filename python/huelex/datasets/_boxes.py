@@ -1,36 +1,99 @@
-"""Boxes as tables hold them."""
+"""The columns of a table of boxes: which give the box, the picture and the label."""
 
-from collections.abc import Sequence
+import re
+from itertools import islice
+from pathlib import Path
 
-from huelex._typing import StrPath
-from huelex.color import Box, BoxError, BoxRule, as_boxes
-from huelex.io import Row
+from huelex.color import Box
+from huelex.io import PICTURE_SUFFIXES, Row, Table, column_key, is_number, read_table, suffix_of
 
 CORNERS = ("x0", "y0", "x1", "y1")
-# The sets of columns that give a box, for `read_table`. Corners may be counted from 0 or from 1.
-BOX_LAYOUTS = (
+# The sets of columns that give a box. Corners may be counted from 0 or from 1.
+_CORNER_LAYOUTS = (
     CORNERS,
     ("x1", "y1", "x2", "y2"),
     ("xmin", "ymin", "xmax", "ymax"),
     ("left", "top", "right", "bottom"),
+)
+_SIZE_LAYOUTS = (
     ("left", "top", "width", "height"),
+    ("bbox x", "bbox y", "bbox width", "bbox height"),
     ("x", "y", "width", "height"),
     ("x", "y", "w", "h"),
 )
-FILE_ALIASES = {"file": ("filename", "image", "image name", "image path", "path", "picture")}
+_CENTER_LAYOUTS = (("x center", "y center", "width", "height"), ("cx", "cy", "w", "h"))
+BOX_LAYOUTS = (*_CORNER_LAYOUTS, *_SIZE_LAYOUTS, *_CENTER_LAYOUTS)
+
+# Each in order of preference.
+FILE_COLUMNS = ("file", "filename", "image", "image name", "image path", "path", "picture")
+_NAME_COLUMNS = ("label", "class name", "label name", "category name", "class", "category", "name")
+_NUMBER_COLUMNS = ("class id", "category id", "label id", "cls")
+_ABOUT_PICTURES = re.compile(
+    r"(image|img|file|picture|pic|photo|frame)(file)?(name|path|id|no|number|index|stem)?"
+)
+_SAMPLE_ROWS = 1000
 
 
-def table_boxes(path: StrPath, rows: Sequence[Row], require: BoxRule = "ordered") -> list[Box]:
-    """Return the checked box of each row of a table whose layout ends in a box layout."""
-    boxes = [_corners(row) for row in rows]
-    try:
-        as_boxes(boxes, f"the boxes of {path}", require)
-    except BoxError as error:
-        raise rows[error.index].error(str(error)) from None
-    return boxes
+def open_box_table(path: Path) -> Table:
+    """Read a table of boxes, and find its columns "file", "label" and "class number", if any.
+
+    The pictures' column is the one that holds names of pictures, whatever it is called. A column
+    of class names wins over one of class numbers.
+    """
+    table = read_table(path, *BOX_LAYOUTS)
+    columns = other_columns(table)
+    file = _file_column(table, columns)
+
+    def positions(*names: str) -> list[int]:
+        return [i for i in map(table.position, names) if i in columns and i != file]
+
+    classes = positions(*_NAME_COLUMNS, *_NUMBER_COLUMNS)
+    classes = [i for i in classes if any(columns[i])] or positions("type") or classes
+    numbers = [i for i in classes if all(map(is_number, filter(None, columns[i])))]
+    # Names that differ within one class number are those of single objects.
+    names = [
+        i
+        for i in classes
+        if i not in numbers and (not numbers or _follows(columns[i], columns[numbers[0]]))
+    ]
+    table.bind("file", file)
+    table.bind("label", next(iter(names or classes), None))
+    table.bind("class number", numbers[0] if numbers and names else None)
+    return table
 
 
-def _corners(row: Row) -> Box:
-    columns = row.table.layout[-4:]
-    x0, y0, x1, y1 = map(row.number, columns)
-    return (x0, y0, x0 + x1, y0 + y1) if columns[2] in ("w", "width") else (x0, y0, x1, y1)
+def other_columns(table: Table) -> dict[int, list[str]]:
+    """The first cells of each column that is no part of the box."""
+    rows, box = list(islice(table, _SAMPLE_ROWS)), set(map(table.position, table.layout))
+    return {
+        i: [row.cells[i] if i < len(row.cells) else "" for row in rows]
+        for i in range(len(table.header))
+        if i not in box
+    }
+
+
+def _file_column(table: Table, columns: dict[int, list[str]]) -> int | None:
+    named = [i for i in map(table.position, FILE_COLUMNS) if i is not None]
+    named += [i for i in columns if _ABOUT_PICTURES.fullmatch(column_key(table.header[i]))]
+    pictures = [
+        i for i, cells in columns.items() if any(suffix_of(c) in PICTURE_SUFFIXES for c in cells)
+    ]
+    if len(pictures) > 1 and not set(named).intersection(pictures):
+        first, second, *_ = (repr(table.header[i]) for i in pictures)
+        raise ValueError(f"{table.path}: {first} and {second} both name pictures; call one 'file'")
+    return next(iter([i for i in named if i in pictures] or pictures or named), None)
+
+
+def _follows(names: list[str], numbers: list[str]) -> bool:
+    pairs = {(number, name.casefold()) for number, name in zip(numbers, names, strict=True) if name}
+    return len(pairs) == len({number for number, _ in pairs})
+
+
+def row_box(row: Row) -> Box:
+    """The corners, unchecked, of the box in a row of a table with one of `BOX_LAYOUTS`."""
+    a, b, c, d = map(row.number, layout := row.table.layout)
+    if layout in _CORNER_LAYOUTS:
+        return a, b, c, d
+    if layout in _SIZE_LAYOUTS:
+        return a, b, a + c, b + d
+    return a - c / 2, b - d / 2, a + c / 2, b + d / 2

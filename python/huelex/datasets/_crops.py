@@ -14,6 +14,7 @@ from huelex.io.image import read_image
 from huelex.recognition.classifiers import as_crops, resized
 
 _MAX_LISTED = 5
+_SPLIT_FOLDERS = ("train", "training", "val", "valid", "validation", "test", "testing")
 
 
 class LabeledCrops(NamedTuple):
@@ -51,6 +52,12 @@ def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> La
     if not classes:
         raise ValueError(
             f"{root} needs a folder of pictures for each class, such as {root / 'car'}"
+        )
+    parts = [path for path in classes if path.name.lower() in _SPLIT_FOLDERS]
+    if len(parts) > 1 and all(any(map(Path.is_dir, part.iterdir())) for part in parts):
+        raise ValueError(
+            f"{root} is split into {' and '.join(part.name for part in parts)}, which are no "
+            f"classes; name one part, such as {parts[0]}"
         )
     paths, labels, groups = [], [], []
     group_numbers: dict[str | Path, int] = {}

@@ -1,116 +1,198 @@
-"""YOLO labels: a text file for each picture, with a line for each box."""
+"""YOLO labels, as Darknet, Ultralytics and Roboflow write them: a text file for each picture.
 
-import re
+A line is a class number and then, in fractions of the picture, either a box's centre, width and
+height, or the corners of a polygon. A confidence, a track's id or key points may follow.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
 
-from huelex.datasets._box_files import AnnotatedFrames, Annotation
-from huelex.io import MAX_TABLE_BYTES, find_pictures
-from huelex.io.image import read_image
+from huelex.color import Box
+from huelex.datasets._annotations import Annotation, AnnotationSet
+from huelex.datasets._layout import (
+    choose_split,
+    in_split,
+    locate,
+    numbered_lines,
+    parent_of,
+    split_numbers,
+)
+from huelex.datasets._yolo_config import YoloConfig, find_config, read_config
+from huelex.io import find_pictures, read_text
 
-_NAME_FILES = ("classes.txt", "labels/classes.txt", "obj.names", "classes.names")
-_YAML_FILES = ("data.yaml", "dataset.yaml")
-_SPLIT = re.compile(r"(train(ing)?|val(id(ation)?)?|test(ing)?)\d*")
-_SLACK = 0.01  # labelling tools round, and let boxes hang a little over the edge
+_PICTURE_FOLDERS = ("images", "jpegimages")
+_LABEL_FOLDERS = ("labels", "Labels")
+_FOLDERS_ABOVE = 2  # in which the class names are looked for
+_SLACK = 0.01  # Labelling tools round, and let boxes hang a little over the edge.
 
 
-def read_yolo(folder: Path) -> AnnotatedFrames:
-    """Read the pictures under `folder` and their labels.
+def read_yolo_config(path: Path, split: str | None, out: AnnotationSet) -> None:
+    """Read one split, by default "train", of the set that a YAML or .data file describes."""
+    config = read_config(path)
+    if config.splits:
+        pictures = _split_pictures(config, split, out)
+    else:
+        pictures = in_split(find_pictures(path.parent), path.parent, split)
+    _require_labels(path, _read(pictures, path.parent, config, out))
 
-    The labels of x/images/y/a.jpg are in x/labels/y/a.txt or beside it. A picture without a label
-    file has no objects. Class names come from classes.txt, obj.names or data.yaml, in `folder` or
-    up to two folders above it; without them the classes are their numbers.
-    """
-    files = {picture: _label_file(picture) for picture in find_pictures(folder)}
-    if not any(files.values()):
-        raise ValueError(f"{folder} holds neither boxes.csv nor pictures with YOLO label files")
-    parts = {part.lower() for picture in files for part in picture.relative_to(folder).parts[:-1]}
-    if len(splits := sorted(filter(_SPLIT.fullmatch, parts))) > 1:
+
+def read_yolo_list(path: Path, out: AnnotationSet) -> None:
+    """Read the pictures that a file such as train.txt lists."""
+    _require_labels(path, _read(_listed_pictures(path, out), path.parent, None, out))
+
+
+def read_yolo_folder(folder: Path, split: str | None, out: AnnotationSet) -> bool:
+    """Read the pictures under `folder`, and tell whether any has a label file."""
+    pictures = find_pictures(folder)
+    if not any(map(_label_file, pictures)):
+        return False
+    config = find_config(folder, folder)
+    if config and len(config.splits) > 1:
+        entries = choose_split(config.splits, split or "train", config.path)
+        if all(map(config.locate, entries)):
+            return _read(_split_pictures(config, split, out), folder, config, out)
+    return _read(in_split(pictures, folder, split), folder, None, out)
+
+
+def _require_labels(source: Path, found: bool) -> None:
+    if not found:
         raise ValueError(
-            f"{folder} is split into {' and '.join(splits)}; name the folder of each part that "
-            "you want, such as images/train, so that a test stays unseen"
+            f"{source} leads to no picture with a YOLO label file: those of images/a.jpg belong "
+            "in labels/a.txt, or beside it"
         )
-    names = _class_names(folder.absolute())
-    return {
-        picture: _annotations(labels, picture, names) if labels else []
-        for picture, labels in files.items()
-    }
+
+
+def _split_pictures(config: YoloConfig, split: str | None, out: AnnotationSet) -> list[Path]:
+    pictures = []
+    for entry in choose_split(config.splits, split or "train", config.path):
+        if (place := config.locate(entry)) is None:
+            raise ValueError(f"{config.path} names {entry}, which is not to be found from there")
+        pictures += find_pictures(place) if place.is_dir() else _listed_pictures(place, out)
+    return pictures
+
+
+def _listed_pictures(path: Path, out: AnnotationSet) -> list[Path]:
+    pictures, folders = [], [path.parent, parent_of(path.parent)]
+    for number, line in numbered_lines(read_text(path)):
+        if picture := locate(line, folders):
+            pictures.append(picture)
+        else:
+            out.skip("pictures", f"{path}, line {number}: there is no picture {line[:200]}")
+    return pictures
 
 
 def _label_file(picture: Path) -> Path | None:
-    parts = list(picture.absolute().parts)
-    places = [picture]
-    if "images" in parts:
-        parts[len(parts) - 1 - parts[::-1].index("images")] = "labels"
-        places.insert(0, Path(*parts))
-    files = (place.with_suffix(suffix) for place in places for suffix in (".txt", ".TXT"))
+    """In the folder "labels" that stands for the last "images", beside the picture, or below it."""
+    *parts, _ = picture.absolute().parts
+    folders = [picture.parent, picture.parent / "labels"]
+    if places := [i for i, part in enumerate(parts) if part.lower() in _PICTURE_FOLDERS]:
+        before, after = parts[: places[-1]], parts[places[-1] + 1 :]
+        folders[:0] = (Path(*before, name, *after) for name in _LABEL_FOLDERS)
+    files = (
+        folder / f"{picture.stem}{suffix}" for folder in folders for suffix in (".txt", ".TXT")
+    )
     return next((file for file in files if file.is_file()), None)
 
 
-def _text(path: Path) -> str:
-    if path.stat().st_size > MAX_TABLE_BYTES:
-        raise ValueError(f"{path} exceeds the limit of {MAX_TABLE_BYTES >> 20} MB")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+def _read(
+    pictures: Sequence[Path], source: Path, config: YoloConfig | None, out: AnnotationSet
+) -> bool:
+    """Read pictures, with the classes of `config` or else of the nearest file that lists some."""
+    files = {picture: _label_file(picture) for picture in pictures}
+    if not any(files.values()):
+        return False
+    # A picture without a label file has no objects, but a chart beside images/ is none of the set.
+    apart = all(_among_images(picture, source) for picture, file in files.items() if file)
+    readers: dict[tuple[Path, Path], _LabelReader] = {}
+    for picture, file in files.items():
+        if file is None:
+            if not apart or _among_images(picture, source):
+                out.add_frame(picture)
+            continue
+        if (folders := (file.parent, picture.parent)) not in readers:
+            readers[folders] = _LabelReader(config or _nearest_config(*folders, source), out)
+        readers[folders].read(file, picture)
+    return True
 
 
-def _class_names(folder: Path) -> dict[int, str] | None:
-    for place in (folder, *folder.parents[:2]):
-        for name in _NAME_FILES:
-            if (place / name).is_file():
-                lines = map(str.strip, _text(place / name).splitlines())
-                return dict(enumerate(filter(None, lines)))
-        for name in _YAML_FILES:
-            if (place / name).is_file():
-                return _yaml_names(place / name)
-    return None
+def _among_images(picture: Path, source: Path) -> bool:
+    inside = picture.relative_to(source) if picture.is_relative_to(source) else picture
+    return any(part.lower() in _PICTURE_FOLDERS for part in inside.parts[:-1])
 
 
-def _yaml_names(path: Path) -> dict[int, str]:
-    import yaml
+def _nearest_config(labels: Path, pictures: Path, source: Path) -> YoloConfig | None:
+    labels, pictures, source = (path.resolve() for path in (labels, pictures, source))
+    top = (source, *source.parents)[: _FOLDERS_ABOVE + 1][-1]
+    places = [p for folder in (labels, pictures) for p in (folder, *folder.parents)]
+    places = [p for p in places if p.is_relative_to(top) or p in (labels, pictures)]
+    places += [source, *source.parents[:_FOLDERS_ABOVE]]  # The folders may be links to elsewhere.
+    numbers_only = None
+    for place in sorted(dict.fromkeys(places), key=lambda place: -len(place.parts)):
+        if (config := find_config(place, pictures)) and config.names:
+            return config
+        numbers_only = numbers_only or config
+    return numbers_only
 
-    try:
-        names = yaml.load(_text(path), yaml.BaseLoader)["names"]
-        pairs = enumerate(names) if isinstance(names, list) else names.items()
-        return {int(number): name.strip() for number, name in pairs}
-    except (yaml.YAMLError, AttributeError, LookupError, RecursionError, TypeError, ValueError):
-        raise ValueError(f"{path} is not YAML with a list of classes under 'names'") from None
 
+class _LabelReader:
+    """Reads label files that share one list of classes."""
 
-def _annotations(path: Path, picture: Path, names: dict[int, str] | None) -> list[Annotation]:
-    rows = []
-    for number, line in enumerate(_text(path).splitlines(), 1):
-        if line := line.partition("#")[0].strip():
+    def __init__(self, config: YoloConfig | None, out: AnnotationSet) -> None:
+        self._config, self._out = config, out
+        self._names = out.list_classes(config.names) if config and config.names else None
+
+    def read(self, path: Path, picture: Path) -> None:
+        out, rows = self._out, dict[tuple[float, ...], str]()
+        frame = out.add_frame(picture)
+        for number, line in numbered_lines(read_text(path)):
+            where = f"{path}, line {number}"
             try:
-                rows.append(_parse(line, names))
+                rows.setdefault(tuple(split_numbers(line)), where)  # A repeated row counts once.
+            except ValueError:
+                out.skip("boxes", f"{where}: {line[:60]!r} is not five numbers or more")
+        if not rows or (size := out.size_of(picture)) is None:
+            return
+        # Seven numbers are a triangle, unless they all end in what a tracker's id looks like.
+        tracks = all(len(row) == 7 and row[6] >= 1 and row[6].is_integer() for row in rows)
+        boxed = tracks or bool(self._config and self._config.keypoints)
+        for row, where in rows.items():
+            if self._names is not None and self._names.get(row[0]) == "":  # type: ignore[call-overload]
+                raise ValueError(
+                    f"{where}: class {row[0]:g} has a blank name in {self._source()}, where "
+                    "the first line is class 0 and blank lines count"
+                )
+            try:
+                x0, y0, x1, y1 = _box(row[1:], boxed)
+                box = x0 * size[0], y0 * size[1], x1 * size[0], y1 * size[1]
+                frame.append(Annotation(box, self._label(row[0]), where))
             except ValueError as error:
-                raise ValueError(f"{path}, line {number}: {error}") from None
-    if not rows:
-        return []
-    height, width = read_image(picture).shape[:2]
-    return [
-        Annotation((x0 * width, y0 * height, x1 * width, y1 * height), label)
-        for label, (x0, y0, x1, y1) in rows
-    ]
+                out.skip("boxes", f"{where}: {error}")
+
+    def _label(self, number: float) -> str:
+        if not (number >= 0 and number.is_integer()):
+            raise ValueError(f"the class {number:g} is not a whole number from 0 up")
+        if self._names is not None and number in self._names:
+            return self._names[int(number)]
+        if self._names is not None or (self._config and number >= (self._config.count or 0)):
+            raise ValueError(f"the class {number:g} is not among those of {self._source()}")
+        return str(int(number))
+
+    def _source(self) -> Path | None:
+        return self._config.path if self._config else None
 
 
-def _parse(line: str, names: dict[int, str] | None) -> tuple[str, tuple[float, ...]]:
-    cells = re.split(r"\s*;\s*|,?\s+", line.rstrip(";,"))
-    if len(cells) == 1:
-        cells = line.split(",")
-    try:
-        kind, x, y, width, height = (float(cell.replace(",", ".")) for cell in cells)
-    except ValueError:
-        raise ValueError(
-            f"{line[:60]!r} is not five numbers: class, centre x, centre y, width, height"
-        ) from None
-    if not (kind >= 0 and kind.is_integer()) or (names is not None and kind not in names):
-        known = "" if names is None else f" below {len(names)}, the number of class names"
-        raise ValueError(f"the class {cells[0]} is not a whole number{known}")
-    if not all(-_SLACK <= value <= 1 + _SLACK for value in (x, y, width, height)):
+def _box(values: Sequence[float], boxed: bool) -> Box:
+    """The corners, in fractions. With `boxed`, values after the first four are no polygon."""
+    if len(values) < 4:
+        raise ValueError("a line needs five numbers: class, centre x, centre y, width, height")
+    if boxed or len(values) < 6:
+        x, y, width, height = fractions = values[:4]
+        box = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    else:
+        points = values[: len(values) // 2 * 2]
+        box = min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])
+        # A rotated box's corners may lie outside the picture, but not its centre.
+        fractions = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2, box[2] - box[0], box[3] - box[1]
+    if not all(-_SLACK <= value <= 1 + _SLACK for value in fractions):
         raise ValueError("the box must be in fractions of the picture, from 0 to 1")
-    if min(width, height) <= 0:
-        raise ValueError("the box has no area")
-    label = str(int(kind)) if names is None else names[int(kind)]
-    return label, (x - width / 2, y - height / 2, x + width / 2, y + height / 2)
+    return box

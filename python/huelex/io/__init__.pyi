@@ -10,6 +10,7 @@ from ._folders import find_pictures as find_pictures
 from ._folders import walk as walk
 from ._fonts import find_font as find_font
 from ._fonts import has_glyphs as has_glyphs
+from ._formats import PICTURE_SUFFIXES as PICTURE_SUFFIXES
 from ._formats import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from ._formats import picture_format as picture_format
 from ._latest_frame import LatestFrame as LatestFrame
@@ -25,9 +26,12 @@ from ._records import Format as Format
 from ._records import Records as Records
 from ._records import format_for as format_for
 from ._resumable import resumable_output as resumable_output
-from ._tables import MAX_TABLE_BYTES as MAX_TABLE_BYTES
 from ._tables import Row as Row
+from ._tables import Table as Table
 from ._tables import as_text as as_text
 from ._tables import column_key as column_key
+from ._tables import is_number as is_number
 from ._tables import read_table as read_table
+from ._text import read_bytes as read_bytes
+from ._text import read_text as read_text
 from ._window import Window as Window

@@ -11,13 +11,13 @@ from functools import cached_property
 from itertools import islice
 
 from huelex._typing import StrPath
-from huelex.io._files import open_file
-
-MAX_TABLE_BYTES = 2**28
+from huelex.io._text import decode_text, read_bytes
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 100  # rows
 _GROUPING = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
+# A point before three digits might set off thousands.
+_PLAIN_NUMBER = re.compile(r"-?\d{1,99}(?:\.(?:\d{1,2}|\d{4,99}))?", re.ASCII)
 _NUMBERS = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -42,6 +42,8 @@ def as_text(cell: str) -> str:
 class Table:
     """The rows under a header. Iterate over it; `column in table` tells whether it has a column.
 
+    It holds only the file's bytes, and splits them into rows on each pass.
+
     Attributes
     ----------
     header : tuple of str
@@ -55,14 +57,33 @@ class Table:
     layout: tuple[str, ...]
     separator: str
     _aliases: dict[str, str]
-    _rows: list[tuple[int, list[str]]]
+    _data: bytes = field(repr=False)
+    _header_line: int
     _positions: dict[str, int | None] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator["Row"]:
-        return (Row(self, line, cells) for line, cells in self._rows)
+        header = list(self.header)
+        for line, cells in _split(self.path, self._data, self.separator):
+            if line > self._header_line and cells != header:
+                self._check(row := Row(self, line, cells))
+                yield row
 
-    def __len__(self) -> int:
-        return len(self._rows)
+    def _check(self, row: "Row") -> None:
+        cells, columns = row.cells, len(self.header)
+        # An open quote swallows the rows after it into one cell.
+        if "\n" in "".join(cells) and any(
+            "\n" in cell and cell.count(self.separator) >= columns - 1 > 0 for cell in cells
+        ):
+            raise row.error("a quote is left open")
+        if len(cells) > columns:
+            raise row.error(
+                f"{len(cells)} cells under {columns} column names, ending in {cells[-1]!r}; "
+                "put quotes around a value that holds the separator"
+            )
+
+    def bind(self, column: str, position: int | None) -> None:
+        """Let `column` mean the one at this position, or none, whatever the header says."""
+        self._positions[column] = position
 
     def __contains__(self, column: str) -> bool:
         return self.position(column) is not None
@@ -84,14 +105,14 @@ class Table:
     def decimal_mark(self) -> str | None:
         """The mark that the table's unambiguous numbers use, if they agree."""
         marks: set[str] = set()
-        for _, cells in self._rows:
-            for cell in cells:
+        for row in self:
+            for cell in row.cells:
                 if ("," in cell or "." in cell) and len(readings := _readings(cell)) == 1:
                     marks.update(readings)
         return marks.pop() if len(marks) == 1 else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     """One row of a `Table`. Columns are named as for `read_table`; `line` counts from 1."""
 
@@ -115,6 +136,8 @@ class Row:
         if default is not None and not self.get(column):
             return default
         cell = self.text(column)
+        if _PLAIN_NUMBER.fullmatch(cell):
+            return float(cell)
         readings = _readings(cell)
         if not readings:
             raise self.error(f"{column} is {cell!r}, which is not a number")
@@ -136,10 +159,13 @@ class Row:
         return ValueError(f"{self.table.path}, line {self.line}: {message}")
 
 
+def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number, with either decimal mark."""
+    return bool(_readings(cell))
+
+
 def _readings(cell: str) -> dict[str, float]:
     """Return the value of `cell` for each decimal mark with which it is a number."""
-    if cell.isascii() and cell.isdigit() and len(cell) < 300:
-        return dict.fromkeys(".,", float(cell))
     text = _GROUPING.sub("", unicodedata.normalize("NFKC", cell).replace("\u2212", "-"))
     scale = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()
@@ -169,9 +195,12 @@ def read_table(
     Raises
     ------
     ValueError
-        If there is no such header, or a row does not fit it. The message names the line.
+        If there is no such header; or, while iterating, if a row does not fit it. The message
+        names the line.
     """
-    text = _read_text(path)
+    data = read_bytes(path)
+    if not decode_text(data, path, '"CSV UTF-8"'):
+        raise ValueError(f"{path} is empty")
     other_names = {
         column_key(alias): column_key(column)
         for column, names in (aliases or {}).items()
@@ -179,15 +208,14 @@ def read_table(
     }
     closest: tuple[int, int, list[str]] = (0, 0, [])
     for separator in _SEPARATORS:
-        rows = _split(path, text, separator)
-        for line, cells in islice(rows, _HEADER_WITHIN):
+        for line, cells in islice(_split(path, data, separator), _HEADER_WITHIN):
             keys = {column_key(cell) for cell in cells}
             keys |= {other_names[key] for key in keys if key in other_names}
             for layout in layouts:
                 missing = [column for column in layout if column_key(column) not in keys]
                 if not missing:
-                    body = _body(path, rows, cells, separator)
-                    return Table(path, tuple(cells), tuple(layout), separator, other_names, body)
+                    header, found = tuple(cells), tuple(layout)
+                    return Table(path, header, found, separator, other_names, data, line)
                 if len(layout) - len(missing) > closest[0]:
                     closest = (len(layout) - len(missing), line, missing)
     expected = "; or ".join(", ".join(layout) for layout in layouts)
@@ -195,24 +223,10 @@ def read_table(
     raise ValueError(f"{path} has no header row with the columns {expected}.{hint}")
 
 
-def _read_text(path: StrPath) -> str:
-    with open_file(path) as file:
-        if file.seek(0, io.SEEK_END) > MAX_TABLE_BYTES:
-            raise ValueError(f"{path} exceeds the limit of {MAX_TABLE_BYTES >> 20} MB for a table")
-        file.seek(0)
-        data = file.read()
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(
-            f'{path}, line {line}: this is not UTF-8 text; save the file as "CSV UTF-8"'
-        ) from None
-
-
-def _split(path: StrPath, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _split(path: StrPath, data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Yield each row that is not empty, with its first line and without trailing empty cells."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
@@ -224,19 +238,3 @@ def _split(path: StrPath, text: str, separator: str) -> Iterator[tuple[int, list
             line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"{path}, line {line}: {error}; is a quote left open?") from None
-
-
-def _body(
-    path: StrPath, rows: Iterator[tuple[int, list[str]]], header: list[str], separator: str
-) -> list[tuple[int, list[str]]]:
-    body = [(line, cells) for line, cells in rows if cells != header]
-    for line, cells in body:
-        if len(cells) > len(header):
-            raise ValueError(
-                f"{path}, line {line}: {len(cells)} cells under {len(header)} column names, ending "
-                f"in {cells[-1]!r}; put quotes around a value that holds the separator"
-            )
-        # An open quote swallows the rows after it into one cell.
-        if "\n" in cells[-1] and cells[-1].count(separator) >= len(header) - 1 > 0:
-            raise ValueError(f"{path}, line {line}: a quote is left open")
-    return body

@@ -70,6 +70,7 @@ def evaluate_on_scenes(
     sources: Sequence[StrPath],
     detector: StrPath,
     *,
+    split: str = "val",
     min_iou: float = 0.5,
     min_height: float = 0.0,
     threads: int | None = None,
@@ -79,7 +80,7 @@ def evaluate_on_scenes(
     """The average precision of a detector on what `read_scenes` reads with `reading`."""
     return evaluate_detector(
         Detector.load(detector),
-        read_scenes(*sources, **reading),
+        read_scenes(*sources, split=split, **reading),
         min_iou=min_iou,
         min_height=min_height,
         threads=threads,

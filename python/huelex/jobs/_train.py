@@ -61,6 +61,7 @@ def train_on_scenes(
     *,
     classes: Mapping[str, Sequence[str]] | None = None,
     ignore: Sequence[str] = (),
+    split: str = "train",
     inputs: Sequence[StrPath] = (),
     overwrite: bool = False,
     **settings: Any,
@@ -73,7 +74,7 @@ def train_on_scenes(
     if suffix_of(output) in _LABEL_SUFFIXES and Path(output).exists():
         raise ValueError(f"{output} may hold labels, and an input is never overwritten")
     check_outputs([output], [*sources, *inputs], overwrite)
-    scenes = read_scenes(*sources, classes=classes, ignore=ignore)
+    scenes = read_scenes(*sources, classes=classes, ignore=ignore, split=split)
     check_outputs([output], (str(scene.image) for scene in scenes), overwrite)
     detector = Detector.train(scenes, **settings)
     detector.save(output, overwrite)

@@ -1,5 +1,5 @@
 """Reading frames with labelled boxes."""
 
-from huelex.datasets import read_scenes
+from huelex.datasets import DatasetWarning, read_scenes
 
-__all__ = ["read_scenes"]
+__all__ = ["DatasetWarning", "read_scenes"]

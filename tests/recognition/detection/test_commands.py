@@ -125,3 +125,25 @@ def test_evaluate(tmp_path):
         "evaluate", folder, *TOYS, "--class", "ball=crate"
     )
     assert "--class NAME=LABEL" in fails("evaluate", folder, "--detector", "road")
+
+
+def test_a_yolo_set_trains_on_one_part_and_is_scored_on_the_other(tmp_path):
+    for part, seeds in (("train", range(3)), ("valid", range(300, 302))):
+        for seed in seeds:
+            scene, stem = toys.scene(seed), tmp_path / part / str(seed)
+            stem.parent.mkdir(exist_ok=True)
+            Image.fromarray(scene.image).save(stem.with_suffix(".png"))
+            corners = scene.boxes / [192, 128, 192, 128]
+            rows = [
+                f"{int(label == 'crate')} {x0} {y0} {x1} {y0} {x1} {y1} {x0} {y1}\n"
+                for label, (x0, y0, x1, y1) in zip(scene.labels, corners, strict=True)
+            ]
+            stem.with_suffix(".txt").write_text("".join(rows))
+    config = tmp_path / "data.yaml"
+    config.write_text("train: train\nval: valid\nnames: [ball, crate]")
+    train = "train", "--detector", config, "--steps", 10, "--overwrite", "-o"
+    assert "from 3 frames" in succeeds(*train, tmp_path / "model.huelex")
+    assert "never overwritten" in fails(*train, tmp_path / "train/0.txt")
+    for options, frames in (((), 2), (("--split", "train"), 3)):
+        results = json.loads(succeeds("evaluate", config, *TOYS, "--json", *options)).values()
+        assert {(r["frames"], r["average_precision"]) for r in results} == {(frames, 1)}

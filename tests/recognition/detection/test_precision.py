@@ -47,6 +47,11 @@ def test_what_need_not_be_found_is_not_held_against_a_detector():
     assert (result.average, result.objects) == (1, 1)
 
 
+def test_an_object_that_need_not_be_found_excuses_only_one_detection():
+    scene = cars(box(0), box(1), difficult=[1, 0])
+    assert average_precision([scene], [found(box(0), box(0), box(1))], "car").average == 0.5
+
+
 def test_a_frame_that_is_unlabelled_for_the_class_is_left_out():
     scenes = [Scene(None, labeled=["sign"]), cars(box(0))]
     result = average_precision(scenes, [found(box(4)), found(box(0), scores=[0.2])], "car")

@@ -24,14 +24,15 @@ def evaluate_detector(
 
     Labels match in any letter case. Give frames that the detector was not trained on.
     """
-    boxed = {label.casefold(): label for label in labels_in(scenes)}
-    names = {label: boxed.get(label.casefold(), label) for label in detector.labels}
-    names |= {label: label for label in labels_in(scenes) if label in names}
-    scored = [label for label in detector.labels if label.casefold() in boxed]
+    boxed = labels_in(scenes)
+    # Two classes may differ only in letter case, and must then match as they are spelled.
+    others = {label.casefold(): label for label in boxed if label not in detector.labels}
+    names = {x: x if x in boxed else others.pop(x.casefold(), x) for x in detector.labels}
+    scored = [label for label in detector.labels if names[label] in boxed]
     if not scored:
         raise ValueError(
             f"the detector finds {', '.join(detector.labels)}, but the boxes are of "
-            f"{', '.join(boxed.values()) or 'nothing'}; say which belong together with "
+            f"{', '.join(boxed) or 'nothing'}; say which belong together with "
             "--class NAME=LABEL (in Python, classes=)"
         )
     found = []

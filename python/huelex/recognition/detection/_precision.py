@@ -74,9 +74,9 @@ def average_precision(
     """Score the detections of one label, on the scenes that are labelled for it.
 
     A detection is right if its intersection over union with an object not yet found is at least
-    `min_iou`. As in KITTI's benchmark, a detection that is not right is left out if it matches a
-    difficult object or one under `min_height`, if it is itself under that height, or if half of
-    it lies in an ignored region.
+    `min_iou`. As in KITTI's benchmark, a detection that is not right is left out if it is the first
+    to match a difficult object or one under `min_height`, if it is itself under that height, or if
+    half of it lies in an ignored region.
     """
     check_real("min_iou", min_iou, 0.01, 1)
     check_real("min_height", min_height, 0, np.inf)
@@ -106,18 +106,19 @@ def _match(
     wanted = ~scene.difficult[own] & (extents(truth)[:, 1] >= min_height - 1e-3)
     chosen = np.array([name == label for name in found.labels], bool)
     boxes, scores = found.boxes[chosen], found.scores[chosen]
-    shared = iou(boxes, truth)
-    excused = (
-        (shared[:, ~wanted] >= min_iou).any(axis=1)
-        | (extents(boxes)[:, 1] < min_height)
-        | (coverage(boxes, scene.ignored) >= 0.5)
-    )
-    waiting, outcomes = wanted.copy(), []
-    for i in np.argsort(-scores, kind="stable"):
-        offers = shared[i] * waiting
-        right = bool(offers.max(initial=0) >= min_iou)
-        if right:
-            waiting[offers.argmax()] = False
-        if right or not excused[i]:
+    ious, small = iou(boxes, truth), extents(boxes)[:, 1] < min_height
+    in_ignored = coverage(boxes, scene.ignored) >= 0.5
+    free, outcomes = np.ones(len(truth), bool), []
+
+    def claim(detection: int, among: NDArray[np.bool_]) -> bool:
+        """Each object, wanted or not, takes at most one detection."""
+        offers = ious[detection] * (free & among)
+        if matched := bool(offers.max(initial=0) >= min_iou):
+            free[offers.argmax()] = False
+        return matched
+
+    for i in np.argsort(-scores, kind="stable").tolist():
+        right = claim(i, wanted)
+        if right or not (small[i] or claim(i, ~wanted) or in_ignored[i]):
             outcomes.append((float(scores[i]), right))
     return int(wanted.sum()), outcomes
