@@ -81,3 +81,8 @@ def test_bad_folders_name_their_cause(tmp_path, file, pixels, message):
     save(tmp_path / file, pixels)
     with pytest.raises(ValueError, match=message):
         read_examples(tmp_path)
+
+
+def test_a_column_of_names_wins_over_class_numbers(tmp_path):
+    (tmp_path / "t.csv").write_text("label,colour,hex\n0,red,#f00\n1,blue,#00f")
+    assert read_examples(tmp_path / "t.csv").terms == ("red", "blue")

@@ -16,7 +16,8 @@ WANTED = {"000001.png": [], "000002.png": [("pedestrian", BOX)]}
         "2,1,-5,20,30.5,40,1,7.3,3,0\r\n",
         "2, -1, -5, 20, 30.5, 40, 0.9, -1, -1, -1",
         "2 1 -5 20 30.5 40",
-        "2;1;-5;20;30,5;40;1;1;1;",
+        "2;1;-5;20;30,5;40;1;1;1;\n;;;;\n",
+        '"2","1","\u22125","20","\uff13\uff10\uff0e5","40"',
     ],
 )
 def test_each_form_of_a_row(tmp_path, text):
@@ -42,9 +43,10 @@ def test_cvats_names_and_pictures_in_their_natural_order(tmp_path):
 
 def test_strays_are_skipped_and_counted_in_one_warning(tmp_path):
     text = "1,1,5,5,0,9\n3,1,5,5,9,9\n1,1,-90,5,9,9\n1,1\n2,1,-5,20,30.5,40"
+    text += '\n1,1,5,5,"1,100",9\n1;1;5,5;5;1.100;9'
     found, warning = with_warning(write(tmp_path, FRAMES | {"gt/gt.txt": text}))
     assert found == WANTED
-    assert "boxes skipped: 4" in warning
+    assert "boxes skipped: 6" in warning
 
 
 def test_faults_name_their_cause(tmp_path):
@@ -53,3 +55,5 @@ def test_faults_name_their_cause(tmp_path):
         read_scenes(tmp_path)
     with pytest.raises(ValueError, match="line 1: the frame is 0, but MOT counts frames from 1"):
         read_scenes(write(tmp_path, FRAMES))
+    with pytest.raises(ValueError, match="is empty"):
+        read_scenes(write(tmp_path, {"gt/gt.txt": ""}))

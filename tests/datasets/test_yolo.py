@@ -118,6 +118,11 @@ def test_each_layout_gives_one_split(tmp_path, layout, monkeypatch):
         assert objects(source, split="valid") == {"b.png": CAR["a.png"]}
 
 
+def test_a_yaml_may_give_paths_from_the_folder_above(tmp_path):
+    write(tmp_path, ULTRALYTICS | {"cfg/x.yaml": NAMES + "train: images/train\nval: images/val"})
+    assert objects(tmp_path / "cfg/x.yaml") == CAR
+
+
 def test_a_list_of_pictures_is_a_source(tmp_path):
     assert objects(write(tmp_path, LAYOUTS["darknet"]) / "train.txt") == CAR
 
@@ -159,6 +164,7 @@ def test_strays_are_skipped_and_counted_in_one_warning(tmp_path):
         ({"a.txt": "0 .1 .1"}, "five numbers"),
         ({"a.txt": ROW, "classes.txt": "car"}, "class 1 is not among those of .*classes.txt"),
         ({"a.txt": ROW, "classes.txt": "bus\n\ncar"}, "blank name"),
+        ({"a.txt": ROW, "data.yaml": ""}, "data.yaml is empty"),
         ({"a.txt": ROW, "data.yaml": "nc: 1"}, "class 1 is not among"),
         ({"a.txt": ROW, "data.yaml": "nc: 3\nnames: [a b, c]"}, "declares 3 classes, but names 2"),
         ({"a.txt": ROW, "data.yaml": "names: [a, b"}, "not valid YAML"),

@@ -49,7 +49,7 @@ def command(sources: tuple[Path, ...], output: Path, detector: bool, **options: 
     run 'huelex evaluate SOURCE'. For a detector, each SOURCE is a file or folder of boxes: a CSV
     table, YOLO labels or their data.yaml, COCO JSON, Pascal VOC XML or MOT text.
     """
-    given = given_options(options, detector=detector) | {"inputs": input_files()}
+    given: dict[str, Any] = given_options(options, detector=detector) | {"inputs": input_files()}
     if detector:
         click.echo(jobs.train_on_scenes(sources, output, progress=True, **given))
     else:

@@ -82,7 +82,7 @@ def _categories(
     path: Path, categories: list[Any], records: list[Any], out: AnnotationSet
 ) -> dict[int, str]:
     try:
-        names = {int(_id(c["id"])): str(c["name"]).strip() or _id(c["id"]) for c in categories}
+        names = {int(_id(c["id"])): _name(c) for c in categories}
         parents = {c.get("supercategory") for c in categories}
     except _FAULTS as error:
         raise ValueError(f"{path}: each category needs an id and a name; {_cause(error)}") from None
@@ -93,6 +93,11 @@ def _categories(
     if 0 in names and names[0] in parents and not any(used):
         del names[0]
     return out.list_classes(names)
+
+
+def _name(category: dict[str, Any]) -> str:
+    name = "" if category["name"] is None else str(category["name"]).strip()
+    return name or _id(category["id"])
 
 
 def _frames(
@@ -139,9 +144,10 @@ def _box(record: dict[str, Any]) -> Box:
         if points:
             return min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])
     bbox = record["bbox"]
-    if not isinstance(bbox, list) or len(bbox) != 4:
-        raise ValueError(f"bbox is {bbox!r:.60}, not [x, y, width, height]")
-    x, y, width, height = map(float, bbox)
+    try:
+        x, y, width, height = map(float, bbox if isinstance(bbox, list) else ())
+    except _FAULTS:
+        raise ValueError(f"bbox is {bbox!r:.60}, not [x, y, width, height]") from None
     return x, y, x + width, y + height
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from huelex._typing import StrPath
 from huelex.color import parse_color
 from huelex.fitting import cell_index, cell_means, selected_pixels
-from huelex.io import Row, find_pictures, read_table
+from huelex.io import Row, find_pictures, is_number, read_table
 from huelex.io.image import read_image, read_mask
 from huelex.naming import term_key
 
@@ -125,6 +125,8 @@ def _pair_masks(files: list[Path]) -> dict[Path, Path | None]:
 def _read_table(path: StrPath) -> Examples:
     table = read_table(path, *_LAYOUTS, aliases=_ALIASES)
     name, *columns = table.layout
+    if "color" in table and "color" not in columns and all(is_number(r.get(name)) for r in table):
+        name = "color"  # Names win over the classes' numbers.
     votes = _Votes(path)
     rows = defaultdict(list)
     for row in table:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePath, PureWindowsPath
@@ -12,6 +13,7 @@ from huelex.io import PICTURE_SUFFIXES, suffix_of
 T = TypeVar("T")
 
 SPLITS = ("train", "val", "test")
+_QUOTED = re.compile(r'"([^"]*)"')
 _SPLIT = re.compile(
     r"(?<![a-z])(?:(?P<train>train(?:ing|val)?)|(?P<val>val(?:id(?:ation)?)?)"
     r"|(?P<test>test(?:ing)?))(?![a-z])"
@@ -126,16 +128,20 @@ class PictureIndex:
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Each line that holds more than a # comment, stripped, with its number from 1."""
+    """Each line that holds more than separators or a # comment, with its number from 1."""
     for number, line in enumerate(text.split("\n"), 1):
-        if (line := line.strip().removeprefix("\ufeff")) and not line.startswith("#"):
+        line = line.strip().removeprefix("\ufeff")
+        if line.strip(",; \t") and not line.startswith("#"):
             yield number, line
 
 
 def split_numbers(line: str) -> list[float]:
     """The numbers of a line, between spaces, semicolons or commas. Raises ValueError."""
-    line = line.partition("#")[0].replace('"', "").replace("\u2212", "-").strip().rstrip(";, \t")
+    line = unicodedata.normalize("NFKC", line.partition("#")[0]).replace("\u2212", "-")
+    line = line.strip().rstrip(";, \t")
     cells = line.split(";") if ";" in line else [cell.rstrip(",") for cell in line.split()]
     if len(cells) < 5:  # Then the commas are no decimal ones.
         cells = line.split(",")
-    return [float(cell.replace(",", ".")) for cell in cells]
+    if "." not in line:  # Otherwise a comma may set off thousands, and is refused.
+        cells = [cell.replace(",", ".") for cell in cells]
+    return [float(_QUOTED.sub(r"\1", cell) if '"' in cell else cell) for cell in cells]

@@ -75,7 +75,9 @@ def read_mot(path: Path, out: AnnotationSet) -> None:
     names = _class_names(path, out)
     for picture in pictures.values():
         out.add_frame(picture)
-    for number, line in numbered_lines(read_text(path)):
+    if not (text := read_text(path)).strip():
+        raise ValueError(f"{path} is empty")
+    for number, line in numbered_lines(text):
         where = f"{path}, line {number}"
         try:
             row = parse_mot_line(line)
@@ -97,15 +99,18 @@ def read_mot(path: Path, out: AnnotationSet) -> None:
 
 
 def _pictures(path: Path) -> dict[int, Path]:
+    stated = []
     for sequence in (path.parent, parent_of(path.parent)):
-        for name in (*_stated_folder(sequence / "seqinfo.ini"), "img1", "img", "images"):
+        stated += _stated_folder(sequence / "seqinfo.ini")
+        for name in (*stated, "img1", "img", "images"):
             if (sequence / name).is_dir() and (found := find_pictures(sequence / name)):
                 # Files named by their frame may be only some of the frames.
                 numbered = {int(p.stem): p for p in found if p.stem.isdecimal()}
                 if len(numbered) == len(found) and 0 not in numbered:
                     return numbered
                 return dict(enumerate(sorted(found, key=_natural_order), 1))
-    raise ValueError(f"{path} is MOT text, but its sequence has no folder img1 with the frames")
+    wanted = f"{stated[0]}, which seqinfo.ini names," if stated else "img1"
+    raise ValueError(f"{path} is MOT text, but its sequence has no folder {wanted} with the frames")
 
 
 def _stated_folder(path: Path) -> list[str]:
@@ -116,7 +121,7 @@ def _stated_folder(path: Path) -> list[str]:
         parser.read_string(read_text(path), str(path))
     except configparser.Error as error:
         raise ValueError(f"{path} is not an INI file: {error}") from None
-    return [section["imdir"] for section in parser.values() if section.get("imdir")]
+    return [section["imdir"].strip("\"'") for section in parser.values() if section.get("imdir")]
 
 
 def _natural_order(path: Path) -> list[tuple[int, str]]:

@@ -1,6 +1,7 @@
 """Tables of boxes to describe, and the picture to which each box belongs."""
 
 import sys
+import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
@@ -51,7 +52,7 @@ def read_picture_boxes(path: Path, sources: list[Path]) -> list[tuple[Path, Pict
     first_rows: dict[str, Row] = {}
     for row in table:
         corners.extend(row_box(row))
-        labels.append(sys.intern(row.get("label")) or None)
+        labels.append(sys.intern(unicodedata.normalize("NFC", row.get("label"))) or None)
         if named:
             names.append(sys.intern(row.text("file")))
             first_rows.setdefault(names[-1], row)

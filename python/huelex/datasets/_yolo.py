@@ -158,8 +158,8 @@ class _LabelReader:
         for row, where in rows.items():
             if self._names is not None and self._names.get(row[0]) == "":  # type: ignore[call-overload]
                 raise ValueError(
-                    f"{where}: class {row[0]:g} has a blank name in {self._source()}, where "
-                    "the first line is class 0 and blank lines count"
+                    f"{where}: class {row[0]:g} has a blank name in {self._source()} (in a plain "
+                    "list, the first line is class 0 and blank lines count)"
                 )
             try:
                 x0, y0, x1, y1 = _box(row[1:], boxed)

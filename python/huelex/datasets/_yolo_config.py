@@ -1,5 +1,6 @@
 """What describes a YOLO set: Ultralytics' YAML, Darknet's .data, or a plain list of class names."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -37,7 +38,10 @@ class YoloConfig:
         roots = [top / name for name in (root.as_posix(), root.name) for top in tops]
         # Roboflow writes ../train/images for what lies beside the file.
         plain = re.sub(r"^\.\.[/\\]", "", written)
-        return locate(plain, [*roots, here] if self.root else [here]) or locate(written, [here])
+        found = locate(plain, [*roots, here] if self.root else [here]) or locate(written, [here])
+        # The tool may have been run from the folder above.
+        beside = above / PureWindowsPath(written).as_posix()
+        return found or (beside if os.path.exists(beside) else None)  # noqa: PTH110
 
     def covers(self, folder: Path) -> bool | None:
         """Whether a split lies in or around `folder`; None if none of them is to be found."""
@@ -88,12 +92,15 @@ def find_config(place: Path, folder: Path) -> YoloConfig | None:
 
 def _try_config(path: Path) -> YoloConfig | None:
     """None for a file that is about something else. One that speaks of classes must be sound."""
+    usual = path.stem.lower() in _USUAL_STEMS and suffix_of(path) != ".data"
     try:
         text = read_text(path, MAX_CONFIG_BYTES)
     except (OSError, ValueError):
-        if path.stem.lower() in _USUAL_STEMS and suffix_of(path) != ".data":
+        if usual:
             raise
         return None
+    if usual and not text.strip():
+        raise ValueError(f"{path} is empty, and should list the classes")
     about_classes = re.search(r"(?<!\w)(names|nc|classes)[\"']?\s*[:=]", text, re.IGNORECASE)
     return _parse(path, text) if about_classes else None
 
@@ -101,8 +108,11 @@ def _try_config(path: Path) -> YoloConfig | None:
 def _parse(path: Path, text: str) -> YoloConfig | None:
     if suffix_of(path) == ".data":
         pairs = (line.partition("=") for _, line in numbered_lines(text))
-        fields = {key.strip(): value.strip() for key, _, value in pairs}
+        fields: dict[str, Any] = {key.strip(): value.strip() for key, _, value in pairs}
         fields["nc"] = fields.get("classes", "")
+        # Darknet trains without the names, and takes a list of any length.
+        if (listing := locate(fields.pop("names", ""), [path.parent])) and listing.is_file():
+            fields |= {"names": list(_read_names(listing).values()), "nc": ""}
     else:
         fields = _load_yaml(path, text)
     fields = {str(key).lower(): value for key, value in fields.items() if value not in _NULLS}
@@ -136,7 +146,7 @@ def _load_yaml(path: Path, text: str) -> dict[str, Any]:
         # This loader leaves all as text, so that the classes "no" and "010" keep their names.
         document = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid YAML: {error}") from None
+        raise ValueError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     return document if isinstance(document, dict) else {}
 
 
