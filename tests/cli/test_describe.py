@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import shutil
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -111,3 +112,24 @@ def test_a_spreadsheets_table_to_json_lines():
 def test_mistakes(table, arguments, cause):
     Path("boxes.csv").write_text(table)
     assert cause in fails("describe", "--boxes", "boxes.csv", *arguments)
+
+
+def test_rows_are_not_held_in_memory(monkeypatch):
+    monkeypatch.setattr("huelex.jobs._describe._MAX_SPOOL_MEMORY", 1000)
+    monkeypatch.setattr("huelex.jobs._describe._BOXES_AT_ONCE", 64)
+
+    def peak(count):
+        rows = (f"frames/{('a.jpg', 'b.png')[i % 2]},0,0,{9 + i % 30},20\n" for i in range(count))
+        Path("boxes.csv").write_text("file,x0,y0,x1,y1\n" + "".join(rows))
+        tracemalloc.start()
+        try:
+            succeeds("describe", "--boxes", "boxes.csv", "-o", "out.csv", "--overwrite", "-j", 1)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(10)
+    assert peak(2000) > peak(4000) - 2000 * 300
+    rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
+    assert [row["x1"] for row in rows] == [str(9 + i % 30) for i in range(4000)]
+    assert [row["term"] for row in rows] == ["red", "green"] * 2000

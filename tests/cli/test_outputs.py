@@ -115,6 +115,15 @@ def test_a_full_disk_keeps_the_old_file(line):
         assert files() == [output.name]
 
 
+def test_a_full_disk_stops_the_demo():
+    Path("out/o.mp4").write_bytes(OLD)
+    with room_for(20_000):
+        message = fails("demo", "-o", "out/o.mp4", "--overwrite")
+    assert "out/o.mp4: File too large" in message
+    assert Path("out/o.mp4").read_bytes() == OLD
+    assert files() == ["o.mp4"]
+
+
 def signalled(words, number, delay):
     """Run a command in a fork, which is far quicker than a new Python, and return its status.
 

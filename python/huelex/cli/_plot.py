@@ -40,7 +40,7 @@ def command(
     """
     from huelex.plots.naming import save_figures
 
-    inputs = [*input_files(), *filter(None, (image, chart))]
+    inputs = [*input_files(), *(str(path) for path in (image, chart) if path)]
     paths = save_figures(
         lexicon,
         output,

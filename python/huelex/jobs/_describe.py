@@ -83,7 +83,7 @@ def write_descriptions(
         else:
             temporary = stack.enter_context(atomic_output(output, options.overwrite))
             out, folder = stack.enter_context(temporary.open("wb")), temporary.parent
-        file = stack.enter_context(SpooledTemporaryFile(_MAX_SPOOL_MEMORY, dir=folder))
+        file = stack.enter_context(SpooledTemporaryFile(_MAX_SPOOL_MEMORY, dir=str(folder)))
         spool = _Spool(file, records, count)
         job = _DescribeJob(lexicon, regions, spool)
         hidden = None if options.progress else True

@@ -114,6 +114,7 @@ def test_a_frame_without_objects_gives_empty_arrays(detector, shape):
         ({"region": (50, 50, 20, 90)}, "x0 < x1"),
         ({"region": (np.nan, 0, 20, 90)}, "NaN"),
         ({"region": (0.1, 0.1, 1.003, 0.9)}, "fractions"),
+        ({"region": (0, 0, 1, 1)}, "fractions"),
         ({"region": (500, 0, 600, 90)}, "outside"),
         ({"min_size": 2}, "min_size"),
         ({"min_size": np.inf}, "finite"),

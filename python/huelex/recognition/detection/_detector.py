@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from huelex import _core, naming
 from huelex._typing import StrPath
-from huelex.color import ImageLike, Layout, Pixels, as_box, as_threads
+from huelex.color import ImageLike, Layout, Pixels, as_array, as_box, as_threads
 from huelex.io import as_pixels
 from huelex.naming import Lexicon
 from huelex.nn import MAX_ARCHIVE_BYTES, FitContext, Network, unpack_archive, write_archive
@@ -181,5 +181,7 @@ def search_options(
     for name, size in (("min_size", min_size), ("max_size", max_size)):
         if size is not None:
             check_real(name, size, 8, np.inf)
+    if region is not None:  # As floats, (0, 0, 1, 1) is refused too: no search covers one pixel.
+        region = as_array(region, "region").astype(float)
     corners = None if region is None else as_box(region, "region", "numbers")
     return _core.detection.Options(threshold, corners, min_size, max_size, candidates)
