@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/contention.hpp"
 #include "runtime/parallel.hpp"
 
 namespace huelex::nn {
@@ -17,7 +18,7 @@ constexpr std::size_t kMaxUnsharedBytes = 64 << 10;
 // so even short steps are worth sharing.
 constexpr double kMinThreadNs = 60e3, kMinSharedStepNs = 3e3;
 // Just over the work for which parallel_for wakes a thread.
-constexpr double kWorkerNs = 26e3;
+constexpr double kWorkerNs = 1.04 * kMinWorkerNs;
 
 std::size_t room_for(std::size_t bytes) { return round_up(bytes + kSlackBytes, 64); }
 

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t kTileSide = 4, kMaxGroupTiles = 15;
 constexpr std::size_t kMaxWeightBytes = 16 << 20;
+// A smaller gain is not worth the weights' memory.
+constexpr double kMaxTimeShare = 0.88;
 
 // The filter transforms G, scaled to whole numbers: by 24, but the last row by 6; and by 6.
 constexpr int kStride1[][3]{{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}};
@@ -49,14 +51,14 @@ bool Winograd::suits(const Filters& filters, Extent result) {
                outputs = round_up(filters.outputs, kChannelBlock);
   const double points = count_points(window);
   if (2 * points * inputs * outputs > kMaxWeightBytes) return false;
-  // Times, in direct multiply-adds. With few tiles, reading the weights sets the pace.
+  // Times, in direct multiply-adds. With few tiles, reading the weights sets the pace. The faster
+  // the direct form is on a processor, the more the transforms weigh.
   const double tiles = 1.0 * tiles_along(window, result.height) * tiles_along(window, result.width);
-  const double transforms = 5 * (inputs + outputs);
-  const double time = std::max(tiles, 3.0) * points * (inputs * outputs + transforms) *
-                      winograd_kernels().int16_cost;
+  const double cost = winograd_kernels().int16_cost, transforms = 5 * cost * (inputs + outputs);
+  const double time = std::max(tiles, 3.0) * points * (inputs * outputs + transforms) * cost;
   const double direct =
       1.0 * result.height * result.width * (window.pool ? 4 : 1) * filters.taps * filters.outputs;
-  return time < direct && sums_fit(filters);
+  return time < kMaxTimeShare * direct && sums_fit(filters);
 }
 
 Winograd::Winograd(const Filters& filters)
