@@ -104,21 +104,6 @@ py::list to_list(const std::vector<Port>& ports) {
   return list;
 }
 
-Array<float> scan(const Network& network, const Pixels& pixels) {
-  const Image& image = pixels.picture();
-  Runner runner(network);
-  Maps maps;
-  {
-    const GilRelease unlocked;
-    maps = runner.scan(image);
-  }
-  Array<float> out({maps.height, maps.width, maps.channels});
-  for (std::size_t i = 0; i < maps.height * maps.width; ++i) {
-    std::copy_n(maps.at(0, i), maps.channels, out.mutable_data() + i * maps.channels);
-  }
-  return out;
-}
-
 // With boxes, there is one crop for each or one for all.
 Array<std::uint8_t> resize(const py::list& batches, std::size_t width, std::size_t height,
                            const std::optional<Array<float>>& boxes, int threads) {
@@ -203,7 +188,6 @@ void register_nn(py::module_& m) {
       .def("score", score)
       .def("score_packed", score_packed)
       .def("dense", &Network::dense)
-      .def("scan", scan)
       .def(py::pickle([](const Network& network) { return pack({{{"network", network}}}); },
                       [](const py::bytes& data) { return unpack(data).get<Network>("network"); }));
 

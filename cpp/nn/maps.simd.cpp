@@ -166,15 +166,21 @@ void depthwise(const nn::DepthwiseRow& r) noexcept {
   is_int8(r.in) ? depthwise_runs<std::uint8_t, 4>(r) : depthwise_runs<float, 4>(r);
 }
 
+// Each activation has its own loop, which keeps its constants in registers.
+template <Activation Kind = Activation::hard_swish>
 void activate_rows(const nn::Rows& rows, nn::Nonlinearity f) noexcept {
-  if (f.kind == Activation::none) return;
-  const std::size_t width = rows.width;
-  for (std::size_t y = 0; y < rows.height; ++y) {
-    float* const row = rows.data + y * rows.stride;
-    std::size_t i = 0;
-    for (; i + kLanes <= width; i += kLanes) store(row + i, activate_inline(load(row + i), f));
-    const std::size_t tail = (width - i) * sizeof(float);
-    if (tail) store_bytes(row + i, activate_rare(load_bytes(row + i, tail), f), tail);
+  if constexpr (Kind != Activation::none) {
+    if (f.kind != Kind)
+      return activate_rows<static_cast<Activation>(static_cast<int>(Kind) - 1)>(rows, f);
+    const std::size_t width = rows.width;
+    for (std::size_t y = 0; y < rows.height; ++y) {
+      float* const row = rows.data + y * rows.stride;
+      std::size_t i = 0;
+      for (; i + kLanes <= width; i += kLanes)
+        store(row + i, activate_inline(load(row + i), {Kind, f.slope}));
+      const std::size_t tail = (width - i) * sizeof(float);
+      if (tail) store_bytes(row + i, activate_rare(load_bytes(row + i, tail), f), tail);
+    }
   }
 }
 
@@ -246,7 +252,7 @@ void edges(const nn::Edges& e) noexcept {
 
 }  // namespace
 
-const nn::MapKernels map_kernels_table{copy,          arithmetic,       pool, upsample, depthwise,
-                                       activate_rows, winner_take_most, edges};
+const nn::MapKernels map_kernels_table{
+    copy, arithmetic, pool, upsample, depthwise, activate_rows<>, winner_take_most, edges};
 
 }  // namespace huelex::HUELEX_ISA

@@ -123,6 +123,7 @@ CHECK(bands_equal_a_scan_of_the_extended_picture) {
            {"a"},
            {{"weights", random_weights(random, {3, 3, 17, 5})}, {"dilation", 2}}}},
          {"b"}}));
+    EXPECT(runner.scan(Image::packed(extended.data(), kWide, 10)).height == 0);
     const Maps whole = runner.scan(Image::packed(extended.data(), kWide, kTall));
     const std::vector<double> wanted = flattened({&whole, 1});
     std::vector<double> values;

@@ -139,7 +139,6 @@ def test_dense_map_holds_the_score_of_each_window(isa, int8, step, rng):
     [dense] = network.dense(step).run(image).values()
     windows = np.lib.stride_tricks.sliding_window_view(image, (25, 25, 3))[::step, ::step, 0]
     assert_array_equal(dense, network.score(list(windows)).reshape(*windows.shape[:2], 2))
-    assert network.dense(step).native.scan(as_pixels(image[:24])).size == 0
 
 
 def test_a_padded_network_has_no_dense_form(rng):
