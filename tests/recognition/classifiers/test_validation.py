@@ -110,10 +110,9 @@ def test_compact_net_beats_the_best_baselines_on_road_crops(data_dir):
     crops, labels, folds = (
         np.concatenate([file[key] for file in files]) for key in ("images", "label", "fold")
     )
-    # A fifteenth of the default epochs, for time. The baselines are means over the same five folds.
+    # A tenth of the default epochs, for time. The baselines are means over the same five folds.
     rates = cross_validate(
-        CompactNet(epochs=4), crops, labels, folds=folds, progress=False
+        CompactNet(epochs=6), crops, labels, folds=folds, progress=False
     ).equal_error_rates
-    print(rates)
     assert rates[1] < 0.038  # cars: HOG and an HSV histogram, with a linear SVM
     assert rates[2] < 0.046  # signs: a four-layer RGB network
