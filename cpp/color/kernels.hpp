@@ -13,7 +13,7 @@ namespace huelex {
 
 inline constexpr std::size_t kBlock = 256;
 
-// 8-bit sRGB as R | G << 8 | B << 16, with kNoColor set where the pixel has none.
+// 8-bit sRGB as R | G << 8 | B << 16, or black with kNoColor set where the pixel has none.
 struct alignas(64) Words {
   std::uint32_t at[kBlock];
 };

@@ -8,7 +8,7 @@ namespace {
 
 constexpr float kNan = __builtin_nanf("");
 
-void read_bytes(const Image& image, Run run, Words& words) {
+void unpack_bytes(const Image& image, Run run, Words& words) {
   Staging staging;
   // The top bit of alpha says "at least half opaque"; inverted, it is kNoColor.
   const std::uint32_t invert = image.alpha.data ? kNoColor : 0;
@@ -24,6 +24,14 @@ void read_bytes(const Image& image, Run run, Words& words) {
       const U32 so_far = c ? load<U32>(words.at + i) : U32{} + invert;
       store(words.at + i, so_far ^ samples[i] << 8 * c);
     }
+  }
+}
+
+void read_bytes(const Image& image, Run run, Words& words) {
+  unpack_bytes(image, run, words);
+  for (std::size_t i = 0; image.alpha.data && i < run.count; i += kLanes) {
+    const I32 word = load<I32>(words.at + i);
+    store(words.at + i, word < 0 ? U32{} + kNoColor : (U32)word);
   }
 }
 

@@ -23,6 +23,21 @@ struct Mat {
     return product;
   }
 
+  constexpr Mat inverse() const {
+    Mat adjugate{};
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j < 3; ++j) {
+        const int a = (i + 1) % 3, b = (i + 2) % 3, c = (j + 1) % 3, d = (j + 2) % 3;
+        adjugate.m[j][i] = m[a][c] * m[b][d] - m[a][d] * m[b][c];
+      }
+    }
+    const double determinant = (*this * adjugate).m[0][0];
+    for (auto& row : adjugate.m) {
+      for (double& value : row) value /= determinant;
+    }
+    return adjugate;
+  }
+
   // Rows scaled so that white gives (1, 1, 1).
   constexpr Mat relative_to_white() const {
     Mat scaled = *this;

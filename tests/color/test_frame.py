@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from huelex import Frame
+from huelex import Frame, _core
 from huelex.reference import color as reference
 
 
@@ -24,7 +24,12 @@ def test_rgb_matches_the_reference(isa, rng, matrix, full_range, depth):
 
 
 @pytest.mark.parametrize(
-    ("transfer", "primaries"), [("hlg", "bt2020"), ("pq", "bt2020"), ("sdr", "p3"), ("pq", "bt709")]
+    ("transfer", "primaries"),
+    [
+        ("pq", "bt709"),
+        *((transfer, "bt2020") for transfer in _core.Transfer.__members__),
+        *(("sdr", primaries) for primaries in _core.Primaries.__members__),
+    ],
 )
 def test_hdr_and_wide_gamuts_match_the_reference(isa, rng, transfer, primaries):
     yuv = planes(rng, 40, 131, depth=10)

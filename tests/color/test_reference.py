@@ -49,6 +49,12 @@ def test_hdr_reference_white_is_near_white(transfer, signal):
     np.testing.assert_allclose(rgb, 255 * color.from_linear(0.9), atol=0.2)
 
 
+def test_gamut_matrices_have_their_published_values():
+    # ITU-R BT.2407, and SMPTE RP 177's method for SMPTE C.
+    np.testing.assert_allclose(color.to_bt709("bt2020")[0], [1.6605, -0.5876, -0.0728], atol=1e-4)
+    np.testing.assert_allclose(color.to_bt709("smpte170m")[0], [0.9395, 0.0502, 0.0103], atol=1e-4)
+
+
 def test_rotation_is_rz_ry_rx():
     angles = np.array([0.3, -1.1, 2.0])
     expected = Rotation.from_euler("xyz", angles).as_matrix()

@@ -136,6 +136,26 @@ def test_the_window_shows_a_clip_at_its_own_rate(live_python, display, tmp_path)
     assert float(seconds) >= 49 / 25
 
 
+@pytest.mark.parametrize(
+    "imports", ["import huelex.io.video, av, cv2", "import av, cv2, huelex.io.video"]
+)
+def test_opencv_opens_a_window_after_pyav_is_loaded(live_python, display, imports):
+    code = f"{imports}, numpy; cv2.imshow('a', numpy.zeros((9, 9), 'u1')); cv2.waitKey(50)"
+    environment = os.environ | {"DISPLAY": display}
+    assert subprocess.run([live_python, "-c", code], env=environment, timeout=60).returncode == 0
+
+
+@pytest.mark.parametrize("platform", ["wayland", "offscreen", "xcb"])
+def test_a_display_that_qt_cannot_use_is_an_error(live_python, platform):
+    screens = ("DISPLAY", "WAYLAND_DISPLAY")
+    environment = {name: value for name, value in os.environ.items() if name not in screens}
+    environment["QT_QPA_PLATFORM"] = platform
+    process = start("label", INPUTS / "plain.png", "--show", python=live_python, env=environment)
+    [line] = process.communicate()[1].splitlines()
+    assert f"cannot open a window with QT_QPA_PLATFORM={platform}" in line
+    assert process.returncode == 1
+
+
 def test_no_display_is_an_error_and_not_a_crash(live_python):
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     environment = {name: value for name, value in os.environ.items() if name not in screens}

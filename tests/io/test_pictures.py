@@ -4,45 +4,19 @@ import subprocess
 import sys
 import types
 import warnings
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms
 
-from huelex.io import find_pictures
 from huelex.io.image import _icc as icc
 from huelex.io.image import _profiles as profiles
-from huelex.io.image import read_image, read_mask, read_size
+from huelex.io.image import read_image, read_size
 from huelex.io.image._settings import Override
+from tests.io.pictures import embedded_profile, stored, write_png
 from tests.io.samples import EXPECTED, INPUTS, PICTURES, chart, chart_error, check_row
 from tests.io.videos import pq_signal
-
-
-def write_png(path, width, height, depth, kind, rows, *chunks):
-    """Write the kinds of PNG that Pillow cannot."""
-    header = struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0)
-    data = zlib.compress(b"".join(b"\0" + row for row in rows))
-    path.write_bytes(
-        b"\x89PNG\r\n\x1a\n"
-        + b"".join(
-            struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
-            for name, body in [(b"IHDR", header), *chunks, (b"IDAT", data), (b"IEND", b"")]
-        )
-    )
-    return path
-
-
-def stored(name):
-    """The samples of a file, with no profile applied."""
-    with Image.open(INPUTS / name) as picture:
-        return np.asarray(picture)
-
-
-def embedded_profile(name):
-    with Image.open(INPUTS / name) as picture:
-        return picture.info["icc_profile"]
 
 
 @pytest.mark.parametrize("name", PICTURES)
@@ -315,38 +289,3 @@ def test_reading_a_picture_imports_no_video_library():
     )
     output = subprocess.check_output([sys.executable, "-c", code, INPUTS / "plain.png"], text=True)
     assert output.strip() == "set()"
-
-
-@pytest.mark.parametrize(
-    ("name", "draw"),
-    [
-        ("bits.png", lambda m: Image.fromarray(m)),
-        ("white.png", lambda m: Image.fromarray(m * np.uint8(255))),
-        ("white.jpg", lambda m: Image.fromarray(m * np.uint8(255))),
-        ("ones.png", lambda m: Image.fromarray(m * np.uint8(1))),
-        ("ones16.png", lambda m: Image.fromarray(m * np.uint16(1))),
-        ("numbers.png", lambda m: Image.fromarray(m * np.arange(1, 31, dtype=np.uint8))),
-        ("blue.png", lambda m: ImageOps.colorize(Image.fromarray(m).convert("L"), "black", "navy")),
-        ("alpha.png", lambda m: Image.fromarray(m[..., None] * np.uint8([0, 0, 0, 255]))),
-    ],
-)
-def test_masks_as_programs_and_painters_save_them(tmp_path, name, draw):
-    mask = np.zeros((20, 30), bool)
-    mask[3:11, 5:22] = True
-    draw(mask).save(tmp_path / name)
-    result = read_mask(tmp_path / name)
-    assert result.dtype == bool
-    assert np.array_equal(result, mask)
-
-
-def test_find_pictures_goes_by_extension_or_content(tmp_path):
-    (tmp_path / "sub").mkdir()
-    (tmp_path / "sub" / "up").symlink_to(tmp_path)
-    for name in ("B.JPG", "a.png", "no_extension", "sub/c.webp", "._a.png"):
-        (tmp_path / name).write_bytes((INPUTS / "plain.png").read_bytes())
-    (tmp_path / "notes.txt").write_text("BMW, red, a picture of the car")
-    (tmp_path / "clip.mp4").write_bytes((INPUTS / "bt601_full.mp4").read_bytes())
-    found = [path.relative_to(tmp_path).as_posix() for path in find_pictures(tmp_path)]
-    assert found == ["B.JPG", "a.png", "no_extension", "sub/c.webp"]
-    with pytest.raises(FileNotFoundError):
-        find_pictures(tmp_path / "missing")

@@ -8,7 +8,6 @@ from PIL import Image
 import huelex
 from huelex.io import read_video
 from huelex.io.image import read_image
-from huelex.media import DamagedVideoError
 from tests.io.samples import (
     DAMAGED,
     EXPECTED,
@@ -20,7 +19,7 @@ from tests.io.samples import (
     chart_error,
     check_row,
 )
-from tests.io.videos import noise, write_video
+from tests.io.videos import check_clip, noise, read_until_damage, write_video
 
 CONTAINERS = [
     ("mp4", "libx264", "aac"),
@@ -30,19 +29,6 @@ CONTAINERS = [
     ("ts", "libx264", "aac"),
     ("flv", "libx264", "aac"),
 ]
-
-
-def check_clip(path, count=6, tolerance=4, **options):
-    frames = list(read_video(path, **options))
-    assert [frame.time for frame in frames] == pytest.approx(np.arange(count) / 25, abs=1e-3)
-    assert max(chart_error(frame.rgb(), i) for i, frame in enumerate(frames)) <= tolerance
-
-
-def read_until_damage(path):
-    frames = []
-    with pytest.raises(DamagedVideoError, match=path.name) as raised:
-        frames.extend(read_video(path))
-    return frames, str(raised.value)
 
 
 @pytest.mark.parametrize("name", INTACT)

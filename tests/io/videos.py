@@ -4,10 +4,17 @@ from fractions import Fraction
 
 import av
 import numpy as np
+import pytest
 
-from tests.io.samples import chart
+from huelex.io import DamagedVideoError, read_video
+from tests.io.samples import chart, chart_error
 
-MATRICES = {"bt601": (0.299, 0.114, 6), "bt709": (0.2126, 0.0722, 1), "bt2020": (0.2627, 0.0593, 9)}
+MATRICES = {
+    "240m": (0.212, 0.087, 7),
+    "bt601": (0.299, 0.114, 6),
+    "bt709": (0.2126, 0.0722, 1),
+    "bt2020": (0.2627, 0.0593, 9),
+}
 SRGB_TO_BT2020 = np.array(
     [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
 )
@@ -52,12 +59,19 @@ def write_video(
     start=0,
     sound=None,
     sound_seconds=1.0,
+    sound_rate=48000,
     turn=None,
     options=None,
     container_options=None,
+    format=None,
+    tags=None,
+    restamp=False,
 ):
-    """Write the moving chart at 25 frames a second. `sound` names the codec of a tone."""
-    with av.open(f"file:{path}", "w", container_options=container_options) as container:
+    """Write the moving chart at 25 frames a second. `sound` names the codec of a tone.
+
+    `restamp` stamps the packets in the order of decoding.
+    """
+    with av.open(f"file:{path}", "w", format, container_options=container_options) as container:
         quality = {"crf": "4", "preset": "veryfast"} if codec == "libx264" else {}
         stream = container.add_stream(codec, 25, quality | (options or {}))
         context = stream.codec_context
@@ -67,11 +81,13 @@ def write_video(
             context.colorspace, context.color_range = MATRICES[matrix][2], 1 + full_range
         if pq:
             context.color_primaries, context.color_trc = 9, 16
+        for name, value in (tags or {}).items():
+            setattr(context, name, value)
         if turn:
             stream.set_display_rotation(*turn)
         packets = []
         if sound:
-            track = container.add_stream(sound, 48000, layout="mono")
+            track = container.add_stream(sound, sound_rate, layout="mono")
             tone = 0.5 * np.sin(np.arange(round(48000 * sound_seconds)) * 2 * np.pi * 440 / 48000)
             frame = av.AudioFrame.from_ndarray(tone[None].astype("f4"), "flt", "mono")
             frame.sample_rate, frame.time_base = 48000, Fraction(1, 48000)
@@ -93,8 +109,50 @@ def write_video(
             frame.pts, frame.time_base = 25 * start + index, Fraction(1, 25)
             packets += stream.encode(frame)
         packets += stream.encode(None)
+        for index, packet in enumerate(packets if restamp else []):
+            packet.pts = packet.dts = index
         for packet in sorted(packets, key=lambda packet: packet.dts * packet.time_base):
             container.mux(packet)
+    return path
+
+
+def add_box(path, kind, body):
+    """Add a box to the sample description of an MP4 file whose index is at its end."""
+    data = bytearray(path.read_bytes())
+    index = data.rindex(b"moov")
+    for parent in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1", b"hev1"):
+        if (at := data.find(parent, index) - 4) > 0:
+            length = int.from_bytes(data[at : at + 4])
+            data[at : at + 4] = (length + 8 + len(body)).to_bytes(4)
+            end = at + length
+    data[end:end] = (8 + len(body)).to_bytes(4) + kind + body
+    path.write_bytes(data)
+    return path
+
+
+def remux(source, target):
+    """Copy a video stream into another container."""
+    with av.open(source) as reading, av.open(target, "w") as writing:
+        stream = writing.add_stream_from_template(reading.streams.video[0])
+        for packet in reading.demux(video=0):
+            if packet.size:
+                packet.stream = stream
+                writing.mux(packet)
+    return target
+
+
+def write_frames(path, codec, frames, options=None):
+    """Encode PyAV frames as they are."""
+    with av.open(path, "w") as container:
+        stream = container.add_stream(codec, 25, options)
+        context, first = stream.codec_context, frames[0]
+        context.width, context.height, context.pix_fmt = (
+            first.width,
+            first.height,
+            first.format.name,
+        )
+        for frame in [*frames, None]:
+            container.mux(stream.encode(frame))
     return path
 
 
@@ -111,3 +169,16 @@ def read_sound(path):
         frames = list(container.decode(audio=0))
         codec = container.streams.audio[0].codec_context.name
     return codec, frames[0].time, np.concatenate([frame.to_ndarray()[0] for frame in frames])
+
+
+def check_clip(path, count=6, tolerance=4, **options):
+    frames = list(read_video(path, **options))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(count) / 25, abs=1e-3)
+    assert max(chart_error(frame.rgb(), i) for i, frame in enumerate(frames)) <= tolerance
+
+
+def read_until_damage(path):
+    frames = []
+    with pytest.raises(DamagedVideoError, match=path.name) as raised:
+        frames.extend(read_video(path))
+    return frames, str(raised.value)

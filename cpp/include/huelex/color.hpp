@@ -24,7 +24,7 @@ void convert(const Image& image, Space space, float* out, int threads = 0);
 // The mean over the pixels that have a colour; NaN if there are none.
 std::array<double, 3> mean_color(const Image& image, Space space, int threads = 0);
 
-// Three bytes of sRGB a pixel. Alpha is dropped, and NaN becomes black.
+// Three bytes of sRGB a pixel. A pixel without a colour becomes black, whatever it hides.
 void to_rgb(const Image& image, std::uint8_t* out, int threads = 0);
 
 // The same for `count` pixels of row y from column x, on the calling thread.

@@ -15,8 +15,31 @@ enum class Encoding : std::uint8_t {
 };
 
 enum class Matrix : std::uint8_t { bt601, bt709, bt2020 };
-enum class Transfer : std::uint8_t { sdr, hlg, pq };
-enum class Primaries : std::uint8_t { bt709, bt2020, p3 };
+
+// The transfer functions and primaries of ITU-T H.273.
+enum class Transfer : std::uint8_t {
+  sdr,  // sRGB's curve, which also stands for those of BT.601, BT.709 and BT.2020
+  hlg,
+  pq,
+  linear,
+  gamma22,
+  gamma28,
+  log100,
+  log316,
+  smpte428,
+};
+enum class Primaries : std::uint8_t {
+  bt709,
+  bt2020,
+  p3,  // Display P3
+  bt470m,
+  bt470bg,
+  smpte170m,
+  film,
+  xyz,
+  dci_p3,
+  ebu3213,
+};
 
 // How YUV samples become sRGB. Each pixel takes the chroma sample that covers it.
 struct YuvFormat {

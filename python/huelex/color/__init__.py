@@ -12,7 +12,7 @@ from huelex.color._boxes import (
 )
 from huelex.color._checks import as_array, as_mask, as_threads, choice, member, output_array
 from huelex.color._frame import Frame
-from huelex.color._pixels import ImageLike, Layout, Pixels, is_encoded, view_pixels
+from huelex.color._pixels import ImageLike, Layout, Pixels, is_encoded, is_pil_image, view_pixels
 from huelex.color._spaces import SPACES, convert, mean_color, rgb_to_lab, to_i420, to_rgb
 from huelex.color._text import format_color, parse_color
 
@@ -35,6 +35,7 @@ __all__ = [
     "convert",
     "format_color",
     "is_encoded",
+    "is_pil_image",
     "mean_color",
     "member",
     "output_array",

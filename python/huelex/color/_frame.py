@@ -57,9 +57,11 @@ class Frame:
             Whether black to white spans all values, rather than 16 to 235 of 255.
         bit_depth : int
             How many low bits uint16 samples use. They need it stated.
-        transfer : "sdr", "hlg" or "pq"
-            HLG and PQ are tone-mapped to sRGB.
-        primaries : "bt709", "bt2020" or "p3"
+        transfer : "sdr", "hlg", "pq", or a rarer one of ITU-T H.273
+            HLG and PQ are tone-mapped to sRGB. The others are "linear", "gamma22", "gamma28",
+            "log100", "log316" and "smpte428".
+        primaries : "bt709", "bt2020", "p3", or a rarer one of ITU-T H.273
+            The others are "bt470m", "bt470bg", "smpte170m", "film", "xyz", "dci_p3" and "ebu3213".
         """
         planes = [as_array(plane, "a YUV plane") for plane in (y, u, v)]
         if bit_depth is None and planes[0].dtype == np.uint16:
@@ -123,7 +125,7 @@ class Frame:
     def rgb(
         self, *, out: NDArray[np.uint8] | None = None, threads: int | None = None
     ) -> NDArray[np.uint8]:
-        """The frame as uint8 sRGB of shape (H, W, 3)."""
+        """The frame as uint8 sRGB of shape (H, W, 3). A pixel without a colour is black."""
         out = output_array(out, (*self.shape, 3), np.uint8, self.pixels)
         _core.to_rgb(self.pixels, out, as_threads(threads))
         return out

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,19 +12,28 @@ from huelex.color._arrays import LAYOUTS, Layout, view_array
 from huelex.color._checks import choice
 from huelex.color._frame import Frame
 
-__all__ = ["ImageLike", "Layout", "Pixels", "is_encoded", "view_pixels"]
+__all__ = ["ImageLike", "Layout", "Pixels", "is_encoded", "is_pil_image", "view_pixels"]
 
-ImageLike: TypeAlias = "ArrayLike | Frame | Pixels | os.PathLike[str]"
+ImageLike: TypeAlias = "ArrayLike | Frame | Pixels | os.PathLike[str] | BinaryIO"
 
 
 def is_encoded(image: object) -> bool:
-    """Tell whether `image` is a path or a PIL image, which must be decoded to give pixels."""
-    if isinstance(image, np.ndarray):
+    """Tell whether `image` must be decoded: a path, a file's bytes, an open file or a PIL image."""
+    if isinstance(image, np.ndarray | Frame | Pixels):
         return False
-    pil = sys.modules.get("PIL.Image")  # A PIL image can exist only once its module is loaded.
-    return isinstance(image, str | os.PathLike) or (
-        pil is not None and isinstance(image, pil.Image)
+    if isinstance(image, bytearray | memoryview):  # These may also hold pixels, or one colour.
+        return memoryview(image).ndim == 1 and len(image) > 4
+    return (
+        isinstance(image, str | bytes | os.PathLike)
+        or hasattr(image, "read")
+        or is_pil_image(image)
     )
+
+
+def is_pil_image(image: object) -> bool:
+    """Tell whether `image` is a PIL image, without importing Pillow."""
+    pil = sys.modules.get("PIL.Image")  # A PIL image can exist only once its module is loaded.
+    return pil is not None and isinstance(image, pil.Image)
 
 
 def view_pixels(image: ImageLike, layout: Layout = "rgb") -> Pixels:

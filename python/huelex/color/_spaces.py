@@ -60,7 +60,7 @@ def mean_color(
 def to_rgb(
     image: ImageLike, *, layout: Layout = "rgb", threads: int | None = None
 ) -> NDArray[np.uint8]:
-    """Any pixels as new uint8 RGB of shape (..., 3). Alpha is dropped, and NaN becomes black."""
+    """Any pixels as new uint8 RGB of shape (..., 3). A pixel without a colour becomes black."""
     pixels = view_pixels(image, layout)
     out = np.empty((*pixels.shape, 3), np.uint8)
     _core.to_rgb(pixels, out, as_threads(threads))

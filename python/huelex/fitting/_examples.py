@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.color import ImageLike, Layout, as_boxes, as_mask, convert, parse_color, to_rgb
+from huelex.color import (
+    ImageLike,
+    Layout,
+    as_boxes,
+    as_mask,
+    convert,
+    is_encoded,
+    is_pil_image,
+    parse_color,
+    to_rgb,
+)
 from huelex.io import as_pixels
 
 Bytes = NDArray[np.uint8]
@@ -29,7 +39,7 @@ def selected_pixels(
     pixels = as_pixels(image, layout)
     kept = np.isfinite(convert(pixels, threads=threads)[..., 0])
     if mask is not None:
-        if isinstance(mask, str | os.PathLike):
+        if is_encoded(mask) and not is_pil_image(mask):
             from huelex.io.image import read_mask
 
             mask = read_mask(mask)
@@ -94,7 +104,7 @@ def _is_single(images: Any) -> bool:
         return bool(images) and all(isinstance(item, int | float | np.number) for item in images)
     if hasattr(images, "ndim"):
         return images.ndim in (0, 1, 3) and not _holds_text(images)
-    return isinstance(images, str) or not isinstance(images, Iterable)
+    return is_encoded(images) or not isinstance(images, Iterable)
 
 
 def _holds_text(array: Any) -> bool:

@@ -39,6 +39,8 @@ class Clip:
         Whether this is a single picture.
     time_base : Fraction
         The unit in which the file counts time, in seconds.
+    assumptions : list of str
+        What has been assumed so far where the file is ambiguous, and how to override it.
     """
 
     frames: Generator[Frame, None, None]
@@ -47,6 +49,7 @@ class Clip:
     still: bool = False
     time_base: Fraction = Fraction(1, 1000)
     origin: Origin = field(default_factory=Origin)
+    assumptions: list[str] = field(default_factory=list)
 
     def __iter__(self) -> Self:
         return self

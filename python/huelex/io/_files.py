@@ -1,15 +1,19 @@
-"""Opening a local file for reading."""
+"""Opening what is to be read: a local file, or a picture held as bytes or an open file."""
 
 # Making a Path for each file shows beside the decoding of a small picture.
 # ruff: noqa: PTH116, PTH122, PTH123
 
+import io
 import os
 import stat
 from typing import BinaryIO
 
 from huelex._typing import StrPath
 
-HEAD_BYTES = 64
+PictureSource = StrPath | bytes | bytearray | memoryview | BinaryIO
+
+HEAD_BYTES = 1024
+_MAX_HELD_BYTES = 2**30
 
 
 def open_file(path: StrPath) -> BinaryIO:
@@ -20,6 +24,28 @@ def open_file(path: StrPath) -> BinaryIO:
     if stat.S_ISREG(status.st_mode) and status.st_size == 0:
         raise ValueError(f"{path} is empty")
     return open(path, "rb")
+
+
+def open_held(source: bytes | bytearray | memoryview | BinaryIO) -> io.BytesIO:
+    """Copy bytes or a binary file, from its start if it can seek. Its position is then kept."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        return io.BytesIO(source)
+    if isinstance(source, io.TextIOBase):
+        raise TypeError('a picture\'s file must be opened as binary, with the mode "rb"')
+    if not hasattr(source, "read"):
+        raise TypeError(f"a picture is a path, bytes or an open file, not {type(source).__name__}")
+    seekable = source.seekable() if hasattr(source, "seekable") else hasattr(source, "seek")
+    position = source.tell() if seekable else 0
+    if seekable:
+        source.seek(0)
+    copy = io.BytesIO()
+    while copy.tell() <= _MAX_HELD_BYTES and (block := source.read(2**20)):
+        copy.write(block)
+    if seekable:
+        source.seek(position)
+    if copy.tell() > _MAX_HELD_BYTES:
+        raise ValueError(f"an open file may hold {_MAX_HELD_BYTES:,} bytes at most; give its path")
+    return copy
 
 
 def read_head(path: StrPath) -> bytes:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from huelex._typing import StrPath
-from huelex.io._files import read_head, suffix_of
+from huelex.io._files import HEAD_BYTES, open_file, suffix_of
 from huelex.io._formats import (
     PICTURE_SUFFIXES,
     RAW_SUFFIXES,
     VIDEO_SUFFIXES,
+    is_motion_jpeg,
+    may_be_video,
     picture_format,
-    starts_like_video,
 )
 
 
@@ -55,13 +56,21 @@ def _walk(
 
 
 def _is_wanted(path: str, videos: bool) -> bool:
+    """A file that is named as media is taken, to be read or reported. Any other is looked into."""
     suffix = suffix_of(path)
     if suffix in PICTURE_SUFFIXES or (videos and suffix in VIDEO_SUFFIXES):
         return True
-    if suffix in VIDEO_SUFFIXES or suffix in RAW_SUFFIXES:
-        return False
     try:
-        head = read_head(path)
+        with open_file(path) as file:
+            head = file.read(HEAD_BYTES)
+            if is_motion_jpeg(head, suffix, file):
+                return videos
+        if (kind := picture_format(head)) is not None:
+            return not (kind == "TIFF" and suffix in RAW_SUFFIXES)
+        if not (videos and may_be_video(head)):
+            return False
+        from huelex.io.video import holds_video
+
+        return holds_video(path)
     except (OSError, ValueError):
         return False
-    return picture_format(head) is not None or (videos and starts_like_video(head))

@@ -1,9 +1,13 @@
 """The one way to open a file as frames. It loads Pillow or PyAV, whichever the file needs."""
 
+import os
+from pathlib import Path
+
 from huelex._typing import StrPath
 from huelex.io._clip import Clip, Matrix
 from huelex.io._files import HEAD_BYTES, open_file, suffix_of
-from huelex.io._formats import picture_format
+from huelex.io._forks import across_forks
+from huelex.io._formats import is_motion_jpeg, picture_format
 
 
 def read_video(
@@ -21,7 +25,8 @@ def read_video(
     Parameters
     ----------
     matrix : "bt601", "bt709" or "bt2020", optional
-        Overrides the YUV matrix in a video's tags. Without a tag it goes by the frame's size.
+        Overrides the YUV matrix in a video's tags. Without a tag it goes by the frame's size
+        and codec, and the clip's `assumptions` say so.
     full_range : bool, optional
         Overrides the range in a video's tags. Without a tag it is limited.
     threads : int, optional
@@ -40,11 +45,27 @@ def read_video(
         raise ValueError(f"matrix must be 'bt601', 'bt709' or 'bt2020', not {matrix!r}")
     if threads is not None and threads < 1:
         raise ValueError(f"threads must be at least 1, not {threads}")
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(
+            f"read_video takes a path, not {type(path).__name__}; "
+            "read_image also takes a picture as bytes or an open file"
+        )
+    clip = _open(path, matrix, full_range, threads)
+    if not clip.still:
+        absolute = Path(path).absolute()
+        clip.frames = across_forks(
+            clip.frames, lambda: _open(absolute, matrix, full_range, threads).frames
+        )
+    return clip
+
+
+def _open(
+    path: StrPath, matrix: Matrix | None, full_range: bool | None, threads: int | None
+) -> Clip:
     with open_file(path) as file:
-        kind = picture_format(file.read(HEAD_BYTES))
-        # Motion JPEG is one JPEG file after another: only its name tells it from a picture.
-        motion_jpeg = kind == "JPEG" and suffix_of(path) in (".mjpeg", ".mjpg")
-        if kind is not None and not motion_jpeg:
+        head = file.read(HEAD_BYTES)
+        motion_jpeg = is_motion_jpeg(head, suffix_of(path), file)
+        if not motion_jpeg and picture_format(head) is not None:
             from huelex.io.image import open_as_clip
 
             return open_as_clip(file, path)

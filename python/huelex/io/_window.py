@@ -1,46 +1,49 @@
 """A window that shows pictures, through OpenCV."""
 
-import ctypes
 import os
 import re
+import subprocess
 import sys
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from huelex._extras import require
+from huelex.io._xcb import prefer_opencv_xcb
 
 _QUIT_KEYS = (ord("q"), ord("Q"), 27)
 _POLL_SECONDS = 0.1
+_TRIAL = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+sys.path[:] = sys.argv[1:]
+import cv2
+cv2.namedWindow("huelex")
+"""
+_TRIAL_SECONDS = 20
 
 
 class Window:
-    """A window that shows sRGB pictures. Open it before PyAV is imported.
-
-    OpenCV's window build hangs in its first `imshow` if PyAV's libraries were loaded before it.
-    """
+    """A window that shows sRGB pictures."""
 
     def __init__(self, title: str = "huelex") -> None:
         self._cv2: Any = require("cv2", "live")
-        if re.search(r"GUI:\s+NONE", self._cv2.getBuildInformation()):
+        build = self._cv2.getBuildInformation()
+        if re.search(r"GUI:\s+NONE", build):
             raise ImportError(
                 "this OpenCV has no windows: run pip uninstall opencv-python-headless, "
                 "then pip install --force-reinstall opencv-python"
             )
-        # Qt would end the process.
-        screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-        if sys.platform == "linux" and not any(map(os.environ.get, screens)):
-            raise OSError("there is no display to open a window on: write to a file instead")
+        if sys.platform == "linux":
+            _check_display(qt=re.search(r"GUI:\s+QT", build) is not None)
+        prefer_opencv_xcb()
         self._title = title
         self._shown = self._seen = False
-        if sys.platform == "linux":
-            # OpenCV's wheel pairs its own libX11-xcb with the system's libX11, whose structures
-            # may differ. Xlib then steals Qt's events, and now and then the window stays black.
-            with suppress(OSError):
-                ctypes.CDLL("libX11-xcb.so.1", ctypes.RTLD_GLOBAL)
-        self._cv2.namedWindow(title, self._cv2.WINDOW_NORMAL | self._cv2.WINDOW_GUI_NORMAL)
+        try:
+            self._cv2.namedWindow(title, self._cv2.WINDOW_NORMAL | self._cv2.WINDOW_GUI_NORMAL)
+        except self._cv2.error as error:
+            raise OSError(f"OpenCV cannot open a window: {error.err}") from None
 
     def __enter__(self) -> Self:
         return self
@@ -70,3 +73,27 @@ class Window:
             visible = False
         self._seen |= visible  # Some back ends never report it.
         return key & 0xFF not in _QUIT_KEYS and (visible or not self._seen)
+
+
+def _check_display(qt: bool) -> None:
+    """Qt ends the process if it cannot open a window, so let another process try first."""
+    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    settings = ", ".join(f"{name}={value}" for name in names if (value := os.environ.get(name)))
+    if not settings:
+        raise OSError("there is no display to open a window on: write to a file instead")
+    if not (qt and sys.executable) or getattr(sys, "frozen", False):  # Frozen, it is no Python.
+        return
+    command = [sys.executable, "-P", "-c", _TRIAL, *filter(None, sys.path)]
+    try:
+        subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TRIAL_SECONDS,
+            check=True,
+        )
+    except subprocess.SubprocessError:
+        raise OSError(
+            f"OpenCV cannot open a window with {settings}. Its wheel needs X11 or XWayland: a "
+            "working DISPLAY, with QT_QPA_PLATFORM unset or xcb. Or write to a file instead"
+        ) from None

@@ -140,7 +140,7 @@ class _Rendering(Job[tuple[Report, Exception | None]], Generic[T]):
             if not report.frames:
                 raise failures[0] if failures else KeyboardInterrupt
             report.stopped |= feed.stopped
-            report.dropped = feed.dropped
+            report.dropped, report.assumptions = feed.dropped, clip.assumptions
             clip.origin.complete = not (failures or report.stopped)
 
         report.seconds = time.perf_counter() - self.started

@@ -19,12 +19,15 @@ class Report:
         Frames passed over for a newer one. None unless the run was live.
     stopped : bool
         Whether the user ended the run before the source ended.
+    assumptions : list of str
+        What was assumed where the source is ambiguous, and how to override it.
     """
 
     frames: int = 0
     seconds: float = 0.0
     dropped: int | None = None
     stopped: bool = False
+    assumptions: list[str] = field(default_factory=list)
     _latencies: Counter[float] = field(default_factory=Counter, repr=False)
 
     def add(self, latency: float) -> None:
@@ -42,17 +45,20 @@ class Report:
 
     def with_latency(self) -> str:
         """Return the line of `str`, with the time for each frame even if the run was not live."""
-        if self.frames <= 1 or self.dropped is not None:
-            return str(self)
-        median, worst = (1000 * self.latency(quantile) for quantile in (0.5, 0.99))
-        return f"{self}, {median:.1f} ms a frame (median) and {worst:.1f} ms (99th percentile)"
+        return self._line(latency=self.frames > 1)
 
     def __str__(self) -> str:
+        return self._line(latency=False)
+
+    def _line(self, latency: bool) -> str:
         text = f"{self.frames} frame{'s' * (self.frames != 1)} in {self.seconds:.2f} s"
         if self.frames > 1:
             text += f" ({self.frames / self.seconds:.1f} a second)"
+        median, worst = (1000 * self.latency(quantile) for quantile in (0.5, 0.99))
         if self.dropped is not None:
-            median, worst = (1000 * self.latency(quantile) for quantile in (0.5, 0.99))
             text += f", {self.dropped} dropped"
             text += f", latency {median:.1f} ms (median) and {worst:.1f} ms (99th percentile)"
-        return text + ", stopped by the user" * self.stopped
+        elif latency:
+            text += f", {median:.1f} ms a frame (median) and {worst:.1f} ms (99th percentile)"
+        text += ", stopped by the user" * self.stopped
+        return text + "".join(f"; the video is {assumed}" for assumed in self.assumptions)

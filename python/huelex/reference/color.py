@@ -36,11 +36,23 @@ OKLAB = np.array(
 )
 SPACES = ("lab", "luv", "lsy", "dkl", "oklab")
 LUMA = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
+D65, ILLUMINANT_C = (0.3127, 0.3290), (0.310, 0.316)
+# Red, green, blue and white.
 CHROMATICITIES = {
-    "bt709": ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06)),
-    "bt2020": ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),
-    "p3": ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060)),
+    "bt709": ((0.64, 0.33), (0.30, 0.60), (0.15, 0.06), D65),
+    "bt2020": ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046), D65),
+    "p3": ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060), D65),
+    "bt470m": ((0.67, 0.33), (0.21, 0.71), (0.14, 0.08), ILLUMINANT_C),
+    "bt470bg": ((0.64, 0.33), (0.29, 0.60), (0.15, 0.06), D65),
+    "smpte170m": ((0.630, 0.340), (0.310, 0.595), (0.155, 0.070), D65),
+    "film": ((0.681, 0.319), (0.243, 0.692), (0.145, 0.049), ILLUMINANT_C),
+    "xyz": ((1.0, 0.0), (0.0, 1.0), (0.0, 0.0), (1 / 3, 1 / 3)),
+    "dci_p3": ((0.680, 0.320), (0.265, 0.690), (0.150, 0.060), (0.314, 0.351)),
+    "ebu3213": ((0.630, 0.340), (0.295, 0.605), (0.155, 0.077), D65),
 }
+BRADFORD = np.array(
+    [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
+)
 
 
 @njit
@@ -126,9 +138,17 @@ def convert(image: NDArray[Any], space: str = "lab") -> Floats:
 
 
 def _to_xyz(primaries: str) -> Floats:
-    columns = np.array([[x / y, 1, (1 - x - y) / y] for x, y in CHROMATICITIES[primaries]]).T
-    white = np.array([0.3127, 0.3290, 0.3583]) / 0.3290
-    return np.asarray(columns * np.linalg.solve(columns, white))
+    """From linear RGB to XYZ, adapted to D65."""
+    *columns, white = (np.array([x, y, 1 - x - y]) for x, y in CHROMATICITIES[primaries])
+    xyz = np.array(columns).T
+    xyz = xyz * np.linalg.solve(xyz, white / white[1])
+    gains = (BRADFORD @ np.array([*D65, 1 - sum(D65)]) / D65[1]) / (BRADFORD @ white / white[1])
+    return np.asarray(np.linalg.solve(BRADFORD, gains[:, None] * BRADFORD @ xyz), np.float64)
+
+
+def to_bt709(primaries: str) -> Floats:
+    """From linear light with these primaries to linear sRGB."""
+    return np.linalg.solve(_to_xyz("bt709"), _to_xyz(primaries)).astype(np.float64)
 
 
 @njit
@@ -141,6 +161,15 @@ def _light(signal: float, transfer: str) -> float:
         if signal <= 0.5:
             return signal**2 / 3
         return (math.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
+    if transfer == "linear":
+        return signal
+    if transfer in ("gamma22", "gamma28"):
+        return math.pow(signal, 2.2 if transfer == "gamma22" else 2.8)
+    if transfer in ("log100", "log316"):
+        decades = 2.0 if transfer == "log100" else 2.5
+        return math.pow(10, decades * (signal - 1)) if signal > 0 else 0.0
+    if transfer == "smpte428":
+        return 52.37 / 48 * math.pow(signal, 2.6)
     return float(to_linear(signal))
 
 
@@ -154,7 +183,7 @@ def _to_srgb(signal: Floats, transfer: str, gamut: Floats) -> Floats:
             gain = 1000 / 203 * (0.2627 * r + 0.6780 * g + 0.0593 * b) ** 0.2
         linear = _times(gamut, (gain * r, gain * g, gain * b))
         peak, gain = max(linear), 1.0
-        if transfer != "sdr" and peak > 0.8:
+        if transfer in ("hlg", "pq") and peak > 0.8:
             gain = (0.8 + 0.2 * (peak - 0.8) / (peak - 0.8 + 0.2)) / peak
         for c in range(3):
             out[i, c] = from_linear(min(max(gain * linear[c], 0.0), 1.0))
@@ -186,8 +215,7 @@ def yuv_to_rgb(
     green = (luma - kr * red - kb * blue) / (1 - kr - kb)
     rgb: Floats = np.clip(np.stack([red, green, blue], axis=-1), 0, 1)
     if (transfer, primaries) != ("sdr", "bt709"):
-        gamut = np.linalg.solve(_to_xyz("bt709"), _to_xyz(primaries)).astype(np.float64)
-        rgb = _to_srgb(rgb.reshape(-1, 3), transfer, gamut).reshape(rgb.shape)
+        rgb = _to_srgb(rgb.reshape(-1, 3), transfer, to_bt709(primaries)).reshape(rgb.shape)
     return 255 * rgb
 
 

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from huelex.io._code_points import PRIMARIES, TRANSFERS, to_sdr
+from huelex.io._code_points import SRGB, signal_to_srgb
 from huelex.io.image import _jpeg, _png
 from huelex.io.image._opening import DECODING_ERRORS, Picture
 from huelex.io.image._profiles import apply_profile
 from huelex.io.image._samples import rgb_samples
-from huelex.io.image._tags import profile_of
+from huelex.io.image._settings import strictly
+from huelex.io.image._tags import clean_aperture, profile_of
 
 # For each EXIF orientation: whether to swap the axes, then the steps down and across.
 _ORIENTATIONS = {
@@ -28,27 +29,47 @@ _ORIENTATIONS = {
 
 def decode(picture: Picture) -> NDArray[np.uint8]:
     """Decode the current frame to upright sRGB, with alpha if it has any. It may be a view."""
-    return upright(decode_as_stored(picture), orientation_of(picture.image))
+    pixels = decode_as_stored(picture)[clean_aperture(picture.image, picture.file)]
+    return upright(pixels, orientation_of(picture.image))
 
 
 def decode_as_stored(picture: Picture) -> NDArray[np.uint8]:
-    """Decode the current frame to sRGB, without applying its orientation."""
-    image, file, points = picture
-    pixels = None
-    if image.format == "JPEG" and image.mode != "CMYK" and isinstance(file, io.BytesIO):
-        pixels = _jpeg.decode_rgb(file.getvalue())
-    if pixels is None:
-        image.load()
-    profile = profile_of(image, points)
-    if pixels is None:
-        pixels = rgb_samples(image, profile)
-    if image.format == "PNG" and file and (alpha := _png.keyed_alpha(image, file)) is not None:
-        pixels[..., 3] = alpha
+    """Decode the current frame to sRGB, without cropping or rotating it."""
+    image, _, signal = picture
+    profile = None if signal else profile_of(image)
+    pixels = strictly(lambda: _samples(picture, profile))
+    if signal:
+        return signal_to_srgb(pixels, signal)
     if image.mode not in ("CMYK", "LAB"):
         apply_profile(pixels, profile)
-    if points is not None and points[1] in TRANSFERS:
-        return to_sdr(pixels, TRANSFERS[points[1]], PRIMARIES.get(points[0], "bt709"))
     return pixels
+
+
+def _samples(picture: Picture, profile: bytes | None) -> NDArray[Any]:
+    """Return RGB or RGBA. It has 16 bits only where a signal's curve is still to be applied."""
+    image, file, signal = picture
+    if image.format == "JPEG" and isinstance(file, io.BytesIO):
+        if image.mode != "CMYK" and (rgb := _jpeg.decode_rgb(file.getvalue())) is not None:
+            return rgb
+        return rgb_samples(_jpeg.decode_if_whole(file.getvalue()), profile)
+    image.load()
+    key, curved = image.info.get("transparency"), signal not in (None, SRGB)
+    deep = None
+    if image.mode == "I;16" and image.format != "TIFF" and curved:
+        deep = np.dstack([np.asarray(image)] * 3)
+    elif image.format == "PNG" and file is not None and (curved or key is not None):
+        deep = _png.deep_samples(image, file)
+    if deep is None:
+        pixels = rgb_samples(image, profile)
+        return pixels[..., :3] if _has_unused_alpha(image, pixels) else pixels
+    if key is not None:  # It has 16 bits too.
+        deep = np.dstack([deep, (deep != key).any(axis=2) * np.uint16(65535)])
+    return deep if curved else (deep >> 8).astype(np.uint8)
+
+
+def _has_unused_alpha(image: Image.Image, pixels: NDArray[np.uint8]) -> bool:
+    """Screen grabbers leave zeros in the fourth byte of a BMP or TIFF."""
+    return image.format in ("BMP", "TIFF") and image.mode == "RGBA" and not pixels[..., 3].any()
 
 
 def orientation_of(image: Image.Image) -> int:

@@ -1,12 +1,14 @@
 """Opening a picture with the Pillow plugin for its format, within the limit on its size."""
 
 import io
+import os
 import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
@@ -18,12 +20,12 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2, TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from huelex._extras import require
-from huelex._typing import StrPath
-from huelex.io._files import HEAD_BYTES, open_file, suffix_of
+from huelex.io._code_points import Signal
+from huelex.io._files import HEAD_BYTES, PictureSource, open_file, open_held, suffix_of
 from huelex.io._formats import RAW_SUFFIXES, picture_format
-from huelex.io.image import _jpeg
-from huelex.io.image._settings import Override
-from huelex.io.image._tags import code_points
+from huelex.io.image import _jpeg, _png
+from huelex.io.image._settings import Override, strictly
+from huelex.io.image._tags import signal_in
 
 MAX_PICTURE_PIXELS = 2**28
 _MAX_JPEG_BYTES = 2**30
@@ -56,36 +58,42 @@ _PLUGINS: dict[str, type[ImageFile]] = {
 # only while such a picture is open. The AVIF plugin allows half of the setting.
 _raised_limit = Override(Image, "MAX_IMAGE_PIXELS", 2 * MAX_PICTURE_PIXELS)
 _PIXELS_PER_LIMIT = {"AVIF": 0.5, "GIF": 1, "JPEG": 1, "TIFF": 1, "WEBP": 2}
+# Editors write megabytes of XMP into one chunk. Pillow's limit on all text together still holds.
+_raised_text_limit = Override(PngImagePlugin, "MAX_TEXT_CHUNK", 2**26)
 
 
 class Picture(NamedTuple):
-    """A Pillow image, the file that it is still to be decoded from, and its H.273 code points."""
+    """A Pillow image, the file that it is still to be decoded from, and any H.273 signal."""
 
     image: Image.Image
     file: BinaryIO | None
-    code_points: tuple[int, int] | None
+    signal: Signal | None
 
 
 @contextmanager
-def open_picture(path: StrPath, file: BinaryIO | None = None) -> Iterator[Picture]:
+def open_picture(source: PictureSource, file: BinaryIO | None = None) -> Iterator[Picture]:
     """Open a picture without decoding it. Decoding errors in the block name the file.
 
     `file` is the same file, if the caller has opened it already.
     """
     with ExitStack() as stack:
-        file = file or stack.enter_context(open_file(path))
+        if isinstance(source, str | os.PathLike):
+            name, file = source, file or stack.enter_context(open_file(source))
+        else:
+            label, file = getattr(source, "name", None), open_held(source)
+            name = label if isinstance(label, str) else "the data"
         file.seek(0)
         kind = picture_format(file.read(HEAD_BYTES))
         if kind is None:
             raise ValueError(
-                f"{path} is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP or PNM picture"
+                f"{name} is not a JPEG, PNG, TIFF, WebP, AVIF, HEIC, GIF, BMP or PNM picture"
             )
-        if kind == "TIFF" and suffix_of(path) in RAW_SUFFIXES:
-            raise ValueError(f"{path} is a camera raw file: develop it to JPEG or TIFF first")
+        if kind == "TIFF" and suffix_of(name) in RAW_SUFFIXES:
+            raise ValueError(f"{name} is a camera raw file: develop it to JPEG or TIFF first")
         try:
-            yield _open(file, kind, stack)
+            yield strictly(partial(_open, file, kind, stack))
         except DECODING_ERRORS as error:
-            raise ValueError(f"cannot read {path}: {error}") from error
+            raise ValueError(f"cannot read {name}: {error}") from error
 
 
 def check_size(width: int, height: int) -> None:
@@ -112,6 +120,8 @@ def _open(file: BinaryIO, kind: str, stack: ExitStack) -> Picture:
         allow(*_jpeg.declared_size(data))
     elif kind == "TIFF":
         allow(*_tiff_size(file))
+    elif kind == "PNG" and _png.max_inflated_chunk(file) > _raised_text_limit.usual:
+        stack.enter_context(_raised_text_limit.held())
     plugin = require("pi_heif", "heif").HeifImageFile if kind == "HEIF" else _PLUGINS[kind]
     try:
         file.seek(0)
@@ -122,9 +132,9 @@ def _open(file: BinaryIO, kind: str, stack: ExitStack) -> Picture:
         image = plugin(file)
     allow(*image.size)
     position = file.tell()
-    points = code_points(image, file)
+    signal = signal_in(image, file)
     file.seek(position)
-    return Picture(image, file, points)
+    return Picture(image, file, signal)
 
 
 def _tiff_size(file: BinaryIO) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""The parts of a PNG that Pillow does not report: its cICP chunk, and 16-bit colour keys."""
+"""The parts of a PNG that Pillow does not report: its cICP chunk, and 16-bit colour samples."""
 
 import io
 import struct
@@ -11,41 +11,44 @@ from PIL import Image
 
 _SIGNATURE_BYTES = 8
 _BIT_DEPTH_AT = 24
+# Raw modes that read a big-endian sample as little-endian, and so give its low byte.
+_LOW_BYTES = {(16, 2): "RGB;16L", (16, 6): "RGBA;16L"}
+_MAX_DEFLATE_RATIO = 1032
 
 
 def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
     """Yield each chunk's type and length, with `file` at its data."""
     start = file.seek(_SIGNATURE_BYTES)
-    while len(header := file.read(8)) == 8:
+    while len(header := file.read(8)) == 8 and header[4:].isalpha():
         length, kind = struct.unpack(">I4s", header)
         yield kind, length
         start = file.seek(start + 12 + length)
 
 
-def code_points(file: BinaryIO) -> tuple[int, int] | None:
-    """Return the H.273 primaries and transfer of the cICP chunk, if there is one."""
-    for kind, _ in _chunks(file):
-        if kind == b"cICP":
-            return struct.unpack("BB", file.read(2))
+def code_points(file: BinaryIO) -> tuple[int, int, bool] | None:
+    """Return the H.273 primaries, transfer and full-range flag of the cICP chunk, if any."""
+    for kind, length in _chunks(file):
+        if kind == b"cICP" and length == 4:
+            return struct.unpack("BBx?", file.read(4))
         if kind == b"IDAT":
             break
     return None
 
 
-def keyed_alpha(image: Image.Image, file: BinaryIO) -> NDArray[np.uint8] | None:
-    """Return the alpha of a 16-bit RGB picture with a colour key, and None for any other.
+def max_inflated_chunk(file: BinaryIO) -> int:
+    """Return a bound on the size of any text or profile, once it is decompressed."""
+    lengths = (length for kind, length in _chunks(file) if kind in (b"iCCP", b"iTXt", b"zTXt"))
+    return _MAX_DEFLATE_RATIO * max(lengths, default=0)
 
-    The key has 16 bits, while Pillow keeps only the high byte of each sample.
-    """
-    key = image.info.get("transparency")
-    if key is None or image.mode != "RGB" or getattr(image, "is_animated", False):
-        return None
+
+def deep_samples(image: Image.Image, file: BinaryIO) -> NDArray[np.uint16] | None:
+    """Return all 16 bits of a still RGB or RGBA picture, where Pillow keeps the high 8."""
     file.seek(_BIT_DEPTH_AT)
-    if file.read(1) != b"\x10":
+    raw_mode = _LOW_BYTES.get(struct.unpack("BB", file.read(2)))
+    if raw_mode is None or getattr(image, "is_animated", False):
         return None
     size = file.seek(0, io.SEEK_END)
     data = b"".join(file.read(min(n, size)) for kind, n in _chunks(file) if kind == b"IDAT")
-    # Read as little-endian, each big-endian sample gives its low byte.
-    low = Image.frombytes("RGB", image.size, data, "zip", "RGB;16L", image.info.get("interlace", 0))
-    samples = np.asarray(image).astype(np.uint16) << 8 | np.asarray(low)
-    return np.asarray((samples != key).any(axis=2) * np.uint8(255))
+    interlace = image.info.get("interlace", 0)
+    low = Image.frombytes(image.mode, image.size, data, "zip", raw_mode, interlace)
+    return np.asarray(np.asarray(image).astype(np.uint16) << 8 | np.asarray(low))

@@ -1,6 +1,7 @@
 """Conversion of colours to sRGB through an ICC profile, by Little CMS."""
 
 import io
+import os
 import threading
 from functools import lru_cache
 
@@ -12,6 +13,9 @@ from huelex.io.image._strips import strips
 
 _MODES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
 _building = threading.Lock()
+os.register_at_fork(
+    before=_building.acquire, after_in_parent=_building.release, after_in_child=_building.release
+)
 
 
 def apply_profile(pixels: NDArray[np.uint8], profile: bytes | None) -> None:
@@ -29,6 +33,11 @@ def apply_profile(pixels: NDArray[np.uint8], profile: bytes | None) -> None:
         strip = Image.fromarray(pixels[rows, :, 0] if mode == "L" else pixels[rows])
         opaque = strip.convert("RGB") if strip.mode == "RGBA" else strip
         pixels[rows, :, :3] = np.asarray(transform.apply(opaque))
+
+
+def is_srgb(profile: bytes) -> bool:
+    """Tell whether RGB pixels with this profile need no conversion."""
+    return _MODES.get(profile[16:20]) == "CMYK" or _shared_transform(profile) is None
 
 
 def cmyk_to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

@@ -1,11 +1,15 @@
-"""Overriding one of Pillow's process-wide settings, for as long as a read needs it."""
+"""Overriding Pillow's process-wide settings, for as long as a read needs it."""
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
+
+from PIL import ImageFile
+
+T = TypeVar("T")
 
 
 class Override:
@@ -47,3 +51,33 @@ class Override:
     def _forget_holders(self) -> None:
         self._lock, self._holders = threading.Lock(), set()
         self._restore()
+
+
+class TrueElsewhere(threading.local):
+    """A flag that is false in a thread while that thread holds it, and true in all others."""
+
+    _holds = 0
+
+    def __bool__(self) -> bool:
+        return not self._holds
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Be false in this thread for a block."""
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._holds -= 1
+
+
+_lenient_elsewhere = TrueElsewhere()
+_leniency = Override(ImageFile, "LOAD_TRUNCATED_IMAGES", _lenient_elsewhere)
+
+
+def strictly(function: Callable[[], T]) -> T:
+    """Call `function` with cut pictures being errors, even if the program lets Pillow fill them."""
+    if not _leniency.usual:
+        return function()
+    with _leniency.held(), _lenient_elsewhere.held():
+        return function()

@@ -1,61 +1,89 @@
-"""What a picture file says about its colours, as the ICC profile that it embeds or implies."""
+"""What a picture file says about its colours: H.273 code points, or an ICC profile.
+
+PNG's order is cICP, iCCP, sRGB, then gAMA and cHRM. In HEIF and AVIF a profile comes first.
+"""
 
 import struct
 from typing import BinaryIO
 
 from PIL import ExifTags, Image
 
-from huelex.io._code_points import TRANSFERS
-from huelex.io.image import _png
-from huelex.io.image._icc import ADOBE_RGB, BT2020, DISPLAY_P3, SRGB, matrix_profile
+from huelex.io._code_points import SRGB, UNSPECIFIED, Signal, signal_of
+from huelex.io.image import _icc, _png
 
-# By the code points of ITU-T H.273. Other primaries and curves are taken as sRGB's.
-_PRIMARIES = {9: BT2020, 11: DISPLAY_P3, 12: DISPLAY_P3}
-_GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0}
+_AVIF_HEADER_BYTES = 2**16
 
 
-def code_points(image: Image.Image, file: BinaryIO | None) -> tuple[int, int] | None:
-    """Return a picture's H.273 primaries and transfer, where they apply.
+def signal_in(image: Image.Image, file: BinaryIO | None) -> Signal | None:
+    """Return the signal that a picture states, if that is to be used in place of a profile.
 
-    Pillow reports neither a PNG's nor an AVIF's, so those are read from `file`.
+    Pillow reports neither a PNG's code points nor an AVIF's, so those are read from `file`.
     """
+    info, points = image.info, None
     if image.format == "PNG" and file is not None:
-        return _png.code_points(file)
-    if image.info.get("icc_profile"):
+        points = _png.code_points(file)
+    elif info.get("icc_profile"):
         return None
-    if nclx := image.info.get("nclx_profile"):
-        return nclx["color_primaries"], nclx["transfer_characteristics"]
-    if image.format == "AVIF" and file is not None:
+    elif nclx := info.get("nclx_profile"):
+        points = nclx["color_primaries"], nclx["transfer_characteristics"], True
+    elif image.format == "AVIF" and file is not None:
         file.seek(0)
-        _, found, rest = file.read(2**16).partition(b"colrnclx")
-        if found:
-            return struct.unpack(">HH", rest[:4])
+        _, found, rest = file.read(_AVIF_HEADER_BYTES).partition(b"colrnclx")
+        points = (*struct.unpack(">HH", rest[:4]), True) if found else None
+    if points is not None:
+        signal = signal_of(*points)
+        vague = points[0] in UNSPECIFIED or points[1] in UNSPECIFIED
+        if signal and not (vague and (signal == SRGB or info.get("icc_profile"))):
+            return signal
+    # Linear light has a signal of its own, which keeps the shadows of a 16-bit picture.
+    if info.get("gamma") == 1 and not info.keys() & {"icc_profile", "srgb", "chromaticity"}:
+        return Signal("linear")
     return None
 
 
-def profile_of(picture: Image.Image, points: tuple[int, int] | None) -> bytes | None:
+def profile_of(image: Image.Image) -> bytes | None:
     """Return the ICC profile that a picture embeds or implies, or None if it is plain sRGB."""
-    info = picture.info
-    if points is not None:
-        primaries, transfer = points
-        if transfer in TRANSFERS or (primaries not in _PRIMARIES and transfer not in _GAMMAS):
-            return None  # HDR is left to the tone mapping.
-        return matrix_profile(_PRIMARIES.get(primaries, SRGB), _GAMMAS.get(transfer))
+    info = image.info
     if profile := info.get("icc_profile"):
         return bytes(profile)
-    if picture.format == "PNG" and "srgb" not in info and info.get("gamma"):
+    # A PNG's text chunks land in `info` too, under any name.
+    gamma, chromaticities = info.get("gamma"), info.get("chromaticity")
+    gamma = gamma if isinstance(gamma, float) and gamma > 0 else None
+    if not (isinstance(chromaticities, tuple) and min(chromaticities[1::2]) > 0):
+        chromaticities = None
+    if "srgb" not in info and (gamma or chromaticities):
         # Writers put 1/2.2 for sRGB's own curve.
-        gamma = None if abs(1 / info["gamma"] - 2.2) < 0.05 else 1 / info["gamma"]
-        chromaticities = info.get("chromaticity", ())
-        usable = len(chromaticities) == 8 and min(chromaticities[1::2]) > 0
-        return matrix_profile(chromaticities if usable else SRGB, gamma)
-    # A camera set to Adobe RGB embeds no profile, and says so by the DCF standard's "R03".
-    if b"R03\0" in info.get("exif", b""):
-        exif = picture.getexif()
-        if (
-            exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.ColorSpace) == 0xFFFF
-            and ExifTags.IFD.Interop in exif.get_ifd(ExifTags.IFD.Exif)
-            and exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
-        ):
-            return matrix_profile(ADOBE_RGB, 563 / 256)
-    return None
+        power = None if gamma is None or abs(1 / gamma - 2.2) < 0.05 else 1 / gamma
+        return _icc.matrix_profile(chromaticities or _icc.SRGB, power)
+    return _icc.matrix_profile(_icc.ADOBE_RGB, 563 / 256) if _is_adobe_rgb(image) else None
+
+
+def _is_adobe_rgb(image: Image.Image) -> bool:
+    """A camera set to Adobe RGB embeds no profile, and says so by the DCF standard's "R03"."""
+    exif = image.info.get("exif")
+    if not (isinstance(exif, bytes) and b"R03\0" in exif):
+        return False
+    tags = image.getexif()
+    return (
+        tags.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.ColorSpace) == 0xFFFF
+        and ExifTags.IFD.Interop in tags.get_ifd(ExifTags.IFD.Exif)
+        and tags.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
+    )
+
+
+def clean_aperture(image: Image.Image, file: BinaryIO | None) -> tuple[slice, slice]:
+    """Return the rows and columns that an AVIF shows. Pillow leaves its `clap` property out."""
+    whole = slice(None), slice(None)
+    if image.format != "AVIF" or file is None:
+        return whole
+    file.seek(0)
+    header = file.read(_AVIF_HEADER_BYTES).partition(b"mdat")[0]
+    _, found, rest = header.partition(b"\0\0\0\x28clap")
+    if not found or len(rest) < 32 or 0 in (fields := struct.unpack_from(">8i", rest))[1::2]:
+        return whole
+    width, height, across, down = (a / b for a, b in zip(fields[::2], fields[1::2], strict=True))
+    left, top = round(across + (image.width - width) / 2), round(down + (image.height - height) / 2)
+    right, bottom = left + round(width), top + round(height)
+    if not (0 <= left < right <= image.width and 0 <= top < bottom <= image.height):
+        return whole
+    return slice(top, bottom), slice(left, right)

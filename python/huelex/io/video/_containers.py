@@ -16,12 +16,15 @@ MAX_VIDEO_PIXELS = 2**27
 
 # Playlists and scripts, which would have FFmpeg open other files or addresses, are left out.
 _FORMATS = (
-    "asf,avi,dv,flv,h264,hevc,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,"
-    "yuv4mpegpipe"
+    "asf,av1,avi,dhav,dirac,dnxhd,dv,flv,gxf,h261,h263,h264,hevc,hxvs,ifv,ivf,live_flv,luodat,m4v,"
+    "matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,rm,vc1,vvc,wtv,yuv4mpegpipe"
 )
 _LOCAL_ONLY = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
 # PyAV warns of an option that a demuxer does not take, so these wait until the format is known.
-_DEMUXER_OPTIONS = {"flv": {"flv_full_metadata": "1"}}  # With the file's size.
+_DEMUXER_OPTIONS = {
+    "flv": {"flv_full_metadata": "1"},  # With the file's size.
+    "mpegts": {"resync_size": str(2**31 - 1)},  # Pass over any amount of padding.
+}
 
 
 def local_url(path: StrPath) -> str:
@@ -34,14 +37,23 @@ def as_fraction(rational: AVRational) -> Fraction:
     return Fraction(rational.numerator, rational.denominator) if rational else Fraction(0)
 
 
-def open_container(path: StrPath, format: str | None = None) -> InputContainer:
-    """Open one local file, and nothing that it may refer to."""
+def open_container(
+    path: StrPath, format: str | None = None, start: int = 0, *, merge_pids: bool = False
+) -> InputContainer:
+    """Open one local file from byte `start`, and nothing that it may refer to.
+
+    With `merge_pids`, the streams of a transport stream's program go on when their PIDs change.
+    """
     try:
-        container = _open(path, format, {})
-        if options := _DEMUXER_OPTIONS.get(name := container.format.name):
+        if format is None:
+            container = _open(path, None, {})
+            if (format := container.format.name) not in _DEMUXER_OPTIONS:
+                return container
             container.close()
-            container = _open(path, name, options)
-        return container
+        options = _DEMUXER_OPTIONS.get(format, {}) | {"skip_initial_bytes": str(start)}
+        if merge_pids and format == "mpegts":
+            options["merge_pmt_versions"] = "1"
+        return _open(path, format, options)
     except av.FFmpegError as error:
         head = read_head(path)
         if head[4:8] == b"ftyp":

@@ -1,106 +1,100 @@
-"""Handing a decoded frame to the core: its planes in place, upright, with the right tags."""
+"""Handing a decoded frame to the core: its planes in place where they can be, with their tags."""
 
 import re
 from typing import Any
 
 import numpy as np
 from av import VideoFrame
+from av.video.format import VideoFormat
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
 
-from huelex import _core
 from huelex.color import Frame
-from huelex.io._clip import Matrix
-from huelex.io._code_points import PRIMARIES, TRANSFERS, to_sdr
-from huelex.io.video._geometry import Rotation
+from huelex.io._code_points import SRGB, signal_to_srgb
+from huelex.io.video._geometry import Geometry
+from huelex.io.video._tags import Colors
 
-# By the code points of ITU-T H.273. FCC (4) and SMPTE 240M (7) are within two levels of these.
-_MATRICES: dict[int, Matrix] = {
-    1: "bt709",
-    4: "bt601",
-    5: "bt601",
-    6: "bt601",
-    7: "bt709",
-    9: "bt2020",
-    10: "bt2020",
-}
-_UNTAGGED = (0, 2, 3)
-_LIMITED, _FULL = 1, 2
 _IN_PLACE = re.compile(r"(yuv[ja]?4(20|22|40|44)p|gray)(\d+le)?")
 
 
+def has_alpha(form: VideoFormat) -> bool:
+    """Tell whether a pixel format has room for transparency."""
+    return form.has_palette or any(part.is_alpha for part in form.components)
+
+
 class Unpacker:
-    """Wraps frames that share the size, pixel format and tags of `sample`."""
+    """Wraps frames of one pixel format and one set of tags.
+
+    With `doubt_alpha`, an alpha of all zeros is taken for an unused fourth byte.
+    """
 
     def __init__(
-        self, sample: VideoFrame, rotate: Rotation, matrix: Matrix | None, full_range: bool | None
+        self, form: VideoFormat, geometry: Geometry, colors: Colors, doubt_alpha: bool
     ) -> None:
-        form = sample.format
-        self._rotate = rotate
-        self._alpha = form.has_palette or any(part.is_alpha for part in form.components)
-        self._rgb = form.is_rgb or form.has_palette or form.is_bayer or form.is_bit_stream
-        self._rgb |= form.name.startswith(("ya", "xyz", "grayf"))
-        self._grey = form.name.startswith("gray")
+        self._geometry, self._colors, self._doubt_alpha = geometry, colors, doubt_alpha
+        self._reformatter = VideoReformatter()
+        self._alpha, self._grey = has_alpha(form), form.name.startswith("gray")
         self._bits = form.components[0].bits
         self._convert_to = None
-        if not _IN_PLACE.fullmatch(form.name):
+        if colors.matrix is None:
+            deep = self._bits > 8 and colors.signal != SRGB
+            self._convert_to = [["rgb24", "rgba"], ["rgb48le", "rgba64le"]][deep][self._alpha]
+        elif not _IN_PLACE.fullmatch(form.name):
             self._bits = 8 if self._bits <= 8 else 16
             family = "gray" if self._grey else "yuva444p" if self._alpha else "yuv444p"
             self._convert_to = family + ("" if self._bits == 8 else "16le")
             if form.name.startswith("yuvj"):
                 self._convert_to = "yuvj444p"
-        self._dtype = np.dtype("u1" if self._bits == 8 else "<u2")
+        self._profile = None
+        if colors.profile:
+            from huelex.io.image import is_srgb  # Pillow is loaded only for a video with a profile.
 
-        self._transfer = TRANSFERS.get(sample.color_trc, "sdr")
-        self._primaries = PRIMARIES.get(sample.color_primaries, "bt709")
-        if self._transfer != "sdr" and sample.color_primaries in _UNTAGGED:
-            self._primaries = "bt2020"
-        self._matrix = matrix or self._tagged_matrix(sample)
-        if full_range is None:
-            full_range = sample.color_range == _FULL or form.name.startswith("yuvj")
-            full_range |= self._grey and sample.color_range != _LIMITED
-        self._full_range = full_range
-
-    def _tagged_matrix(self, sample: VideoFrame) -> str:
-        if sample.colorspace in _MATRICES:
-            return _MATRICES[sample.colorspace]
-        if sample.colorspace not in _UNTAGGED and not self._rgb:
-            raise ValueError(
-                f"its YUV matrix (H.273 code {sample.colorspace}) is none of BT.601, 709 and 2020"
-            )
-        if self._primaries == "bt2020":
-            return "bt2020"
-        return _core.usual_matrix(sample.width, sample.height).name  # Before any rotation.
+            self._profile = None if is_srgb(colors.profile) else colors.profile
 
     def __call__(self, frame: VideoFrame, time: float) -> Frame:
-        if self._rgb:
-            pixels = self._rotate(frame.to_ndarray(format="rgba" if self._alpha else "rgb24"))
-            return Frame.from_rgb(to_sdr(pixels, self._transfer, self._primaries), time=time)
         if self._convert_to:
-            frame = frame.reformat(format=self._convert_to)
-        size = self._dtype.itemsize
+            frame = self._reformatter.reformat(frame, format=self._convert_to)
+        if self._colors.matrix is None:
+            pixels = self._geometry.show(frame.to_ndarray(), frame)
+            return self._from_rgb(signal_to_srgb(pixels, self._colors.signal), time)
+        planes = self._planes(frame)
+        result = Frame.from_yuv(
+            planes[0],
+            planes[1],
+            planes[2],
+            self._colors.matrix,
+            self._colors.full_range,
+            bit_depth=self._bits,
+            transfer=self._colors.signal.transfer,
+            primaries=self._colors.signal.primaries,
+            time=time,
+        )
+        if self._alpha:
+            alpha = (planes[3] >> self._bits - 8).astype(np.uint8)
+            return self._from_rgb(np.dstack([result.rgb(), alpha]), time)
+        return self._from_rgb(result.rgb(), time) if self._profile else result
+
+    def _planes(self, frame: VideoFrame) -> list[NDArray[Any]]:
+        dtype = np.dtype("u1" if self._bits == 8 else "<u2")
         planes = []
         for plane in frame.planes:
             stride = plane.line_size
             buffer: Any = plane
             shape = plane.height, plane.width
-            array = np.ndarray(shape, self._dtype, buffer, 0, (abs(stride), size))
-            array = self._rotate(array if stride > 0 else array[::-1])
-            # The core reads rows, and those of a rotated view are scattered through memory.
-            planes.append(array if array.strides[1] == size else _core.copy_plane(array))
+            array = np.ndarray(shape, dtype, buffer, 0, (abs(stride), dtype.itemsize))
+            planes.append(self._geometry.show_in_rows(array if stride > 0 else array[::-1], frame))
         if self._grey:
             half = [(length + 1) // 2 for length in planes[0].shape]
-            planes += [np.full(half, 1 << self._bits - 1, self._dtype)] * 2
-        result = Frame.from_yuv(
-            planes[0],
-            planes[1],
-            planes[2],
-            self._matrix,
-            self._full_range,
-            bit_depth=self._bits,
-            transfer=self._transfer,
-            primaries=self._primaries,
-            time=time,
-        )
-        if self._alpha:
-            alpha = (planes[3] >> self._bits - 8).astype(np.uint8)
-            return Frame.from_rgb(np.dstack([result.rgb(), alpha]), time=time)
-        return result
+            planes += [np.full(half, 1 << self._bits - 1, dtype)] * 2
+        return planes
+
+    def _from_rgb(self, pixels: NDArray[np.uint8], time: float) -> Frame:
+        if self._alpha and self._doubt_alpha:
+            self._doubt_alpha = not pixels[..., 3].any()
+            pixels = pixels[..., :3] if self._doubt_alpha else pixels
+        if self._profile:
+            from huelex.io.image import apply_profile
+
+            # The decoder may still need its own copy, to predict later frames from.
+            apply_profile(pixels := pixels.copy(), self._profile)
+        return Frame.from_rgb(pixels, time=time)

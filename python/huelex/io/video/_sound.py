@@ -12,7 +12,8 @@ from av.container import OutputContainer
 
 from huelex.io.video._containers import as_fraction, open_container
 
-_PLAYED_BY_BROWSERS = ("aac", "mp3")
+# Browsers play these. MP4 has no place for MP3 at lower sample rates.
+_MIN_COPIED_RATES = {"aac": 0, "mp3": 16000}
 _AAC_RATES = (44100, 48000)
 _LEAD_IN = 0.1  # Seconds kept before the first frame: decoders need the packet before.
 
@@ -24,7 +25,8 @@ class Sound:
     """
 
     def __init__(self, path: Path, start: float, output: OutputContainer) -> None:
-        self._input, self._output, self._start = open_container(path), output, start
+        self._input = open_container(path, merge_pids=True)
+        self._output, self._start = output, start
         tracks = [track for track in self._input.streams.audio if _is_usable(track)]
         best = self._input.streams.best("audio")
         self._packets = self._convert(None, None)
@@ -115,4 +117,5 @@ def _is_usable(track: AudioStream) -> bool:
 
 
 def _is_copied(track: AudioStream) -> bool:
-    return track.codec_context.codec.canonical_name in _PLAYED_BY_BROWSERS
+    codec = track.codec_context
+    return codec.sample_rate >= _MIN_COPIED_RATES.get(codec.codec.canonical_name, math.inf)

@@ -1,13 +1,24 @@
 """Giving each frame its time."""
 
+from collections import deque
+from typing import Any
+
+import av
 from av import VideoFrame
+from av.video.frame import PictureType
 from av.video.stream import VideoStream
 
 from huelex.io.video._containers import as_fraction
 
+_MAX_PENDING = 1024  # Far more packets than a decoder holds, with all its threads.
+
 
 class Clock:
     """Times that rise from zero, through missing stamps and clocks that restart.
+
+    AVI, and files copied from it or from a bare stream, stamp packets in the order of decoding.
+    B-frames are shown in another order. So while the packets' stamps only rise, each frame takes
+    the earliest stamp that is left, and not its own.
 
     Attributes
     ----------
@@ -17,22 +28,47 @@ class Clock:
         Of the first frame, on the file's own clock.
     """
 
-    def __init__(self, stream: VideoStream, step: float) -> None:
+    def __init__(self, step: float) -> None:
         self.time = self.start = 0.0
-        unit = as_fraction(stream.time_base) or 1
-        self._top, self._bottom, self._step = unit.numerator, unit.denominator, step
-        # AVI stores no presentation times; FFmpeg's guesses are out of order around B-frames.
-        self._by_arrival = stream.container.format.name == "avi"
-        self._first: int | None = None  # The stamp since which the file's clock has run evenly.
-        self._offset = self._following = 0.0
+        self._step, self._following, self._offset = step, 0.0, 0.0
+        self._started = False
 
-    def advance(self, frame: VideoFrame) -> float:
-        """Return the time of the next frame."""
-        stamp = frame.dts if self._by_arrival else frame.pts
+    def follow(self, stream: VideoStream) -> None:
+        """Take the stamps of `stream` from here on."""
+        unit = as_fraction(stream.time_base) or 1
+        self._top, self._bottom = unit.numerator, unit.denominator
+        self._guessed = stream.container.format.name == "avi"  # It has only times of decoding.
+        self._first: int | None = None  # The stamp since which the file's clock has run evenly.
+        self._pending: deque[int] = deque(maxlen=_MAX_PENDING)
+        self._latest: int | None = None
+        self._rising = True
+
+    def send(self, packet: "av.Packet[Any]") -> None:
+        """Take note of a packet on its way to the decoder."""
+        if self._guessed:
+            packet.pts = packet.dts
+        if self._rising and (stamp := packet.pts) is not None:
+            self._rising = self._latest is None or stamp > self._latest
+            self._latest = stamp
+            if not packet.is_discard:  # An edit list hides its frame.
+                self._pending.append(stamp)
+
+    def stamp(self, frame: VideoFrame) -> int | None:
+        """Return the stamp of a frame from the decoder, whether or not it will be used."""
+        stamp, pending = frame.pts, self._pending
+        if stamp is None or not self._rising:
+            return stamp
+        # Only a B-frame overtakes others, so what is older than another frame gave no frame.
+        while frame.pict_type != PictureType.B and pending and pending[0] < stamp:
+            pending.popleft()
+        return pending.popleft() if pending else stamp
+
+    def advance(self, stamp: int | None) -> float:
+        """Return the time of the next frame that is used."""
         time = self._following
         if stamp is not None:
-            if self._first is None and not self._by_arrival:
-                self.start = self._seconds(stamp) - time
+            if not self._started:
+                self.start, self._started = self._seconds(stamp) - time, True
             if self._first is None or self._offset + self._seconds(stamp - self._first) < self.time:
                 self._first, self._offset = stamp, time
             time = self._offset + self._seconds(stamp - self._first)

@@ -8,6 +8,7 @@ top-level lengths read here.
 
 import io
 import struct
+from collections import deque
 from typing import Any, BinaryIO
 
 import av
@@ -32,31 +33,40 @@ class Progress:
         self._path, self._container, self._stream = path, container, stream
         self._format, self._size = container.format.name, container.size or 0
         self._last: dict[int, av.Packet[Any]] = {}
+        self._positions = deque([0], maxlen=2)  # The furthest two.
         self._end = 0  # Of the packets' data in the file.
         self.promised = (container.duration or 0) / av.time_base
 
     def add(self, packet: "av.Packet[Any]") -> None:
         """Take note of a packet of any stream."""
         self._last[packet.stream_index] = packet
+        if packet.pos is not None and packet.pos > self._positions[-1]:
+            self._positions.append(packet.pos)
         if self._format == "ogg":  # A position is that of the page. Framing takes up to 1/64.
             self._end = max(self._end, packet.pos or 0) + packet.size + 1 + packet.size // 64
         elif packet.stream is self._stream:
             self._end = (packet.pos or 0) + packet.size
 
-    def ends_inside_transport_packet(self) -> bool:
-        """Tell whether an MPEG-TS file stops between the borders of its fixed-size packets."""
+    def ends_inside_a_frame(self) -> bool:
+        """Tell whether a file stops within its last frame, where FFmpeg does not flag that."""
+        if self._format == "mjpeg" and self._last:
+            data = bytes(self._last[self._stream.index])
+            return data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")  # A scan without an end.
         if self._format != "mpegts":
             return False
-        rest = self._size - max((packet.pos or 0 for packet in self._last.values()), default=0)
-        return all(rest % size for size in _TRANSPORT_PACKET_BYTES)
+        # Its packets have one size. What is left over after them is a cut one, or padding.
+        earlier, latest = self._positions[0], self._positions[-1]
+        size = next((n for n in _TRANSPORT_PACKET_BYTES if (latest - earlier) % n == 0), 188)
+        tail = _tail(self._path, (self._size - latest) % size)
+        return bool(tail.strip(b"\0") and tail.strip(b"\xff"))
 
     def is_cut(self, frame_seconds: float) -> bool:
         """Tell, after the last packet, whether the file is cut short."""
         stream, index = self._stream, self._stream.index_entries
         ends = (((p.pts or 0) + (p.duration or 0)) * p.time_base for p in self._last.values())
         missing = (self.promised - float(max(ends, default=0))) / frame_seconds
-        if self._format == "mpegts":
-            return self.ends_inside_transport_packet()
+        if self._format in ("mjpeg", "mpegts"):
+            return self.ends_inside_a_frame()
         if self._format == "avi" and (stream.duration or 0) < stream.frames < _UNKNOWN_FRAMES:
             return True  # FFmpeg shortens the duration of a file that is smaller than it says.
         if self._format == "flv" and missing > 0.5:

@@ -1,6 +1,5 @@
 """Checks of what a classifier is given: crops, labels and settings."""
 
-import os
 from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
-from huelex.color import Frame, ImageLike, Layout, Pixels
+from huelex.color import ImageLike, Layout, Pixels, is_encoded
 from huelex.io import as_pixels
 
 Crops: TypeAlias = "ImageLike | Iterable[ImageLike]"
@@ -31,7 +30,7 @@ def as_crops(crops: Crops, layout: Layout = "rgb") -> list[Pixels]:
             )
         one_picture = crops.ndim == 3 and crops.shape[2] in (3, 4)
         return [as_pixels(crops if one_picture else _from_grey(crops, 3), layout)]
-    if isinstance(crops, Frame | Pixels | str | os.PathLike) or not isinstance(crops, Iterable):
+    if is_encoded(crops) or not isinstance(crops, Iterable):
         return [as_pixels(crops, layout)]
     return [_as_crop(crop, index, layout) for index, crop in enumerate(crops)]
 
