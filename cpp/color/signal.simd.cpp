@@ -120,7 +120,9 @@ void to_linear(Planes& planes, std::size_t count, Transfer transfer) {
     case Transfer::pq:
       return each_sample(planes, count, [](F32 v) { return pq_to_linear(v); });
     case Transfer::linear:
-      return;
+      // Video's R'G'B' is taken as sRGB, so linear video first becomes that, by inverse BT.1886.
+      power(1 / 2.4f, 1);
+      return to_linear(planes, count, Transfer::sdr);
     case Transfer::gamma22:
       return power(2.2f, 1);
     case Transfer::gamma28:

@@ -17,7 +17,7 @@ LINEAR = np.vectorize(reference.to_linear)
 CURVES = {
     4: lambda light: light ** (1 / 2.2),
     5: lambda light: light ** (1 / 2.8),
-    8: lambda light: light,
+    8: lambda light: np.vectorize(reference.from_linear)(light) ** 2.4,  # As BT.1886 shows it.
     13: np.vectorize(reference.from_linear),
     17: lambda light: (48 / 52.37 * light) ** (1 / 2.6),
 }

@@ -65,9 +65,16 @@ def signal_to_srgb(pixels: NDArray[Any], signal: Signal) -> NDArray[np.uint8]:
     if signal == SRGB and pixels.dtype == np.uint8:
         return pixels
     rgb, unit = pixels[..., :3], 256 ** (pixels.itemsize - 1)
-    if not signal.full_range:
-        levels = (np.arange(256 * unit) / unit - 16) / 219
-        rgb = np.round(65535 * levels.clip(0, 1)).astype(np.uint16)[rgb]
+    if not signal.full_range or signal.transfer == "linear":
+        levels = np.linspace(0, 1, 256 * unit)
+        if not signal.full_range:
+            levels = ((np.arange(256 * unit) / unit - 16) / 219).clip(0, 1)
+        if signal.transfer == "linear":  # Linear RGB is a computer's, and the core's is television.
+            levels = np.where(
+                levels > 0.0031308, 1.055 * levels ** (1 / 2.4) - 0.055, 12.92 * levels
+            )
+            signal = signal._replace(transfer="sdr")
+        rgb = np.round(65535 * levels).astype(np.uint16)[rgb]
     tags = _core.Transfer[signal.transfer], _core.Primaries[signal.primaries]
     srgb = _core.signal_to_srgb(view_pixels(rgb), *tags, 1)
     if pixels.shape[2] == 3:

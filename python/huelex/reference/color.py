@@ -162,7 +162,7 @@ def _light(signal: float, transfer: str) -> float:
             return signal**2 / 3
         return (math.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
     if transfer == "linear":
-        return signal
+        return float(to_linear(math.pow(signal, 1 / 2.4)))
     if transfer in ("gamma22", "gamma28"):
         return math.pow(signal, 2.2 if transfer == "gamma22" else 2.8)
     if transfer in ("log100", "log316"):
