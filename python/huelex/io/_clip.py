@@ -1,6 +1,6 @@
 """A source of frames: a file or a camera."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
@@ -41,6 +41,12 @@ class Clip:
         The unit in which the file counts time, in seconds.
     assumptions : list of str
         What has been assumed so far where the file is ambiguous, and how to override it.
+    duration : float or None
+        The seconds that the file announces.
+    seek : callable or None
+        For the studio's player, in formats with an index. Given a time, once a frame has been
+        read, it makes the frames go on from the key frame at or before that. A forked child does
+        not know of it.
     """
 
     frames: Generator[Frame, None, None]
@@ -50,6 +56,8 @@ class Clip:
     time_base: Fraction = Fraction(1, 1000)
     origin: Origin = field(default_factory=Origin)
     assumptions: list[str] = field(default_factory=list)
+    duration: float | None = None
+    seek: Callable[[float], None] | None = None
 
     def __iter__(self) -> Self:
         return self

@@ -23,6 +23,8 @@ from huelex.io.video._truncation import Progress
 
 # A title may fade in from nothing. Video that stays wholly transparent for longer has no alpha.
 _FRAMES_TO_FADE_IN = 250
+# Formats with an index and one clock, where a frame's time needs none of the frames before it.
+_SEEKABLE = ("mov,", "matroska,")
 
 
 def open_video(
@@ -47,7 +49,18 @@ def open_video(
         time_base=as_fraction(stream.time_base) or 1 / rate,
         origin=origin,
         assumptions=reader.assumptions,
+        duration=_duration(recording),
+        seek=reader.seek if container.format.name.startswith(_SEEKABLE) else None,
     )
+
+
+def _duration(recording: Recording) -> float | None:
+    stream, unit = recording.stream, as_fraction(recording.stream.time_base)
+    if stream.duration:
+        return float(stream.duration * unit)
+    # Matroska states only where the whole file's clock ends.
+    seconds = recording.progress.promised - float((stream.start_time or 0) * unit)
+    return seconds if seconds > 0 else None
 
 
 def _open(path: StrPath, format: str | None, threads: int | None) -> Recording:
@@ -74,12 +87,20 @@ class _Reader:
         self._overrides, self._threads, self._step, self._origin = overrides, threads, step, origin
         self._clock, self._count = Clock(step), 0
         self.assumptions: list[str] = []
+        self._target: float | None = None
+
+    def seek(self, time: float) -> None:
+        self._target = time
 
     def frames(self, recording: Recording) -> Generator[Frame, None, None]:
         damage = None
         while True:
             with recording.container:
                 yield from self._unpacked(recording)
+                while self._target is not None:
+                    recording.seek(self._clock, self._target)
+                    self._target = None
+                    yield from self._unpacked(recording)
                 damage = recording.damage if damage is None else damage
                 if recording.following is None:
                     return self._check(recording.progress, damage)
@@ -100,6 +121,8 @@ class _Reader:
                 unpack = self._unpacker(frame, recording, geometry)
             self._count += 1
             yield unpack(frame, time)
+            if self._target is not None:
+                return
 
     def _unpacker(self, frame: VideoFrame, recording: Recording, geometry: Geometry) -> Unpacker:
         try:

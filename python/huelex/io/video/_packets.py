@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from huelex._typing import StrPath
-from huelex.io.video._containers import open_container
+from huelex.io.video._containers import as_fraction, open_container
 from huelex.io.video._streams import decoder_for
 from huelex.io.video._timing import Clock
 from huelex.io.video._truncation import Progress
@@ -85,6 +85,16 @@ class Recording:
         # A decoder may say nothing of a joined recording that is in another codec.
         if self._joins and missing > _MAX_LEADING_FRAMES * (1 + self._joins):
             self._note_damage(clock)
+
+    def seek(self, clock: Clock, time: float) -> None:
+        """Make the next call of `frames` start from the key frame at or before `time`."""
+        ticks = (clock.start + time) / as_fraction(self.stream.time_base)
+        try:
+            self.container.seek(int(ticks), stream=self.stream)
+        except av.FFmpegError as error:
+            raise ValueError(f"cannot seek in {self._path}: {error.strerror}") from None
+        self._codec.flush_buffers()
+        clock.seek()
 
     def _packets(self, clock: Clock) -> Iterator["av.Packet[VideoStream] | None"]:
         """Yield the stream's packets, then None, which drains the decoder."""

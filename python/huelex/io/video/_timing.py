@@ -31,7 +31,7 @@ class Clock:
     def __init__(self, step: float) -> None:
         self.time = self.start = 0.0
         self._step, self._following, self._offset = step, 0.0, 0.0
-        self._started = False
+        self._started = self._sought = False
 
     def follow(self, stream: VideoStream) -> None:
         """Take the stamps of `stream` from here on."""
@@ -42,6 +42,10 @@ class Clock:
         self._pending: deque[int] = deque(maxlen=_MAX_PENDING)
         self._latest: int | None = None
         self._rising = True
+
+    def seek(self) -> None:
+        """Count the next stamp from `start`, whatever came before it."""
+        self._sought = True
 
     def send(self, packet: "av.Packet[Any]") -> None:
         """Take note of a packet on its way to the decoder."""
@@ -69,6 +73,9 @@ class Clock:
         if stamp is not None:
             if not self._started:
                 self.start, self._started = self._seconds(stamp) - time, True
+            if self._sought:
+                self.time = time = max(0.0, self._seconds(stamp) - self.start)
+                self._first, self._sought = None, False
             if self._first is None or self._offset + self._seconds(stamp - self._first) < self.time:
                 self._first, self._offset = stamp, time
             time = self._offset + self._seconds(stamp - self._first)
