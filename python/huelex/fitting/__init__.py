@@ -1,5 +1,6 @@
 """Fitting lexicons to named colours, teaching single terms, and scoring the result."""
 
+from huelex.fitting._correcting import correct
 from huelex.fitting._examples import selected_pixels
 from huelex.fitting._fits import METHODS, fit, fit_borders
 from huelex.fitting._pooling import cell_index, cell_means
@@ -13,6 +14,7 @@ __all__ = [
     "calibration_error",
     "cell_index",
     "cell_means",
+    "correct",
     "fit",
     "fit_borders",
     "selected_pixels",

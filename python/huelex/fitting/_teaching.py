@@ -112,7 +112,7 @@ def _vary(rgb: Bytes, exposure: float, rng: np.random.Generator) -> Doubles:
 
 
 @cache
-def _everyday_colors() -> Doubles:
+def everyday_colors() -> Doubles:
     """Return colours from all over the gamut, the dull ones commonest, as in photographs."""
     rng = np.random.default_rng(0)
     colors = rng.random((12_000, 3))
@@ -127,7 +127,7 @@ def _background(
 
     Returns points all over the gamut and their votes, which sum to about 1.
     """
-    points = convert(_everyday_colors(), lexicon.space, threads=threads).astype(np.float64)
+    points = convert(everyday_colors(), lexicon.space, threads=threads).astype(np.float64)
     votes = lexicon.memberships(points, layout="native", threads=threads).astype(np.float64)
     votes[:, row] = 0
     vacant = (1 - votes.sum(axis=1)).clip(0)
