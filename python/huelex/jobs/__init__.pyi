@@ -1,4 +1,5 @@
 from ._demo import run_demo as run_demo
+from ._demo import write_demo_clip as write_demo_clip
 from ._describe import write_descriptions as write_descriptions
 from ._detect import detect_media as detect_media
 from ._evaluate import evaluate_on_crops as evaluate_on_crops
@@ -12,5 +13,8 @@ from ._shares import SharesJob as SharesJob
 from ._shares import batch_shares as batch_shares
 from ._shares import tabulate_shares as tabulate_shares
 from ._shares import write_shares as write_shares
+from ._sources import Feed as Feed
+from ._sources import Source as Source
+from ._sources import as_source as as_source
 from ._train import train_on_crops as train_on_crops
 from ._train import train_on_scenes as train_on_scenes

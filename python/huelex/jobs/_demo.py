@@ -14,6 +14,14 @@ from huelex.naming import Lexicon
 _TIMED_FRAMES = 30
 
 
+def write_demo_clip(path: Path, threads: int | None = None) -> None:
+    """Write the drawn clip as MP4."""
+    clip = demo_clip()
+    with VideoWriter(path, "mp4", clip, threads) as writer:
+        for frame in clip:
+            writer.write(frame.rgb(), frame.time or 0.0)
+
+
 def run_demo(lexicon: Lexicon, output: Path | None, options: RunOptions = DEFAULTS) -> str:
     """Draw the clip, write it beside its names, and say where that is and how fast it ran.
 
@@ -24,10 +32,7 @@ def run_demo(lexicon: Lexicon, output: Path | None, options: RunOptions = DEFAUL
         output = next(name for name in names if options.overwrite or not name.exists())
     check_outputs([output], options.inputs, options.overwrite)
     with temporary_beside(output.resolve(), output) as source:
-        clip = demo_clip()
-        with VideoWriter(source, "mp4", clip, options.threads) as writer:
-            for frame in clip:
-                writer.write(frame.rgb(), frame.time or 0.0)
+        write_demo_clip(source, options.threads)
         painter = Painter(lexicon, "side", threads=options.threads)
         report = label_media(source, lexicon, output, painter=painter, options=options)
         with read_video(source) as written:

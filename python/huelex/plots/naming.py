@@ -12,22 +12,16 @@ from scipy.spatial import ConvexHull
 from huelex._typing import StrPath
 from huelex.color import ImageLike, convert, to_rgb
 from huelex.io import as_pixels, check_outputs
-from huelex.naming import Doubles, Lexicon, grey_line, rgb_grid, rotation
+from huelex.naming import Doubles, Lexicon, rgb_grid, rotation
 from huelex.plots._figures import SUFFIXES, add_legend, lettering_for, new_figure, save_figure
 from huelex.plots._munsell import munsell_chart
+from huelex.plots._spaces import AXIS_NAMES, gamut_box
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FIGURES = ("ellipsoids", "above", "chart", "memberships")
 
-_AXES = {
-    "lab": ("L*", "a*", "b*"),
-    "luv": ("L*", "u*", "v*"),
-    "lsy": ("l", "s", "Y"),
-    "dkl": ("luminance", "L - M", "S - (L + M)"),
-    "oklab": ("L", "a", "b"),
-}
 _LONGEST_SIDE = 600
 _PAPER = "#eef0f4"
 
@@ -36,7 +30,7 @@ def plot_ellipsoids(lexicon: Lexicon) -> "Figure":
     """Draw the ellipsoids in 3-D, with lightness upwards, cut to a box around the sRGB gamut."""
     figure = new_figure(9, 7)
     axes: Any = figure.add_subplot(projection="3d", facecolor="none")
-    order, low, high = _view(lexicon)
+    order, low, high = gamut_box(lexicon.space)
     for row, color in zip(lexicon.parameters, lexicon.colors / 255, strict=True):
         points = _surface(row, 49)[..., order]
         points[((points < low) | (points > high)).any(axis=-1)] = np.nan
@@ -45,7 +39,7 @@ def plot_ellipsoids(lexicon: Lexicon) -> "Figure":
                 *np.moveaxis(points, -1, 0), color=color, linewidth=0.7, rcount=25, ccount=25
             )
     for axis, name, start, end in zip("xyz", order, low, high, strict=True):
-        axes.set(**{f"{axis}label": _AXES[lexicon.space][name], f"{axis}lim": (start, end)})
+        axes.set(**{f"{axis}label": AXIS_NAMES[lexicon.space][name], f"{axis}lim": (start, end)})
         getattr(axes, f"{axis}axis").set_pane_color("#d8dbe2")
     add_legend(figure, lexicon)
     return figure
@@ -55,7 +49,7 @@ def plot_above(lexicon: Lexicon) -> "Figure":
     """Draw the ellipsoids from above, and the outline of the sRGB gamut as a dashed line."""
     figure = new_figure(9, 7)
     axes = figure.add_subplot(facecolor=_PAPER)
-    order, low, high = _view(lexicon)
+    order, low, high = gamut_box(lexicon.space)
     angles = np.linspace(0, 2 * np.pi, 361)
     circle = np.stack([np.cos(angles), np.sin(angles)])
     shadows = [
@@ -70,7 +64,7 @@ def plot_above(lexicon: Lexicon) -> "Figure":
     gamut = convert(rgb_grid(17), lexicon.space)[:, order[:2]]
     corners = ConvexHull(gamut).vertices
     axes.plot(*gamut[[*corners, corners[0]]].T, "k--", linewidth=0.8)
-    names = [_AXES[lexicon.space][axis] for axis in order]
+    names = [AXIS_NAMES[lexicon.space][axis] for axis in order]
     axes.set(xlabel=names[0], ylabel=names[1], xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     if lexicon.space not in ("lsy", "dkl"):
         axes.set_aspect("equal")
@@ -152,15 +146,6 @@ def save_figures(
     for path, figure in drawn.items():
         save_figure(figure, path, overwrite)
     return list(drawn)
-
-
-def _view(lexicon: Lexicon) -> tuple[list[int], Doubles, Doubles]:
-    """Return the axes with lightness last, and the corners of a box around the gamut."""
-    up = grey_line(lexicon.space)[1]
-    order = [(up + 1) % 3, (up + 2) % 3, up]
-    gamut = convert(rgb_grid(9), lexicon.space)[:, order].astype(np.float64)
-    margin = 0.1 * np.ptp(gamut, axis=0)
-    return order, gamut.min(axis=0) - margin, gamut.max(axis=0) + margin
 
 
 def _surface(parameters: Doubles, steps: int) -> Doubles:
