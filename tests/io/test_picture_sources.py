@@ -180,3 +180,10 @@ def test_what_transparency_hides_reaches_nothing(isa, rng, dtype):
     scaled = (pixels * {np.uint8: 1.0, np.uint16: 257.0, np.float32: 1 / 255}[dtype]).astype(dtype)
     assert np.array_equal(Frame.from_rgb(scaled).rgb(), expected)
     assert np.array_equal(to_rgb(np.asfortranarray(scaled)), expected)
+
+
+def test_an_open_file_is_one_example_and_not_a_list_of_them():
+    red = encoded(np.full((8, 8, 3), (150, 20, 60), np.uint8), "PNG")
+    mask = encoded(np.full((8, 8), 255, np.uint8), "PNG")
+    taught = huelex.load().teach("wine", io.BytesIO(red), masks=io.BytesIO(mask))
+    assert taught.shares(red)["wine"] == 1

@@ -12,7 +12,14 @@ from PIL import Image
 from huelex.io import read_video
 from tests.cli.commands import succeeds
 from tests.io.samples import chart, chart_error
-from tests.io.videos import check_clip, noise, read_sound, read_until_damage, write_video
+from tests.io.videos import (
+    check_clip,
+    noise,
+    read_sound,
+    read_until_damage,
+    write_frames,
+    write_video,
+)
 
 JPEG = {"codec": "mjpeg", "pixel_format": "yuvj422p", "matrix": "bt601", "full_range": True}
 
@@ -22,6 +29,18 @@ JPEG = {"codec": "mjpeg", "pixel_format": "yuvj422p", "matrix": "bt601", "full_r
 def test_b_frames_are_timed_in_the_order_shown(tmp_path, suffix, restamp):
     options = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
     check_clip(write_video(tmp_path / f"a.{suffix}", 30, options=options, restamp=restamp), 30)
+
+
+@pytest.mark.parametrize("suffix", ["avi", "mp4"])
+def test_a_pause_among_b_frames_stays_in_its_place(tmp_path, suffix):
+    stamps = [*range(10), *range(30, 40)]
+    frames = [
+        av.VideoFrame.from_ndarray(chart(), "rgb24").reformat(format="yuv420p") for _ in stamps
+    ]
+    for frame, stamp in zip(frames, stamps, strict=True):
+        frame.pts = stamp
+    path = write_frames(tmp_path / f"a.{suffix}", "libx264", frames)
+    assert [round(25 * frame.time) for frame in read_video(path)] == stamps
 
 
 @pytest.mark.parametrize(

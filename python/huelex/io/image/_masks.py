@@ -42,6 +42,8 @@ def read_mask(path: PictureSource) -> NDArray[np.bool_]:
                 return pixels[..., 3] >= 128
             levels, marked, numbered = _levels(image, pixels[..., :3])
         lossy = image.format == "JPEG"
+    if np.count_nonzero(levels) == np.count_nonzero(levels == levels.max()):  # Two levels.
+        return np.asarray(levels > 0)
     if not lossy and _is_ignore_label(levels, marked, numbered):
         levels = np.where(marked, 0, levels)
     return np.asarray(levels > _threshold(levels, lossy))

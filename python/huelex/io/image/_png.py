@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 _SIGNATURE_BYTES = 8
-_BIT_DEPTH_AT = 24
+_HEADER_AT = 16
 # Raw modes that read a big-endian sample as little-endian, and so give its low byte.
 _LOW_BYTES = {(16, 2): "RGB;16L", (16, 6): "RGBA;16L"}
 _MAX_DEFLATE_RATIO = 1032
@@ -43,9 +43,10 @@ def max_inflated_chunk(file: BinaryIO) -> int:
 
 def deep_samples(image: Image.Image, file: BinaryIO) -> NDArray[np.uint16] | None:
     """Return all 16 bits of a still RGB or RGBA picture, where Pillow keeps the high 8."""
-    file.seek(_BIT_DEPTH_AT)
-    raw_mode = _LOW_BYTES.get(struct.unpack("BB", file.read(2)))
-    if raw_mode is None or getattr(image, "is_animated", False):
+    file.seek(_HEADER_AT)
+    width, height, depth, kind = struct.unpack(">IIBB", file.read(10))
+    raw_mode = _LOW_BYTES.get((depth, kind))
+    if raw_mode is None or image.size != (width, height) or getattr(image, "is_animated", False):
         return None
     size = file.seek(0, io.SEEK_END)
     data = b"".join(file.read(min(n, size)) for kind, n in _chunks(file) if kind == b"IDAT")

@@ -29,7 +29,8 @@ def signal_in(image: Image.Image, file: BinaryIO | None) -> Signal | None:
     elif image.format == "AVIF" and file is not None:
         file.seek(0)
         _, found, rest = file.read(_AVIF_HEADER_BYTES).partition(b"colrnclx")
-        points = (*struct.unpack(">HH", rest[:4]), True) if found else None
+        if found:
+            points = int.from_bytes(rest[:2]), int.from_bytes(rest[2:4]), True
     if points is not None:
         signal = signal_of(*points)
         vague = points[0] in UNSPECIFIED or points[1] in UNSPECIFIED

@@ -24,14 +24,17 @@ class Geometry:
         # The stored pixel (x, y) is shown at (a x + c y, b x + d y).
         self.sideways = abs(int(b)) > abs(int(a))
         self._flips = (bool(c < 0), bool(b < 0)) if self.sideways else (bool(d < 0), bool(a < 0))
+        self._as_stored = not (self.sideways or any(self._flips) or any(self._margins))
 
     def show(self, plane: NDArray[Any], frame: VideoFrame) -> NDArray[Any]:
         """Return the shown part of one of `frame`'s planes, upright: a view if it can be."""
-        if len(plane) < frame.height and frame.interlaced_frame and len(plane) > 1:
+        if frame.interlaced_frame and 1 < len(plane) < frame.height:
             # Each field has its own chroma rows, which alternate as the fields do.
             y = np.arange(frame.height)
             rows = y // 4 * 2 + y % 2
             plane = plane[np.where(rows < len(plane), rows, rows - 2)]
+        if self._as_stored:
+            return plane
         for axis, size in enumerate((frame.height, frame.width)):
             before, after = self._margins[2 * axis : 2 * axis + 2]
             if before or after or self._flips[axis]:

@@ -17,7 +17,7 @@ from huelex.io.video._timing import Clock
 from huelex.io.video._truncation import Progress
 
 _MIN_RECORDING_BYTES = 4 * 188
-_MAX_FRAME_SECONDS = 2
+_MAX_PAUSE_SECONDS = 2
 _MAX_LEADING_FRAMES = 8  # After a first key frame, these may refer to frames that are not there.
 
 
@@ -134,7 +134,10 @@ class Recording:
             return None
         known = {id for id, start in starts.items() if start <= after}
         found = None
-        with suppress(ValueError), open_container(self._path, "mpegts", after + 1) as rest:
+        with (
+            suppress(ValueError, av.FFmpegError),
+            open_container(self._path, "mpegts", after + 1) as rest,
+        ):
             for packet in rest.demux():
                 if before is not None and (packet.pos or 0) >= before:
                     break
@@ -156,4 +159,5 @@ def _jumps(last: "av.Packet[Any]", packet: "av.Packet[Any]") -> bool:
     """Tell whether the clock breaks between two packets, as it does where files are joined."""
     if last.dts is None or packet.dts is None:
         return False
-    return not 0 <= (packet.dts - last.dts) * packet.time_base < _MAX_FRAME_SECONDS
+    late = packet.dts - last.dts - (last.duration or 0)
+    return packet.dts < last.dts or late * packet.time_base > _MAX_PAUSE_SECONDS

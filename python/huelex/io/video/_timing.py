@@ -16,9 +16,10 @@ _MAX_PENDING = 1024  # Far more packets than a decoder holds, with all its threa
 class Clock:
     """Times that rise from zero, through missing stamps and clocks that restart.
 
-    AVI, and files copied from it or from a bare stream, stamp packets in the order of decoding.
+    Files copied from AVI or from a bare stream stamp their packets in the order of decoding, but
     B-frames are shown in another order. So while the packets' stamps only rise, each frame takes
-    the earliest stamp that is left, and not its own.
+    the earliest stamp that is left, and not its own. AVI itself has no such stamps, and shows a
+    frame when the decoder gives it out.
 
     Attributes
     ----------
@@ -37,7 +38,7 @@ class Clock:
         """Take the stamps of `stream` from here on."""
         unit = as_fraction(stream.time_base) or 1
         self._top, self._bottom = unit.numerator, unit.denominator
-        self._guessed = stream.container.format.name == "avi"  # It has only times of decoding.
+        self._by_arrival = stream.container.format.name == "avi"
         self._first: int | None = None  # The stamp since which the file's clock has run evenly.
         self._pending: deque[int] = deque(maxlen=_MAX_PENDING)
         self._latest: int | None = None
@@ -49,8 +50,6 @@ class Clock:
 
     def send(self, packet: "av.Packet[Any]") -> None:
         """Take note of a packet on its way to the decoder."""
-        if self._guessed:
-            packet.pts = packet.dts
         if self._rising and (stamp := packet.pts) is not None:
             self._rising = self._latest is None or stamp > self._latest
             self._latest = stamp
@@ -59,6 +58,8 @@ class Clock:
 
     def stamp(self, frame: VideoFrame) -> int | None:
         """Return the stamp of a frame from the decoder, whether or not it will be used."""
+        if self._by_arrival:
+            return frame.dts
         stamp, pending = frame.pts, self._pending
         if stamp is None or not self._rising:
             return stamp
@@ -71,7 +72,7 @@ class Clock:
         """Return the time of the next frame that is used."""
         time = self._following
         if stamp is not None:
-            if not self._started:
+            if not (self._started or self._by_arrival):
                 self.start, self._started = self._seconds(stamp) - time, True
             if self._sought:
                 self.time = time = max(0.0, self._seconds(stamp) - self.start)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,7 +31,7 @@ def as_crops(crops: Crops, layout: Layout = "rgb") -> list[Pixels]:
         one_picture = crops.ndim == 3 and crops.shape[2] in (3, 4)
         return [as_pixels(crops if one_picture else _from_grey(crops, 3), layout)]
     if is_encoded(crops) or not isinstance(crops, Iterable):
-        return [as_pixels(crops, layout)]
+        return [as_pixels(cast(ImageLike, crops), layout)]
     return [_as_crop(crop, index, layout) for index, crop in enumerate(crops)]
 
 
