@@ -92,6 +92,16 @@ def test_padding_after_a_transport_stream_is_no_damage(tmp_path, suffix, padding
     check_clip(path, 12)
 
 
+def test_a_cut_dv_file_gives_only_whole_frames(tmp_path):
+    def draw(index):
+        return chart(1, index).repeat(192, 0).repeat(180, 1)
+
+    path = write_video(tmp_path / "a.dv", 3, codec="dvvideo", draw=draw, tagged=False)
+    assert sum(1 for _ in read_video(path)) == 3
+    path.write_bytes(path.read_bytes()[:-70_000])
+    assert len(read_until_damage(path)[0]) == 2
+
+
 def test_a_dahua_recording(tmp_path):
     bare = write_video(tmp_path / "a.h264", options={"bf": "0"})
     with av.open(bare) as source, (tmp_path / "a.dav").open("wb") as file:

@@ -23,7 +23,7 @@ _SEGMENT = b"\x18\x53\x80\x67"
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 _UNKNOWN_FRAMES = 2**30  # An AVI that was written to a pipe announces this many.
 # In these formats nothing follows the last packet, so more than its framing is part of another.
-_MAX_FRAMING_BYTES = {"dv": 0, "ogg": 64, "yuv4mpegpipe": 80}
+_MAX_FRAMING_BYTES = {"ogg": 64, "yuv4mpegpipe": 80}
 
 
 class Progress:
@@ -52,6 +52,8 @@ class Progress:
         if self._format == "mjpeg" and self._last:
             data = bytes(self._last[self._stream.index])
             return data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")  # A scan without an end.
+        if self._format == "dv":  # FFmpeg fills a short frame up from the one before.
+            return self._end > self._size
         if self._format != "mpegts":
             return False
         # Its packets have one size. What is left over after them is a cut one, or padding.
@@ -65,7 +67,7 @@ class Progress:
         stream, index = self._stream, self._stream.index_entries
         ends = (((p.pts or 0) + (p.duration or 0)) * p.time_base for p in self._last.values())
         missing = (self.promised - float(max(ends, default=0))) / frame_seconds
-        if self._format in ("mjpeg", "mpegts"):
+        if self._format in ("dv", "mjpeg", "mpegts"):
             return self.ends_inside_a_frame()
         if self._format == "avi" and (stream.duration or 0) < stream.frames < _UNKNOWN_FRAMES:
             return True  # FFmpeg shortens the duration of a file that is smaller than it says.
