@@ -76,8 +76,9 @@ Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t
     return;
   }
   if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x &&
-      is_srgb(like.yuv) && prepared.terms.size() <= kMaxTermsForRuns) {
-    yuv_ = prepared.yuv_tables[static_cast<int>(like.yuv.matrix)][like.yuv.full_range].get();
+      like.yuv.transfer == Transfer::sdr && prepared.terms.size() <= kMaxTermsForRuns) {
+    const int signal = static_cast<int>(like.yuv.primaries) * 3 + static_cast<int>(like.yuv.matrix);
+    yuv_ = prepared.yuv_tables[signal * 2 + like.yuv.full_range].get();
     if (yuv_ && like.chroma_shift_y) rows_together_ = 2;
   } else if (prepared.terms.size() <= kMaxNarrowTerms) {
     if (auto* table = prepared.narrow_rgb_table.get()) rgb_ = {table->at, false};

@@ -170,9 +170,7 @@ void Lexicon::reserve_tables(const Image& like) const {
 std::size_t Lexicon::table_bytes() const noexcept {
   std::size_t bytes =
       prepared_->narrow_rgb_table.mapped_bytes() + prepared_->wide_rgb_table.mapped_bytes();
-  for (const auto& ranges : prepared_->yuv_tables) {
-    for (const auto& table : ranges) bytes += table.mapped_bytes();
-  }
+  for (const auto& table : prepared_->yuv_tables) bytes += table.mapped_bytes();
   return bytes;
 }
 

@@ -27,7 +27,8 @@ class PreparedLexicon {
   // The tables cache label_words exactly. A lexicon uses one of the first two.
   LazyPages<RgbEntries<kNarrowCode>> narrow_rgb_table;
   LazyPages<RgbEntries<kWideCode>> wide_rgb_table;
-  LazyPages<YuvTable> yuv_tables[3][2];  // by matrix and range
+  // By primaries, matrix and range.
+  LazyPages<YuvTable> yuv_tables[(static_cast<int>(Primaries::ebu3213) + 1) * 3 * 2];
   mutable std::atomic<std::size_t> pixels_seen{0};
 
  private:

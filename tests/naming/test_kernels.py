@@ -162,6 +162,8 @@ def test_frames_of_every_format_and_size(isa, threads, rng, direct, count):
         frames = [
             Frame.from_yuv(y, u[::2], v[::2]),
             Frame.from_yuv(y, u, v, "bt709", True),
+            Frame.from_yuv(y, u[::2], v[::2], "bt601", primaries="smpte170m"),
+            Frame.from_yuv(y, u[::2], v[::2], "bt601", primaries="p3"),
             Frame.from_yuv(y, y[::-1], y[:, ::-1]),
             Frame.from_yuv(y[:, ::-1], u[::2, ::-1], v[::2, ::-1]),
             Frame.from_nv12(y, np.dstack([u[::2], v[::2]])),
