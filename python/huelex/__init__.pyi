@@ -9,6 +9,7 @@ from ._runtime import use_tables as use_tables
 from .color import Frame as Frame
 from .color import rgb_to_lab as rgb_to_lab
 from .fitting import fit as fit
+from .io import open_stream as open_stream
 from .io import read_video as read_video
 from .io.image import read_image as read_image
 from .naming import UNLABELED as UNLABELED

@@ -12,6 +12,7 @@ from huelex.cli._options import (
     overwrite_option,
     range_option,
     show_option,
+    stream_options,
     threads_option,
     with_run_options,
 )
@@ -28,7 +29,12 @@ _SIZE = click.FloatRange(min=8)
 
 @click.command("detect")
 @click.argument("source")
-@click.option("-o", "--output", type=_FILE, help="Annotated picture (.png, .jpg) or video (.mp4).")
+@click.option(
+    "-o",
+    "--output",
+    type=_FILE,
+    help="Annotated picture (.png, .jpg) or video (.mp4); - for a pipe.",
+)
 @click.option("--json", "lines", type=_FILE, help="JSON Lines to write; - for standard output.")
 @show_option
 @click.option(
@@ -52,6 +58,7 @@ _SIZE = click.FloatRange(min=8)
 @click.option("--min-size", type=_SIZE, help="The least square root of a box's area, in pixels.")
 @click.option("--max-size", type=_SIZE, help="The greatest.")
 @click.option("--candidates", type=int, help="The most boxes to examine closely.  [default: 128]")
+@stream_options
 @matrix_option
 @range_option
 @lexicon_option
@@ -70,7 +77,10 @@ def command(
 ) -> None:
     """Find cars and signs in a picture, a video or a camera, and name their colours.
 
-    SOURCE is a file, or camera:0 for the first camera. With no other output, a line of JSON for
+    SOURCE is a file, camera:0 for the first camera, an rtsp:// or http:// address, or - for
+    standard input.
+
+    With no other output, a line of JSON for
     each object in each frame goes to standard output. For prototypes, not for safety use.
     """
     from huelex.jobs import detect_media

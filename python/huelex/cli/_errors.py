@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from huelex import io
+
 
 @contextmanager
 def one_line_errors() -> Iterator[None]:
@@ -54,7 +56,7 @@ def guarded_streams() -> Iterator[None]:
 
 
 def _one_line(text: object) -> str:
-    return " ".join(line.strip() for line in str(text).splitlines())
+    return io.hide_passwords(" ".join(line.strip() for line in str(text).splitlines()))
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

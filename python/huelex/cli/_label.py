@@ -12,6 +12,7 @@ from huelex.cli._options import (
     overwrite_option,
     range_option,
     show_option,
+    stream_options,
     threads_option,
     with_run_options,
 )
@@ -27,7 +28,12 @@ _FILE = click.Path(path_type=Path)
 
 @click.command("label")
 @click.argument("source")
-@click.option("-o", "--output", type=_FILE, help="Picture (.png, .jpg) or video (.mp4) to write.")
+@click.option(
+    "-o",
+    "--output",
+    type=_FILE,
+    help="Picture (.png, .jpg) or video (.mp4) to write; - for a pipe.",
+)
 @click.option("--labels", type=_FILE, help="Lossless labels for programs: .png, .npy or .mkv.")
 @show_option
 @click.option(
@@ -48,6 +54,7 @@ _FILE = click.Path(path_type=Path)
 @click.option("--legend/--no-legend", default=True, help="Add a bar of the terms beneath.")
 @context_option
 @click.option("--steady", is_flag=True, help="Keep a video's labels from flickering.")
+@stream_options
 @matrix_option
 @range_option
 @lexicon_option
@@ -65,7 +72,8 @@ def command(
 ) -> None:
     """Name every pixel of a picture, a video or a camera.
 
-    SOURCE is a file, or camera:0 for the first camera.
+    SOURCE is a file, camera:0 for the first camera, an rtsp:// or http:// address, or - for
+    standard input.
     """
     from huelex.drawing import Painter
     from huelex.jobs import label_media
@@ -74,6 +82,7 @@ def command(
         lexicon, style, only=only, opacity=opacity, legend=legend, threads=options.threads
     )
     report = label_media(lexicon=lexicon, painter=painter, options=options, **settings)
-    paths = filter(None, (settings["output"], settings["labels"]))
+    piped = str(settings["output"]) == "-"
+    paths = filter(None, (None if piped else settings["output"], settings["labels"]))
     written = " and ".join(map(click.format_filename, paths))
-    click.echo(f"{written}: {report}" if written else str(report))
+    click.echo(f"{written}: {report}" if written else str(report), err=piped)

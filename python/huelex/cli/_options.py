@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import huelex
+from huelex.io import RECONNECT_SECONDS, TIMEOUT_SECONDS
 
 _INPUTS = "huelex.inputs"
 
@@ -36,6 +37,35 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
         command(**given, options=RunOptions(**shared, inputs=input_files(), progress=True))
 
     return bundled
+
+
+def stream_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options of a command that takes a stream. They reach it through `RunOptions`."""
+    for option in (
+        click.option(
+            "--reconnect",
+            type=click.FloatRange(min=0),
+            default=RECONNECT_SECONDS,
+            show_default=True,
+            metavar="SECONDS",
+            help="How long to try to get a live stream back; inf never gives up.",
+        ),
+        click.option(
+            "--timeout",
+            type=click.FloatRange(min=0, min_open=True),
+            default=TIMEOUT_SECONDS,
+            show_default=True,
+            metavar="SECONDS",
+            help="How long a stream's server may be silent.",
+        ),
+        click.option(
+            "--live/--no-live",
+            default=None,
+            help="Take a stream's newest frame, or every frame.  [default: live for a camera]",
+        ),
+    ):
+        command = option(command)
+    return command
 
 
 lexicon_option = click.option(
@@ -76,6 +106,7 @@ table_option = click.option(
     "-o",
     "--output",
     type=click.Path(path_type=Path),
+    callback=lambda _context, _parameter, path: None if str(path) == "-" else path,
     help="A .csv or .jsonl file.  [default: standard output]",
 )
 format_option = click.option(

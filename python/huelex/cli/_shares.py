@@ -10,6 +10,7 @@ from huelex.cli._options import (
     format_option,
     lexicon_option,
     overwrite_option,
+    stream_options,
     table_option,
     threads_option,
     with_run_options,
@@ -20,7 +21,7 @@ _FILE = click.Path(path_type=Path, readable=False)
 
 
 @click.command("shares")
-@click.argument("paths", nargs=-1, required=True, type=_FILE)
+@click.argument("paths", nargs=-1, required=True)
 @table_option
 @format_option
 @click.option("--resume", is_flag=True, help="Continue the rows in OUTPUT.partial.")
@@ -29,12 +30,15 @@ _FILE = click.Path(path_type=Path, readable=False)
 @click.option(
     "--scheduler", "executor", metavar="ADDRESS", help="Run on the Dask cluster at this address."
 )
+@stream_options
 @lexicon_option
 @threads_option
 @overwrite_option
 @with_run_options
 def command(lexicon: Lexicon, context: bool, **settings: Any) -> None:
     """Tabulate each colour's share in pictures, videos and folders.
+
+    A path may also be an rtsp:// or http:// address, or - for standard input.
 
     There is a row for each picture or frame. A file that cannot be read gets a row that says why;
     the run goes on, and ends with status 1.

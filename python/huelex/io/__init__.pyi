@@ -1,3 +1,9 @@
+from ._address import RECONNECT_SECONDS as RECONNECT_SECONDS
+from ._address import TIMEOUT_SECONDS as TIMEOUT_SECONDS
+from ._address import Address as Address
+from ._address import hide_passwords as hide_passwords
+from ._address import is_address as is_address
+from ._address import parse_address as parse_address
 from ._camera import camera_index as camera_index
 from ._camera import read_camera as read_camera
 from ._cleanup import on_termination as on_termination
@@ -26,6 +32,8 @@ from ._records import Format as Format
 from ._records import Records as Records
 from ._records import format_for as format_for
 from ._resumable import resumable_output as resumable_output
+from ._stream import StreamClip as StreamClip
+from ._stream import open_stream as open_stream
 from ._tables import Row as Row
 from ._tables import Table as Table
 from ._tables import as_text as as_text

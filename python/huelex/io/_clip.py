@@ -11,6 +11,14 @@ from huelex.color import Frame
 Matrix = Literal["bt601", "bt709", "bt2020"]
 
 
+def check_video_options(matrix: Matrix | None, threads: int | None) -> None:
+    """Refuse options that no decoder could follow."""
+    if matrix not in (None, "bt601", "bt709", "bt2020"):
+        raise ValueError(f"matrix must be 'bt601', 'bt709' or 'bt2020', not {matrix!r}")
+    if threads is not None and threads < 1:
+        raise ValueError(f"threads must be at least 1, not {threads}")
+
+
 class DamagedVideoError(ValueError):
     """A video is cut short or damaged. It is raised after the good frames have been yielded."""
 
@@ -22,6 +30,7 @@ class Origin:
     sound: Path | None = None  # The file, if it has sound.
     start: float = 0.0  # The first frame's time on the file's own clock.
     pixel_aspect: Fraction = Fraction(1)  # A pixel's width over its height.
+    size: int = 0  # In bytes, where that is known.
     complete: bool = False  # Whether the copy has every frame, and so takes all of the sound.
 
 

@@ -9,6 +9,7 @@ import stat
 from typing import BinaryIO
 
 from huelex._typing import StrPath
+from huelex.io._address import is_address, parse_address
 
 PictureSource = StrPath | bytes | bytearray | memoryview | BinaryIO
 
@@ -18,6 +19,8 @@ _MAX_HELD_BYTES = 2**30
 
 def open_file(path: StrPath) -> BinaryIO:
     """Open a regular file for reading. A pipe or a device could block for ever, and is refused."""
+    if is_address(text := os.fspath(path)) and not os.path.exists(path):  # noqa: PTH110
+        raise FileNotFoundError(f"{parse_address(text)} is no file: use huelex.open_stream for it")
     status = os.stat(path)
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         raise ValueError(f"{path} is not a regular file")

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from huelex._typing import StrPath
-from huelex.io._clip import Clip, Matrix
+from huelex.io._clip import Clip, Matrix, check_video_options
 from huelex.io._files import HEAD_BYTES, open_file, suffix_of
 from huelex.io._forks import across_forks
 from huelex.io._formats import is_motion_jpeg, picture_format
@@ -41,10 +41,7 @@ def read_video(
     OSError
         If the file cannot be opened.
     """
-    if matrix not in (None, "bt601", "bt709", "bt2020"):
-        raise ValueError(f"matrix must be 'bt601', 'bt709' or 'bt2020', not {matrix!r}")
-    if threads is not None and threads < 1:
-        raise ValueError(f"threads must be at least 1, not {threads}")
+    check_video_options(matrix, threads)
     if not isinstance(path, str | os.PathLike):
         raise TypeError(
             f"read_video takes a path, not {type(path).__name__}; "

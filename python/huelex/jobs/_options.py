@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from huelex._typing import StrPath
 from huelex.color import as_threads
+from huelex.io import RECONNECT_SECONDS, TIMEOUT_SECONDS
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -23,6 +24,8 @@ class RunOptions:
     ----------
     matrix, full_range
         Override a video's tags, as for `read_video`.
+    live, timeout, reconnect
+        As for `open_stream`.
     threads : int, optional
         The most threads for each of decoding, the work and encoding.
     executor : concurrent.futures.Executor or str, optional
@@ -37,6 +40,9 @@ class RunOptions:
 
     matrix: "Matrix | None" = None
     full_range: bool | None = None
+    live: bool | None = None
+    timeout: float = TIMEOUT_SECONDS
+    reconnect: float = RECONNECT_SECONDS
     threads: int | None = None
     executor: "Executor | str | None" = None
     overwrite: bool = False

@@ -42,12 +42,12 @@ def run(
 
     Parameters
     ----------
-    source : path, or "camera:N"
+    source : path, "camera:N", or an address as for `open_stream`
     draw : function
         Makes the uint8 (H, W, 3) picture for `output` and the window, and is not called without
         either. It may reuse its array.
     output : path, optional
-        A picture, or a video with the source's timing and sound.
+        A picture, or a video with the source's timing and sound. "-" is standard output.
     matrix, full_range, threads
         As for `read_video`. `threads` also applies to the encoder.
 
@@ -84,8 +84,11 @@ def render(
 ) -> Report:
     """Do the work of `run`. Each of `sinks` takes each frame's result itself."""
     origin = as_source(source)
-    paths = [path for path in (output, *(sink.path for sink in sinks)) if path is not None]
     picture = None if output is None else picture_sink(output, options.threads)
+    targets = [sink.path for sink in (picture, *sinks) if sink is not None]
+    if targets.count(None) > 1:
+        raise ValueError("only one output can go to standard output")
+    paths = [path for path in targets if path is not None]
     check_outputs(paths, [*files_of([origin]), *options.inputs], options.overwrite)
     only_shown = show and not picture and not sinks
 

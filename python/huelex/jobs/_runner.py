@@ -75,7 +75,7 @@ def run_sources(
         while True:
             for group in islice(groups, (4 * workers if own else _TASKS_AHEAD) - len(pending)):
                 # A video's results are streamed from this thread, to keep memory flat.
-                if own and len(group) == 1 and _moves(group[0]):
+                if group[0].is_stream or (own and len(group) == 1 and _moves(group[0])):
                     pending.append(group[0])
                 else:
                     pending.append(executor.submit(_run_task, sent, group, for_worker, run))

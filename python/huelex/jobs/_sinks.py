@@ -1,11 +1,12 @@
 """Where each frame's result goes: a picture, a video or lines of text."""
 
 import io
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +65,8 @@ class Sink(Generic[T]):
 
 def picture_sink(path: StrPath, threads: int | None = None) -> Sink[RGBArray]:
     """Write sRGB arrays as a picture or as H.264 video, according to the extension."""
+    if str(path) == "-":
+        return _pipe_sink(threads)
     suffix = known_suffix(path, [*PICTURE_FORMATS, *_VIDEO_FORMATS])
 
     @contextmanager
@@ -72,13 +75,38 @@ def picture_sink(path: StrPath, threads: int | None = None) -> Sink[RGBArray]:
             require_still(path, clip, ".mp4")
             yield lambda _, rgb: save_picture(Image.fromarray(rgb), file, **PICTURE_FORMATS[suffix])
             return
-        from huelex.io.video import VideoWriter
-
-        letterbox = Letterbox(Image.Resampling.BILINEAR, 0)
-        with VideoWriter(file, _VIDEO_FORMATS[suffix], clip, threads) as writer:
-            yield lambda frame, rgb: writer.write(letterbox(rgb), frame.time or 0.0)
+        with _video(file, _VIDEO_FORMATS[suffix], clip, threads) as write:
+            yield write
 
     return Sink(path, start)
+
+
+def _pipe_sink(threads: int | None) -> Sink[RGBArray]:
+    """Write Matroska video to standard output, or PNG for a single picture."""
+    if sys.stdout is not None and sys.stdout.isatty():
+        raise ValueError("standard output is a terminal: pipe it to a player or into a file")
+
+    @contextmanager
+    def start(_: Path, clip: Clip) -> Iterator[Write[RGBArray]]:
+        with standard_output() as out:
+            if clip.still:
+                yield lambda _, rgb: Image.fromarray(rgb).save(out, **PICTURE_FORMATS[".png"])
+                return
+            with _video(out, "matroska", clip, threads) as write:
+                yield write
+
+    return Sink(None, start)
+
+
+@contextmanager
+def _video(
+    target: Path | BinaryIO, format: str, clip: Clip, threads: int | None
+) -> Iterator[Write[RGBArray]]:
+    from huelex.io.video import VideoWriter
+
+    letterbox = Letterbox(Image.Resampling.BILINEAR, 0)
+    with VideoWriter(target, format, clip, threads) as writer:
+        yield lambda frame, rgb: writer.write(letterbox(rgb), frame.time or 0.0)
 
 
 def text_sink(path: StrPath | None, text: Callable[[Frame, T], str]) -> Sink[T]:

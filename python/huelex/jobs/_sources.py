@@ -1,4 +1,4 @@
-"""What a job reads: a file or a camera, opened as a feed of frames."""
+"""What a job reads: a file, a camera or a stream, opened as a feed of frames."""
 
 # Making a Path for each file shows beside the decoding of a small picture.
 # ruff: noqa: PTH118
@@ -12,12 +12,27 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from huelex._typing import StrPath
 from huelex.color import Frame
-from huelex.io import LatestFrame, camera_index, on_termination, read_camera, read_video, walk
+from huelex.io import (
+    Address,
+    Clip,
+    LatestFrame,
+    camera_index,
+    hide_passwords,
+    is_address,
+    on_termination,
+    parse_address,
+    read_camera,
+    read_video,
+    walk,
+)
 from huelex.jobs._options import RunOptions
+
+if TYPE_CHECKING:
+    from huelex.io import StreamClip
 
 Pace = Literal["inline", "ahead", "realtime"]
 """A video is decoded as it is asked for, on another thread, or as a camera would send it."""
@@ -26,14 +41,28 @@ _FRAMES_AHEAD = 2
 
 
 class Source(NamedTuple):
-    """`name` stands in results and messages. `location` is a file's path or a camera's number."""
+    """`name` stands in results and messages, and holds no password.
+
+    `location` is a file's path, a camera's number or a stream's address.
+    """
 
     name: str
-    location: str | int
+    location: str | int | Address
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether it is an address or standard input, which only this process can read."""
+        return isinstance(self.location, Address)
 
 
 def as_source(source: StrPath) -> Source:
-    """Read "camera:N" as a camera, and anything else as a path."""
+    """Read "camera:N" as a camera, an address or "-" as a stream, and anything else as a path.
+
+    This is for what the user typed. A name from a file or folder must never become an address.
+    """
+    if is_address(source):
+        address = parse_address(source)
+        return Source(address.name, address)
     camera = camera_index(source)
     return Source(os.fspath(source), os.fspath(source) if camera is None else camera)
 
@@ -43,27 +72,36 @@ def find_sources(paths: StrPath | Iterable[StrPath]) -> list[Source]:
 
     Locations are absolute, so that a worker in another folder finds them.
     """
-    found: dict[str, None] = {}
+    found: dict[str | Source, None] = {}
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if is_address(path):
+            found[as_source(path)] = None
+            continue
         try:
             found.update(dict.fromkeys(walk(path, videos=True)))
         except OSError:  # A file, or something whose row will say what is wrong with it.
-            found[str(Path(path))] = None
+            name = str(Path(path))
+            mistaken = is_address(name) and not Path(name).exists()  # It was made a Path.
+            found[hide_passwords(name) if mistaken else name] = None
     folder = str(Path.cwd())
-    return [Source(name, os.path.join(folder, name)) for name in found]
+    return [Source(n, os.path.join(folder, n)) if isinstance(n, str) else n for n in found]
 
 
 def files_of(sources: Iterable[Source]) -> Iterator[str]:
-    """Yield the paths of those sources that are files."""
-    return (source.location for source in sources if isinstance(source.location, str))
+    """Yield the paths of those sources that are files. Standard input may be one."""
+    for source in sources:
+        if isinstance(source.location, str):
+            yield source.location
+        elif source.name == "-":
+            yield "/dev/stdin"
 
 
 class Feed:
     """An open source. Iterate over its frames once, in a `with` block.
 
-    A camera, or a video at the pace "realtime", is live: the newest frame is taken, older ones
-    are dropped, and a first Ctrl-C ends the frames instead of the program. So does SIGTERM, which
-    takes effect when the block has ended.
+    A camera, a live stream, or a video at the pace "realtime", is live: the newest frame is taken,
+    and older ones are dropped. There, and in any stream with no known end, a first Ctrl-C ends the
+    frames instead of the program. So does SIGTERM, which takes effect when the block has ended.
 
     Attributes
     ----------
@@ -77,8 +115,24 @@ class Feed:
 
     def __init__(self, source: Source, options: RunOptions, pace: Pace) -> None:
         self.source, self.threads, self.arrived = source, options.threads, 0.0
+        self.clip: Clip
+        self._stream: StreamClip | None = None
         if isinstance(source.location, int):
             self.clip = read_camera(source.location)
+        elif isinstance(source.location, Address):
+            from huelex.io import open_stream
+
+            self.clip = self._stream = open_stream(
+                source.location,
+                live=options.live,
+                timeout=options.timeout,
+                reconnect=options.reconnect,
+                matrix=options.matrix,
+                full_range=options.full_range,
+                threads=options.threads,
+            )
+            if self._stream.live or pace == "ahead":  # It has a thread of its own.
+                pace = "inline"
         else:
             self.clip = read_video(
                 source.location,
@@ -93,11 +147,15 @@ class Feed:
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
-        if self._pace == "realtime":
-            self._stop = self._stack.enter_context(_stop_on_signal())
+        stream = self._stream
+        if self._pace == "realtime" or (stream and stream.endless):
+            self._stop = stream.stop if stream else threading.Event()
+            self._stack.enter_context(_stop_on_signal(self._stop))
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._stream is not None:
+            self._stream.close()  # First, since leaving the block may end the program.
         self._stack.close()
         if self._latest is None:  # Otherwise its thread closes the clip.
             self.clip.close()
@@ -105,6 +163,8 @@ class Feed:
     @property
     def dropped(self) -> int | None:
         """How many frames a newer one replaced. None unless the feed is live."""
+        if self._stream is not None and self._stream.live:
+            return self._stream.dropped
         return None if self._latest is None else self._latest.dropped
 
     @property
@@ -120,7 +180,8 @@ class Feed:
                 yield frame
             return
         for frame in self._read_ahead() if self._pace == "ahead" else self.clip:
-            self.arrived = time.perf_counter()
+            live = self._stream if self._stream and self._stream.live else None
+            self.arrived = live.arrived if live else time.perf_counter()
             yield frame
 
     def _read_ahead(self) -> Iterator[Frame]:
@@ -132,11 +193,11 @@ class Feed:
 
 
 @contextmanager
-def _stop_on_signal() -> Iterator[threading.Event]:
+def _stop_on_signal(stop: threading.Event) -> Iterator[None]:
     """Turn a signal into an event, so that a recording ends between two frames."""
-    stop, postponed = threading.Event(), list[int]()
+    postponed = list[int]()
     if threading.current_thread() is not threading.main_thread():
-        yield stop
+        yield
         return
 
     def interrupt(*_: object) -> None:
@@ -150,7 +211,7 @@ def _stop_on_signal() -> Iterator[threading.Event]:
     previous = signal.signal(signal.SIGINT, interrupt)
     try:
         with on_termination(terminate):
-            yield stop
+            yield
     finally:
         signal.signal(signal.SIGINT, previous)
         if postponed:

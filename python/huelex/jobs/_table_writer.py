@@ -117,11 +117,14 @@ def write_table(
             closing(run_sources(job, remaining, options)) as rows,
             tqdm(total=len(remaining), unit="file", leave=False, disable=hidden) as bar,
         ):
-            for _, of_one_file in groupby(rows, lambda row: row.file):
+            streams = {source.name for source in remaining if source.is_stream}
+            for file, of_one_file in groupby(rows, lambda row: row.file):
                 for count, row in enumerate(of_one_file, 1):
                     out.write(header + records.line(job.to_cells(row)).encode())
                     header = b""
                     note(row)
+                    if file in streams:
+                        out.flush()
                     if count % _ROWS_BETWEEN_NOTES == 0:
                         bar.set_postfix_str(f"row {count}")
                 out.flush()

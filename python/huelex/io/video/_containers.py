@@ -15,11 +15,11 @@ from huelex.io.video._truncation import is_shorter_than_stated
 MAX_VIDEO_PIXELS = 2**27
 
 # Playlists and scripts, which would have FFmpeg open other files or addresses, are left out.
-_FORMATS = (
+FORMATS = (
     "asf,av1,avi,dhav,dirac,dnxhd,dv,flv,gxf,h261,h263,h264,hevc,hxvs,ifv,ivf,live_flv,luodat,m4v,"
     "matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,rm,vc1,vvc,wtv,yuv4mpegpipe"
 )
-_LOCAL_ONLY = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
+_LOCAL_ONLY = {"protocol_whitelist": "file", "format_whitelist": FORMATS}
 # PyAV warns of an option that a demuxer does not take, so these wait until the format is known.
 _DEMUXER_OPTIONS = {
     "flv": {"flv_full_metadata": "1"},  # With the file's size.

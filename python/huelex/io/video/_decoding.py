@@ -41,7 +41,8 @@ def open_video(
     if container.format.name in ("avi", "dv"):  # Their averages count ticks, not frames.
         rate = as_fraction(stream.guessed_rate) or rate
     origin = Origin(Path(path).absolute() if container.streams.audio else None)
-    reader = _Reader(path, format, Overrides(matrix, full_range), threads, float(1 / rate), origin)
+    origin.size = container.size or 0
+    reader = Reader(path, format, Overrides(matrix, full_range), threads, float(1 / rate), origin)
     return Clip(
         reader.frames(recording),
         rate=rate,
@@ -49,12 +50,13 @@ def open_video(
         time_base=as_fraction(stream.time_base) or 1 / rate,
         origin=origin,
         assumptions=reader.assumptions,
-        duration=_duration(recording),
+        duration=duration_of(recording),
         seek=reader.seek if container.format.name.startswith(_SEEKABLE) else None,
     )
 
 
-def _duration(recording: Recording) -> float | None:
+def duration_of(recording: Recording) -> float | None:
+    """Return the seconds of video that a recording announces."""
     stream, unit = recording.stream, as_fraction(recording.stream.time_base)
     if stream.duration:
         return float(stream.duration * unit)
@@ -71,7 +73,7 @@ def _open(path: StrPath, format: str | None, threads: int | None) -> Recording:
     return recording
 
 
-class _Reader:
+class Reader:
     """One pass over a file."""
 
     def __init__(
@@ -96,17 +98,18 @@ class _Reader:
         damage = None
         while True:
             with recording.container:
-                yield from self._unpacked(recording)
+                yield from self.unpacked(recording)
                 while self._target is not None:
                     recording.seek(self._clock, self._target)
                     self._target = None
-                    yield from self._unpacked(recording)
+                    yield from self.unpacked(recording)
                 damage = recording.damage if damage is None else damage
                 if recording.following is None:
                     return self._check(recording.progress, damage)
             recording = recording.following
 
-    def _unpacked(self, recording: Recording) -> Iterator[Frame]:
+    def unpacked(self, recording: Recording) -> Iterator[Frame]:
+        """Yield the frames of one recording."""
         kind = geometry = None
         for frame, time in recording.frames(self._clock):
             _core.note_decoding()

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 import av
 import numpy as np
@@ -19,12 +19,32 @@ from huelex.io._clip import Clip
 from huelex.io.video._containers import local_url
 from huelex.io.video._sound import Sound
 
-# The encoder sets the pace of a run; a slower preset saves a quarter of the size and no error.
+# The encoder sets the pace of a run. At the same size, the next preset takes half as long again,
+# and keeps the name of under 1% more pixels.
 # Without B-frames, every player keeps the last frames of a variable-rate file.
 H264_OPTIONS = {"preset": "ultrafast", "crf": "20", "bf": "0"}
 
+_MAX_GROWTH = 1.8  # Of a result over its source. The rest, up to twice, is for the encoder's error.
+_MAX_QUANTISER = 42  # Beyond this, colours drift. A source too small for it is outgrown.
+# With so few bits, arithmetic coding takes little time, and blocks would show without the filter.
+_FEW_BITS_A_PIXEL, _THRIFTY = 0.06, {"x264-params": "cabac=1:deblock=0,0"}
+_FRAMING_BITS = 8 * 20  # What a container adds to each frame.
+_USUAL_SOUND_RATE = 128_000
+
 _QUEUED_FRAMES = 3
 _BT709, _LIMITED, _FULL, _SRGB_CURVE = 1, 1, 2, 13
+
+
+class _Pipe:
+    """Hides a file's `seek`: a shell may have opened it to append, or written to it already."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def write(self, data: bytes, /) -> int:
+        count = self._file.write(data)
+        self._file.flush()
+        return count
 
 
 class _Writer:
@@ -33,9 +53,15 @@ class _Writer:
     Use it in a `with` block: the file is finished only if the block ends without an error.
     """
 
-    def __init__(self, path: Path, format: str, clip: Clip, threads: int | None) -> None:
+    def __init__(
+        self, target: Path | BinaryIO, format: str, clip: Clip, threads: int | None
+    ) -> None:
+        self._piped = not isinstance(target, Path)
+        file = local_url(target) if isinstance(target, Path) else _Pipe(target)
         options = {} if format == "matroska" else {"movflags": "+faststart"}
-        self._container = av.open(local_url(path), "w", format=format, container_options=options)
+        if self._piped:  # Each frame leaves at once.
+            options |= {"cluster_time_limit": "0", "flush_packets": "1"}
+        self._container = av.open(file, "w", format=format, container_options=options)
         self._clip, self._threads = clip, threads
         self._stream: VideoStream | None = None
         self._sound: Sound | None = None
@@ -57,7 +83,7 @@ class _Writer:
             self._worker.shutdown(cancel_futures=True)
             if self._sound is not None:
                 self._sound.close()
-            with suppress(av.FFmpegError):  # The error that led here is the one to report.
+            with suppress(av.FFmpegError, OSError):  # The error that led here is the one to report.
                 self._container.close()
 
     def _add_stream(self, codec: str, frame: av.VideoFrame, options: dict[str, str]) -> VideoStream:
@@ -107,12 +133,37 @@ class VideoWriter(_Writer):
         if self._stream is None:
             if max(frame.width, frame.height) > 16384:
                 raise ValueError(f"H.264 cannot hold {frame.width} x {frame.height} pixels")
-            context = self._add_stream("libx264", frame, dict(H264_OPTIONS)).codec_context
+            options = dict(H264_OPTIONS)
+            if self._piped:
+                options["tune"] = "zerolatency"
+            context = self._add_stream("libx264", frame, options).codec_context
             context.colorspace, context.color_range = _BT709, _LIMITED
             context.color_primaries, context.color_trc = _BT709, _SRGB_CURVE
             if (origin := self._clip.origin).sound is not None:
                 self._sound = Sound(origin.sound, origin.start, self._container)
+            context.options = {**options, **self._size_limit(frame.width * frame.height)}
         self._queue(frame, time)
+
+    def _size_limit(self, pixels: int) -> dict[str, str]:
+        """Return the settings that keep the file within twice its source, if that has a size.
+
+        Under x264's video buffering verifier, a stream takes at most `bufsize` bits and then
+        `maxrate` bits a second. Where it needs fewer, the constant rate factor governs.
+        """
+        bits, seconds = 8 * self._clip.origin.size, self._clip.duration or 0
+        if bits <= 0 or seconds <= 0:
+            return {}
+        tracks = self._container.streams.audio
+        sound = sum(track.codec_context.bit_rate or _USUAL_SOUND_RATE for track in tracks) * seconds
+        frames = seconds * self._clip.rate
+        budget = _MAX_GROWTH * bits - min(sound, bits) - _FRAMING_BITS * frames
+        # A quarter is for bursts, up to ten seconds' worth. A short clip's first frame needs more.
+        buffer = budget * max(min(0.25, 10 / seconds), 2 / (2 + seconds))
+        limits = {"maxrate": (budget - buffer) / seconds, "bufsize": buffer}
+        settings = {name: str(round(min(max(v, 1e3), 2e9))) for name, v in limits.items()}
+        if budget < _FEW_BITS_A_PIXEL * pixels * frames:
+            settings |= _THRIFTY
+        return settings | {"qmax": str(_MAX_QUANTISER)}
 
 
 class LabelVideoWriter(_Writer):

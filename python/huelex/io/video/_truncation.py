@@ -98,7 +98,7 @@ def is_shorter_than_stated(path: StrPath) -> bool:
         file.seek(0)
         head = file.read(1024)
         if head.startswith(_EBML):
-            return _matroska_end(head) > size
+            return matroska_end(head) > size
         if head[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free"):
             return _boxes_end(file) > size
     return False
@@ -110,7 +110,8 @@ def _tail(path: StrPath, count: int) -> bytes:
         return file.read()
 
 
-def _matroska_end(head: bytes) -> int:
+def matroska_end(head: bytes) -> int:
+    """Return the length that the start of a Matroska file states, or 0."""
     start = head.find(_SEGMENT) + len(_SEGMENT)
     if not len(_SEGMENT) <= start < len(head):
         return 0
