@@ -72,6 +72,17 @@ def test_a_table_names_the_stream_without_its_password(clip):
     assert rows[0] == rows[10]
 
 
+def test_a_refusal_takes_one_line(tmp_path):
+    output = ["-o", tmp_path / "named.mp4"]
+    with http_server(lambda h: h.is_let_in("Basic")) as server:
+        wrong = f"http://admin:***@{server.place}/video"
+        assert f"{server.url}: it needs a login" in fails("label", server.url, *output)
+        line = fails("label", wrong.replace("***", "guess"), *output)
+        assert line == f"Error: cannot open {wrong}: the user name or password is wrong"
+        assert f"{wrong}: write / ?" in fails("label", wrong.replace("***", "a/b"), *output)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_lost_camera_leaves_its_recording(tmp_path):
     output = tmp_path / "named.mp4"
     with http_server(lambda h: (h.send_camera(25), h.stall())) as server:

@@ -12,7 +12,9 @@ _SCHEME = re.compile(r"\s*([a-z][a-z0-9+.-]+://|(rtsp|https?):/)", re.IGNORECASE
 _LOGIN_ALONE = re.compile(r"([^/\s:@]+:)[^/]*(?=@)")
 _PORTS = {"rtsp": 554, "http": 80, "https": 443}
 # A password may hold any character, so all is hidden up to the last @. A Path drops one slash.
-_LOGIN = re.compile(r"(\w:/+[^\s:/]*:)(?!\d+/[^@]*$).*(?=@)|(\w:/+)[^\s:/]+(?=@)", re.DOTALL)
+_LOGIN = re.compile(
+    r"(\w:/+[^\s:/]*:)(?!\d+/[^@]*$|\*\*\*@).*(?=@)|(\w:/+)[^\s:/]+(?=@)", re.DOTALL
+)
 # Many cameras take the password in the path or query instead.
 _PARAMETER = re.compile(
     r"((?:pass[a-z]*|pas|pwd?|token|secret|key|auth|sig[a-z]*)=|[?&]p=)[^&\s]*", re.IGNORECASE
@@ -69,7 +71,9 @@ def parse_address(text: str) -> Address:
     if (
         ":" in authority and "@" in rest[len(authority) :]
     ):  # Part of a password may pass for a host.
-        return Address(name, fault="write / ? # in a password as %2F %3F %23, and a later @ as %40")
+        return Address(
+            name, fault="write / ? # in a password as %2F %3F %23, and a later at sign as %40"
+        )
     login, _, server = authority.rpartition("@")
     try:
         parts = urlsplit(f"//{server}{rest[len(authority) :]}")

@@ -158,7 +158,7 @@ def plain_error(error: BaseException | str, timeout: float) -> OSError:
 def status_error(status: int, address: Address) -> OSError:
     """Explain a server's refusal. RTSP has HTTP's codes. A `PermissionError` is not retried."""
     if status == HTTPStatus.UNAUTHORIZED and address.login is None:
-        return PermissionError(f"it needs a login, as in {address.scheme}://user:password@host/")
+        return PermissionError("it needs a login: put the user name and password in the address")
     if status == HTTPStatus.UNAUTHORIZED:
         return PermissionError("the user name or password is wrong")
     if status == HTTPStatus.FORBIDDEN:
