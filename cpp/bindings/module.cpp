@@ -1,3 +1,4 @@
+#include "bindings/blobs.hpp"
 #include "bindings/nn.hpp"
 
 PYBIND11_MODULE(_core, m) {
@@ -5,6 +6,7 @@ PYBIND11_MODULE(_core, m) {
   m.doc() = "The C++ core of huelex. Private: use the huelex package.";
   register_runtime(m);
   register_color(m);
+  register_blobs(m);
   register_naming(m);
   register_scene(m);
   auto fitting = m.def_submodule("fitting");
