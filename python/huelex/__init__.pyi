@@ -12,11 +12,14 @@ from .fitting import fit as fit
 from .io import open_stream as open_stream
 from .io import read_video as read_video
 from .io.image import read_image as read_image
+from .io.image import write_image as write_image
 from .naming import UNLABELED as UNLABELED
+from .naming import Blob as Blob
 from .naming import Lexicon as Lexicon
 from .naming import Region as Region
 from .naming import Stream as Stream
 from .naming import load as load
 from .naming import shipped_lexicons as shipped_lexicons
+from .recognition.detection import Detections as Detections
 
 __version__: str

@@ -14,7 +14,7 @@ from huelex.nn import Graph, Network, pack_archive, write_archive
 from huelex.recognition import SCNN, Detector, VisualHierarchy
 from huelex.recognition.classifiers._compact import add_compact_net
 from huelex.recognition.export import export
-from huelex.reference import color, detection, naming, nn, scene
+from huelex.reference import blobs, color, detection, naming, nn, scene
 from tests.nn.fuzz import SAVED
 from tests.nn.graphs import random_graph
 from tests.recognition.detection import toys
@@ -113,6 +113,8 @@ def main(folder):
         "scene": picture,
         "scene_nv12": nv12(*color.rgb_to_i420(picture)),
         "road search": Detector.load("road").networks[0],
+        "blob terms": np.array([1, 4, 7]),
+        "blobs": blobs.blobs(naming.label(noise, lexicon.parameters), [1, 4, 7], 3),
         "resized": nn.resize(noise, 37, 90, (-3.5, 2.25, 101, 60)),
         "detections": detection_answers(picture, detector),
         **naming_answers(noise, picture, lexicon, rng),

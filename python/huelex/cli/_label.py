@@ -38,10 +38,11 @@ _FILE = click.Path(path_type=Path)
 @show_option
 @click.option(
     "--style",
-    type=click.Choice(["flat", "overlay", "side"], case_sensitive=False),
+    type=click.Choice(["flat", "overlay", "side", "words"], case_sensitive=False),
     default="flat",
     show_default=True,
-    help="Each term's flat colour, that laid over the source, or the two side by side.",
+    help="Each term's flat colour, that laid over the source, the two side by side, or the source "
+    "with each large region's name written on it.",
 )
 @click.option(
     "--opacity",

@@ -25,16 +25,18 @@ def font_for(text: str, size: int) -> Font:
     return ImageFont.truetype(file, size)
 
 
+def writable(term: str, color: NDArray[np.uint8], size: int) -> str:
+    """Return the term, or its colour's code if no installed font can write it."""
+    return term if has_glyphs(font_for(term, size), term) else format_color(color)
+
+
 def draw_legend(terms: Sequence[str], colors: NDArray[np.uint8], width: int) -> NDArray[np.uint8]:
     """Draw a bar `width` pixels wide, and an even number high, with a swatch beside each term.
 
     A term that no installed font can write is shown as its colour's code.
     """
     size = min(max(10, round(width / 64)), _MAX_TEXT_SIZE)
-    terms = [
-        term if has_glyphs(font_for(term, size), term) else format_color(color)
-        for term, color in zip(terms, colors, strict=True)
-    ]
+    terms = [writable(term, color, size) for term, color in zip(terms, colors, strict=True)]
     gap, line = size // 2, 2 * round(0.8 * size)
     places, x, y = [], gap, gap
     for term in terms:

@@ -12,13 +12,12 @@ from PIL import Image
 from huelex._typing import StrPath
 from huelex.drawing import Letterbox
 from huelex.io import Clip
+from huelex.io.image import PICTURE_FORMATS, save_picture
 from huelex.jobs._sinks import (
-    PICTURE_FORMATS,
     Sink,
     Write,
     known_suffix,
     require_still,
-    save_picture,
 )
 from huelex.naming import UNLABELED, Lexicon
 

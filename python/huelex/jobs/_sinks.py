@@ -1,12 +1,11 @@
 """Where each frame's result goes: a picture, a video or lines of text."""
 
-import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import BinaryIO, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,23 +15,13 @@ from huelex._typing import StrPath
 from huelex.color import Frame
 from huelex.drawing import Letterbox
 from huelex.io import Clip, atomic_output, errors_naming, standard_output, suffix_of
+from huelex.io.image import PICTURE_FORMATS, save_picture
 
 T = TypeVar("T")
 RGBArray = NDArray[np.uint8]
 Write = Callable[[Frame, T], None]
 
 _VIDEO_FORMATS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
-_JPEG = {"format": "JPEG", "quality": 92, "subsampling": 0}
-_TIFF = {"format": "TIFF", "compression": "tiff_adobe_deflate"}
-PICTURE_FORMATS: dict[str, dict[str, Any]] = {
-    ".png": {"format": "PNG", "compress_level": 1},
-    ".jpg": _JPEG,
-    ".jpeg": _JPEG,
-    ".webp": {"format": "WEBP", "lossless": True, "method": 0},
-    ".tif": _TIFF,
-    ".tiff": _TIFF,
-    ".bmp": {"format": "BMP"},
-}
 
 
 @dataclass(frozen=True)
@@ -124,13 +113,6 @@ def text_sink(path: StrPath | None, text: Callable[[Frame, T], str]) -> Sink[T]:
             yield write
 
     return Sink(path, start)
-
-
-def save_picture(picture: Image.Image, file: Path, **settings: Any) -> None:
-    """Encode in memory. Given a file, some of Pillow's encoders miss a last write that is cut."""
-    encoded = io.BytesIO()
-    picture.save(encoded, **settings)
-    file.write_bytes(encoded.getbuffer())
 
 
 def known_suffix(path: StrPath, known: Sequence[str]) -> str:

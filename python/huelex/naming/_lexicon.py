@@ -21,6 +21,8 @@ from huelex.color import (
 )
 from huelex.io import as_pixels, atomic_output
 from huelex.naming import _document as document
+from huelex.naming._blobs import Blob, find_blobs
+from huelex.naming._display import Results, palette_html
 from huelex.naming._regions import Region, describe
 from huelex.naming._rendering import render
 from huelex.naming._terms import (
@@ -194,6 +196,11 @@ class Lexicon:
     def _with(self, terms: Iterable[str], parameters: ArrayLike, colors: NDArray[np.uint8]) -> Self:
         return type(self)(terms, parameters, self._space, colors, self.metadata)
 
+    def _indices(self, terms: Iterable[str | Iterable[str]]) -> list[int]:
+        """The labels of terms that are given one by one or in lists."""
+        lists = (t if isinstance(t, Iterable) and not isinstance(t, str) else [t] for t in terms)
+        return sorted({self.index(term) for group in lists for term in group})
+
     def to_json(self) -> str:
         """The text of the lexicon's file."""
         return self._native.to_json()
@@ -289,22 +296,45 @@ class Lexicon:
     def mask(
         self,
         image: ImageLike,
-        *terms: str,
+        *terms: str | Iterable[str],
         context: bool = False,
         layout: Layout = "rgb",
         threads: int | None = None,
     ) -> NDArray[np.bool_]:
-        """Select the pixels named by any of `terms`: bool of shape (...).
+        """Select the pixels named by any of `terms`, which may be a list: bool of shape (...).
 
         Raises
         ------
         ValueError
             If a term is not in the lexicon. The message lists those that are.
         """
-        wanted = sorted({self.index(term) for term in terms})
+        wanted = self._indices(terms)
         labels = self.label(image, context=context, layout=layout, threads=threads)
         _core.select(labels, wanted, as_threads(threads))
         return labels.view(np.bool_)
+
+    def blobs(
+        self,
+        image: ImageLike,
+        *terms: str | Iterable[str],
+        min_area: float = 20,
+        context: bool = False,
+        layout: Layout = "rgb",
+        threads: int | None = None,
+    ) -> list[Blob]:
+        """The connected regions of one picture that have any of `terms`, largest first.
+
+        A blob is pixels of one term that touch at an edge or a corner, at least `min_area` of
+        them. Terms are given singly or as a list. Without any, every term counts.
+
+        Returns
+        -------
+        list of Blob(box, centroid, area, term)
+        """
+        wanted = self._indices(terms) if terms else range(len(self))
+        labels = self.label(image, context=context, layout=layout, threads=threads)
+        found = find_blobs(labels, self._terms, wanted, min_area, as_threads(threads))
+        return Results(found, (self._terms, self._colors))
 
     def shares(
         self,
@@ -353,7 +383,8 @@ class Lexicon:
         list of Region(term, confidence, runner_up, shares)
         """
         pixels = as_pixels(image, layout)
-        return describe(self._native, self._terms, pixels, boxes, masks, as_threads(threads))
+        found = describe(self._native, self._terms, pixels, boxes, masks, as_threads(threads))
+        return Results(found, (self._terms, self._colors))
 
     def render(
         self,
@@ -469,6 +500,9 @@ class Lexicon:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_json, (self.to_json(),)
+
+    def _repr_html_(self) -> str:
+        return palette_html((self._terms, self._colors))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} in {self._space}: {', '.join(self._terms)}>"

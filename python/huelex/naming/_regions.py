@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
 from huelex.color import Pixels, as_array, as_boxes, as_mask
+from huelex.naming._display import records_html
 
 
 class Region(NamedTuple):
@@ -22,6 +23,9 @@ class Region(NamedTuple):
     """The next term."""
     shares: dict[str, float]
     """The share of each term among evenly spread pixels of the region, with no weighting."""
+
+    def _repr_html_(self) -> str:
+        return records_html([self], 1)
 
 
 def describe(

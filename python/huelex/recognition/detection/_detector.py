@@ -148,7 +148,7 @@ class Detector:
         """
         options = search_options(threshold, region, min_size, max_size, candidates)
         columns = self._find(as_pixels(image, layout), options, threads)
-        return from_columns(columns, self._labels, self._lexicon.terms)
+        return from_columns(columns, self._labels, self._lexicon)
 
     def _find(
         self, pixels: Pixels, options: _core.detection.Options, threads: int | None

@@ -1,13 +1,25 @@
-"""What a detector finds in one frame."""
+"""What a detector finds in one frame: one of ours, or another library's."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from importlib import import_module
 from typing import Any, NamedTuple, Self, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from huelex._typing import StrPath
+from huelex.color import ImageLike, as_boxes
+from huelex.naming import Lexicon, load, records_html
 from huelex.nn import Floats
+from huelex.recognition.detection._columns import (
+    ClassNames,
+    as_numbers,
+    as_texts,
+    as_whole_numbers,
+    class_names,
+    on_cpu,
+)
 
 Columns: TypeAlias = tuple[Floats, Floats, NDArray[np.uint32], NDArray[np.uint8], Floats]
 """The core's detections: boxes, scores, labels, colour terms and their confidences."""
@@ -24,12 +36,14 @@ class Detection(NamedTuple):
     id: int | None
 
 
-@dataclass(eq=False, repr=False)
 class Detections:
     """The objects in one frame, as parallel arrays.
 
     Iterating or indexing gives each object as a `Detection`. A boolean mask, a slice or a list of
     indices gives the `Detections` that it selects.
+
+    The constructor takes the attributes below as lists, arrays or tensors, and needs only `boxes`.
+    Scores are then 1, labels are the class numbers or "object", and colours None.
 
     Attributes
     ----------
@@ -38,10 +52,13 @@ class Detections:
     scores : float32 array of shape (N,)
         From 0 to 1. A detector gives the best first, a tracker the oldest.
     labels, colors : lists of N strings
-        Each object's class and colour term. The colour is None if the box is transparent.
+        Each object's class and colour term. The colour is None if the box is transparent, or if
+        it is another detector's and `with_colors` has not named it.
     color_confidences : float32 array of shape (N,)
-    ids : uint64 array of shape (N,), or None
+    ids : integer array of shape (N,), or None
         From a tracker: a number that stays with the object.
+    class_ids : integer array of shape (N,), or None
+        The detector's own number for each label.
 
     Examples
     --------
@@ -49,12 +66,122 @@ class Detections:
     >>> cars = found[np.isin(found.labels, ["car"])]
     """
 
-    boxes: Floats
-    scores: Floats
-    labels: list[str]
-    colors: list[str | None]
-    color_confidences: Floats
-    ids: NDArray[np.uint64] | None = None
+    def __init__(
+        self,
+        boxes: ArrayLike,
+        scores: ArrayLike | None = None,
+        labels: str | Iterable[str] | None = None,
+        colors: Iterable[str | None] | None = None,
+        color_confidences: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
+        class_ids: ArrayLike | None = None,
+    ) -> None:
+        self.boxes = as_boxes(on_cpu(boxes))
+        count = len(self.boxes)
+        self.scores = as_numbers(scores, "scores", count, 1)
+        self.ids = as_whole_numbers(ids, "ids", count)
+        self.class_ids = as_whole_numbers(class_ids, "class_ids", count)
+        if labels is None:
+            labels = "object" if self.class_ids is None else class_names(self.class_ids, None)
+        self.labels: list[str] = as_texts(labels, "labels", count)
+        self.colors: list[str | None] = as_texts(colors, "colors", count, optional=True)
+        self.color_confidences = as_numbers(color_confidences, "color_confidences", count, 0)
+        self._lexicon: Lexicon | None = None
+
+    @classmethod
+    def from_ultralytics(cls, result: Any) -> Self:
+        """The boxes of one Ultralytics result, such as ``model(image)[0]``, with any track ids.
+
+        An oriented box becomes the upright box around it.
+        """
+        result = _only(result)
+        found = getattr(result, "boxes", None)
+        if found is None and (found := getattr(result, "obb", None)) is None:
+            raise TypeError(f"this {type(result).__name__} is no Ultralytics result with boxes")
+        labels = class_names(found.cls, result.names)
+        return cls(found.xyxy, found.conf, labels, ids=found.id, class_ids=found.cls)
+
+    @classmethod
+    def from_torchvision(cls, result: Any, names: ClassNames | None = None) -> Self:
+        """The boxes of one torchvision result, such as ``model([image])[0]``.
+
+        `names` has the name of each class number, as in ``weights.meta["categories"]``.
+        """
+        result = _only(result)
+        if not isinstance(result, Mapping) or not {"boxes", "labels"} <= set(result):
+            raise TypeError(
+                'a torchvision result is a dict with "boxes" and "labels"; is the model in eval()?'
+            )
+        labels = class_names(result["labels"], names)
+        return cls(result["boxes"], result.get("scores"), labels, class_ids=result["labels"])
+
+    @classmethod
+    def from_supervision(cls, found: Any, names: ClassNames | None = None) -> Self:
+        """The boxes of supervision's ``Detections``, with any track ids.
+
+        `names` has the name of each class number. It defaults to ``data["class_name"]``.
+        """
+        if not hasattr(found, "tracker_id"):
+            raise TypeError(f"expected supervision's Detections, not {type(found).__name__}")
+        labels = found.data.get("class_name")
+        if names is not None and found.class_id is not None:
+            labels = class_names(found.class_id, names)
+        colors = found.data.get("color")
+        return cls(
+            found.xyxy,
+            found.confidence,
+            labels,
+            None if colors is None else [c if isinstance(c, str) and c else None for c in colors],
+            found.data.get("color_confidence"),
+            found.tracker_id,
+            found.class_id,
+        )
+
+    def to_supervision(self) -> Any:
+        """These as supervision's ``Detections``, which must be installed.
+
+        Its ``data`` has "class_name", "color" (empty for none) and "color_confidence". Without
+        `class_ids`, the labels that are present are numbered in alphabetical order.
+        """
+        labels = np.array(self.labels, str)
+        numbers = np.unique_inverse(labels)[1] if self.class_ids is None else self.class_ids
+        return import_module("supervision").Detections(
+            xyxy=self.boxes.copy(),
+            confidence=self.scores.copy(),
+            class_id=numbers.astype(np.int64),
+            tracker_id=None if self.ids is None else self.ids.astype(np.int64),
+            data={
+                "class_name": labels,
+                "color": np.array([color or "" for color in self.colors], str),
+                "color_confidence": self.color_confidences.copy(),
+            },
+        )
+
+    def to_dataframe(self) -> Any:
+        """A pandas ``DataFrame``; pandas must be installed.
+
+        The columns are x0, y0, x1, y1, score, label, color, color_confidence, and id if tracked.
+        """
+        columns = {
+            **dict(zip(("x0", "y0", "x1", "y1"), self.boxes.T, strict=True)),
+            "score": self.scores,
+            "label": np.array(self.labels, object),
+            "color": np.array(self.colors, object),
+            "color_confidence": self.color_confidences,
+            **({} if self.ids is None else {"id": self.ids}),
+        }
+        return import_module("pandas").DataFrame(columns)
+
+    def with_colors(
+        self, image: ImageLike, lexicon: Lexicon | StrPath = "photo", **options: Any
+    ) -> Self:
+        """A copy with the colour of each box in `image`. The options go to `Lexicon.describe`."""
+        named = self[:]
+        named._lexicon = load(lexicon)
+        regions = named._lexicon.describe(image, self.boxes, **options)
+        named.colors = [region.term for region in regions]
+        named.color_confidences = np.array([region.confidence for region in regions], np.float32)
+        return named
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -79,31 +206,47 @@ class Detections:
             return next(iter(self[[int(rows)]]))
         if rows.ndim > 1:
             raise IndexError("detections have one axis")
-        return type(self)(
-            self.boxes[rows],
-            self.scores[rows],
-            [self.labels[i] for i in rows.tolist()],
-            [self.colors[i] for i in rows.tolist()],
-            self.color_confidences[rows],
-            None if self.ids is None else self.ids[rows],
-        )
+        chosen = copy(self)
+        chosen.boxes, chosen.scores = self.boxes[rows], self.scores[rows]
+        chosen.labels = [self.labels[i] for i in rows.tolist()]
+        chosen.colors = [self.colors[i] for i in rows.tolist()]
+        chosen.color_confidences = self.color_confidences[rows]
+        chosen.ids = None if self.ids is None else self.ids[rows]
+        chosen.class_ids = None if self.class_ids is None else self.class_ids[rows]
+        return chosen
+
+    def _repr_html_(self) -> str:
+        lexicon = self._lexicon
+        return records_html(self, len(self), (lexicon.terms, lexicon.colors) if lexicon else None)
 
     def __repr__(self) -> str:
         found = [
-            f"{d.color} {d.label} {d.score:.2f} at {','.join(f'{x:.0f}' for x in d.box)}"
+            f"{d.color or ''} {d.label} {d.score:.2f} at {','.join(f'{x:.0f}' for x in d.box)}"
             for d in self
         ]
-        return f"<Detections: {'; '.join(found) or 'none'}>"
+        return f"<Detections: {'; '.join(map(str.lstrip, found)) or 'none'}>"
+
+
+def _only(result: Any) -> Any:
+    """Models give a list, with a result for each picture."""
+    if not isinstance(result, list | tuple):
+        return result
+    if len(result) != 1:
+        raise ValueError(f"these are the results of {len(result)} pictures; give one at a time")
+    return result[0]
 
 
 def from_columns(
     columns: Columns,
     labels: Sequence[str],
-    terms: Sequence[str],
+    lexicon: Lexicon,
     ids: NDArray[np.uint64] | None = None,
 ) -> Detections:
     """The core's detections, with names in place of its numbers."""
-    boxes, scores, label_numbers, term_numbers, confidences = columns
-    names = [labels[i] for i in label_numbers.tolist()]
-    colors = [terms[i] if i < len(terms) else None for i in term_numbers.tolist()]
-    return Detections(boxes, scores, names, colors, confidences, ids)
+    found = Detections.__new__(Detections)  # The core's own columns need no checks.
+    found.boxes, found.scores, found.class_ids, term_numbers, found.color_confidences = columns
+    terms = lexicon.terms
+    found.labels = [labels[i] for i in found.class_ids.tolist()]
+    found.colors = [terms[i] if i < len(terms) else None for i in term_numbers.tolist()]
+    found.ids, found._lexicon = ids, lexicon
+    return found

@@ -60,4 +60,4 @@ class Tracker:
         found = self.detector._find(pixels, self._options, threads)
         tracks, ids = self._native.update(found, time, *pixels.shape)
         self._next_time = time + _DEFAULT_TIME_STEP
-        return from_columns(tracks, self.detector.labels, self.detector.lexicon.terms, ids)
+        return from_columns(tracks, self.detector.labels, self.detector.lexicon, ids)
