@@ -30,6 +30,9 @@ add_library(huelex::huelex ALIAS huelex)
 target_compile_features(huelex PUBLIC cxx_std_20)
 target_include_directories(huelex PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>)
 
+include(cmake/embed.cmake)
+huelex_embed(context cpp/context/context.huelex)
+
 # These flags and the checks in cpp/runtime/dispatch.cpp go together.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(isas baseline avx2 avx512)

@@ -74,5 +74,5 @@ def test_teach(race, data_dir):
 
 def test_refit_photo(race, data_dir):
     photographs = naming_data.load_photographs()
-    lexicon = race("Refit `photo`", lambda: photo.fit_photo(photographs), {}, rounds=1)
+    lexicon = race("Refit `photo`", lambda: photo.fit_photo(), {}, rounds=1)
     assert photo.photograph_scores([lexicon] * naming_data.FOLDS, photographs).mean() > 0.73

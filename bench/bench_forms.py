@@ -253,13 +253,12 @@ def test_render(race, overlay, threads):
     assert np.abs(rendered.astype(int) - opencv(pair)).max() <= 1
 
 
-@pytest.mark.parametrize("context", [False, True])
-def test_stream(race, context, threads):
+def test_stream(race, threads):
     lexicon, images = fresh(), pictures("footage")
-    stream, out = huelex.Stream(lexicon, context), np.empty_like(SPARE)
+    stream, out = huelex.Stream(lexicon), np.empty_like(SPARE)
     lab = np.empty_like(images[0])
     race(
-        "Stream with context, 1080p" if context else "Stream, 1080p",
+        "Stream, 1080p",
         warm(lambda a: stream.label(a, out=out, threads=threads), images),
         {
             "OpenCV 8-bit Lab alone": rotating(
@@ -268,9 +267,7 @@ def test_stream(race, context, threads):
         },
     )
     stream.reset()
-    np.testing.assert_array_equal(
-        stream.label(images[0]), lexicon.label(images[0], context=context)
-    )
+    np.testing.assert_array_equal(stream.label(images[0]), lexicon.label(images[0]))
 
 
 def python(*arguments):

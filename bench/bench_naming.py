@@ -143,24 +143,6 @@ def test_shares(race, isa, kind, threads):
     assert list(shares.values()) == pytest.approx(counts / counts.sum())
 
 
-@pytest.mark.parametrize("kind", REAL)
-def test_context(race, isa, kind, threads):
-    lexicon, images, peer = fresh(), pictures(kind), "OpenCV 8-bit Lab alone"
-
-    def ours(image):
-        return lexicon.label(image, context=True, out=LABELS, threads=threads)
-
-    race(
-        f"label with context, {kind}",
-        warm(ours, images),
-        {peer: rotating(lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2Lab, BYTES), images)},
-        {peer: 1},
-    )
-    small = images[0][::6, ::6]
-    expected = scene.label_in_context(small, lexicon.parameters)
-    assert (lexicon.label(small, context=True) != expected).mean() < 0.005
-
-
 def test_describe(race, isa):
     lexicon, images, rng = fresh(), pictures("collages"), np.random.default_rng(0)
     corners = rng.integers(0, (1620, 780), (100, 2))

@@ -1,10 +1,10 @@
-"""Refit the `photo` lexicon, and cross-validate it over the photographs.
+"""Refit the `photo` lexicon, and cross-validate it over the photographs and the scenes.
 
 python -m recipes.photo [--folds FOLDER] [--dry-run]
 """
 
 import argparse
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -30,21 +30,27 @@ from recipes.naming_data import (
     ACHROMATIC_TERMS,
     BASIC_TERMS,
     FOLDS,
+    Bytes,
     Photograph,
     chart,
     load_photographs,
     one_vote_each,
     survey,
 )
+from recipes.scene_data import Scene, load_scenes, scene_scores
 
 DESCRIPTION = "The eleven basic English terms, for photographs and video"
-DATA = (shipping.EBAY, shipping.XKCD, shipping.MUNSELL, shipping.ANCHORS)
+DATA = (shipping.EBAY, shipping.SCENES, shipping.XKCD, shipping.MUNSELL, shipping.ANCHORS)
 
 # A colour's weight is its frequency to this power, so that rare colours are heard too.
-PHOTO_DAMPING, SURVEY_DAMPING = 0.74, 0.73
-SURVEY_WEIGHT = 0.43
+PHOTO_DAMPING, SURVEY_DAMPING = 0.62, 0.73
+SURVEY_WEIGHT, SCENE_WEIGHT = 0.28, 3.2
 # Photographs of black, grey and white things count a little less: shade and glare look like them.
-ACHROMATIC_WEIGHT = 0.82
+ACHROMATIC_WEIGHT = 0.75
+# Of one region. There are fewer everyday regions than road regions.
+KIND_WEIGHTS = {"everyday": 1.6, "road": 1.0}
+# About this many pixels stand for a photograph's mask or a region.
+SAMPLED_PIXELS = 4000
 # Where a membership near 1 is most expected, and the survey has few bins or none: model-labelled.
 PLAIN = {
     "black": "000000 111111 1b1b1b",
@@ -55,10 +61,9 @@ PLAIN = {
 }
 
 
-@cache
-def _histograms(space: str) -> tuple[Doubles, csc_array]:
-    """Return the mean colour of each cell, and the share of each photograph that falls in it."""
-    pixels = [photograph.pixels for photograph in load_photographs()]
+def _pooled(pixels: Sequence[Bytes], space: str) -> tuple[Doubles, csc_array]:
+    """Return the mean colour of each cell, and the share of each set of pixels that falls in it."""
+    pixels = [own[:: 1 + len(own) // SAMPLED_PIXELS] for own in pixels]
     owners = np.repeat(np.arange(len(pixels)), [len(own) for own in pixels])
     shares = (1 / np.bincount(owners))[owners]
     colors = np.vstack(pixels)
@@ -69,6 +74,29 @@ def _histograms(space: str) -> tuple[Doubles, csc_array]:
     cells[:, 1:] *= (8 * np.log1p(chroma / 8) / chroma)[:, None]
     index = cell_index(np.rint(cells / 1.1).astype(np.int16))
     return cell_means(index, points_of(colors, space), shares), csc_array((shares, (index, owners)))
+
+
+@cache
+def _histograms(space: str) -> tuple[Doubles, csc_array]:
+    return _pooled([photograph.pixels for photograph in load_photographs()], space)
+
+
+@cache
+def _region_histograms(space: str) -> tuple[Doubles, csc_array]:
+    pixels = [s.image[s.numbers == region.number] for s in load_scenes() for region in s.regions]
+    return _pooled(pixels, space)
+
+
+def scene_votes(training: Sequence[Scene], space: str = "lab") -> tuple[Doubles, Doubles]:
+    """Return pooled colours and their votes, which go to every term that a region accepts."""
+    rows = []
+    for scene in load_scenes():
+        for region in scene.regions:
+            row = np.isin(np.arange(len(BASIC_TERMS)), region.accepted)
+            rows.append(row * KIND_WEIGHTS[scene.kind] * (scene in training))
+    points, histograms = _region_histograms(space)
+    votes = histograms @ np.array(rows)
+    return points[votes.any(axis=1)], votes[votes.any(axis=1)]
 
 
 def damped(votes: Doubles, power: float) -> Doubles:
@@ -87,9 +115,11 @@ def photograph_votes(training: Sequence[Photograph], space: str = "lab") -> tupl
 
 
 def fit_photo(
-    training: Sequence[Photograph], *, space: str = "lab", use_chart: bool = True
+    held_out: int | None = None, *, space: str = "lab", use_chart: bool = True
 ) -> Lexicon:
-    """Fit to some of `load_photographs()`, the survey and, unless left out, the Munsell chart."""
+    """Fit to the survey, the Munsell chart, and the photographs and scenes outside one fold."""
+    training = [photograph for photograph in load_photographs() if photograph.fold != held_out]
+    scenes = [scene for scene in load_scenes() if scene.fold != held_out]
     points, votes = photograph_votes(training, space)
     colors, answers = survey()
     votes[:, [BASIC_TERMS.index(term) for term in ACHROMATIC_TERMS]] *= ACHROMATIC_WEIGHT
@@ -114,6 +144,7 @@ def fit_photo(
             tolerance=1,
             calibration=1,
         ),
+        Evidence.of(*scene_votes(scenes, space), weight=SCENE_WEIGHT, sharpness=2.4, tolerance=1),
     ]
     anchors = [Anchors(swatches(EVERYDAY)), plausible(LIGHTNESS, BASIC_TERMS)]
     if use_chart:
@@ -123,10 +154,9 @@ def fit_photo(
     return shipping.assemble("photo", DESCRIPTION, shipping.BASIC_COLORS, parameters, DATA, space)
 
 
-def fold_lexicons(fit: Callable[[Sequence[Photograph]], Lexicon] = fit_photo) -> list[Lexicon]:
-    """Return, for each fold, a lexicon fitted without that fold's photographs."""
-    photographs = load_photographs()
-    return [fit([p for p in photographs if p.fold != fold]) for fold in range(FOLDS)]
+def fold_lexicons(space: str = "lab") -> list[Lexicon]:
+    """Return, for each fold, a lexicon fitted without that fold's photographs and scenes."""
+    return [fit_photo(fold, space=space) for fold in range(FOLDS)]
 
 
 def photograph_scores(lexicons: Sequence[Lexicon], photographs: Iterable[Photograph]) -> Doubles:
@@ -141,13 +171,16 @@ def main() -> None:
     arguments = parser.parse_args()
 
     photographs = load_photographs()
-    lexicon, held_out = fit_photo(photographs), fold_lexicons()
+    lexicon, held_out = fit_photo(), fold_lexicons()
     trained = photograph_scores([lexicon] * FOLDS, photographs)
     scores = photograph_scores(held_out, photographs)
     error = scores.std() / np.sqrt(len(scores))
     print(f"Photographs, cross-validated: {scores.mean():.4f} (standard error {error:.3f})")
+    regions = scene_scores(load_scenes(), lambda scene: held_out[scene.fold].label(scene.image))
+    for part, score in regions.items():
+        print(f"Regions, {part}, cross-validated, right / wrong: {score}")
     print(f"Training scores: photographs {trained.mean():.4f}, {shipping.human_scores(lexicon)}")
-    print(f"Chart left out: {shipping.human_scores(fit_photo(photographs, use_chart=False))}")
+    print(f"Chart left out: {shipping.human_scores(fit_photo(use_chart=False))}")
     if arguments.folds:
         arguments.folds.mkdir(parents=True, exist_ok=True)
         for fold, own in enumerate(held_out):

@@ -11,6 +11,7 @@ from recipes.naming_data import chart, survey
 FOLDER = Path(__file__).parents[1] / "python" / "huelex" / "naming" / "lexicons"
 
 EBAY = "eBay colour-name photographs: van de Weijer, Schmid, Verbeek & Larlus, IEEE TIP 2009"
+SCENES = "Model-labelled regions in BSDS500, BDD100K, CamVid, KITTI, GTSDB and Udacity pictures"
 XKCD = "xkcd colour survey: Munroe 2010, as binned by Heer & Stone, CHI 2012 (BSD-3-Clause)"
 MUNSELL = "Munsell chip names: Berlin & Kay 1969 (World Color Survey), Sturges & Whitfield 1995"
 LANGUAGES = "Colour names in many languages: Kim, Thayer, Silva Gorsky & Heer, EuroVis 2019"
@@ -38,13 +39,15 @@ def assemble(
     parameters: Doubles,
     data: Sequence[str],
     space: str = "lab",
+    **notes: object,
 ) -> Lexicon:
     """Make a lexicon of the terms in `colors`, with parameters short enough to read."""
     metadata = {
         "name": name,
         "description": description,
         "data": list(data),
-        "recipe": f"python -m recipes.{name}",
+        "recipe": f"python -m recipes.{name.replace('-', '_')}",
+        **notes,
     }
     return Lexicon(colors, parameters.round(5), space, colors.values(), metadata)
 

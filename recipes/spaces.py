@@ -1,7 +1,5 @@
 """Fit `photo` and `screen` in each colour space: python -m recipes.spaces"""
 
-from functools import partial
-
 from huelex.color import SPACES
 from huelex.fitting import agreement
 from recipes.naming_data import load_photographs, survey
@@ -13,9 +11,9 @@ from recipes.shipping import chips_wrong
 
 def row(space: str) -> list[str]:
     photographs = load_photographs()
-    held_out = fold_lexicons(partial(fit_photo, space=space))
+    held_out = fold_lexicons(space)
     cells = [f"{photograph_scores(held_out, photographs).mean():.3f}"]
-    for lexicon in (fit_photo(photographs, space=space), fit_screen(space=space)):
+    for lexicon in (fit_photo(space=space), fit_screen(space=space)):
         cells += [f"{agreement(lexicon, *survey()):.3f}", f"{chips_wrong(lexicon, 'berlin_kay')}"]
     return cells
 

@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, m) {
   register_color(m);
   register_blobs(m);
   register_naming(m);
+  register_context(m);
   register_scene(m);
   auto fitting = m.def_submodule("fitting");
   register_fitting(fitting);

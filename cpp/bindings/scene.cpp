@@ -1,24 +1,13 @@
-// Context, streams and regions.
+// Regions.
 #include <numeric>
 
 #include "bindings/common.hpp"
-#include "huelex/context.hpp"
 #include "huelex/regions.hpp"
 
 namespace huelex::bindings {
 namespace {
 
 using Bytes = Array<std::uint8_t>;
-
-void label_pictures(const Lexicon& lexicon, const Pixels& pixels, Bytes& out, int threads) {
-  require(pixels.shape.size() >= 2, "context needs pictures, of shape (..., H, W, 3 or 4)");
-  const auto labels = mutable_view(out);
-  require(labels.size() == pixels.size(), "out needs one label per pixel");
-  const GilRelease unlocked;
-  pixels.for_each_picture(200e3, threads, [&](const Image& image, std::size_t first, int team) {
-    label_in_context(lexicon, image, estimate_light(image), &labels[first], team);
-  });
-}
 
 // Runs describe on `places`, and returns a (term, confidence, runner-up, shares) tuple for each.
 // Making the dictionaries here takes a third of the time that Python needs.
@@ -56,11 +45,6 @@ py::list describe_all(const Lexicon& lexicon, const py::tuple& names, const Pixe
 }  // namespace
 
 void register_scene(py::module_& m) {
-  m.def("label_in_context", label_pictures, "lexicon"_a, "pixels"_a, "out"_a.noconvert(),
-        "threads"_a);
-
-  m.def("estimate_light", [](const Pixels& pixels) { return estimate_light(pixels.picture()); });
-
   m.def("describe_boxes", [](const Lexicon& lexicon, const py::tuple& names, const Pixels& pixels,
                              const Array<float>& boxes, int threads) {
     const std::span<const Box> places(reinterpret_cast<const Box*>(boxes.data()), boxes.size() / 4);
@@ -76,21 +60,6 @@ void register_scene(py::module_& m) {
     }
     return describe_all<const std::uint8_t*>(lexicon, names, pixels, places, threads);
   });
-
-  // huelex.Stream lets one thread in at a time.
-  py::class_<Stream>(m, "Stream")
-      .def(py::init<Lexicon, bool>())
-      .def(
-          "label",
-          [](Stream& self, const Pixels& pixels, Bytes& out, int threads) {
-            const Image& frame = pixels.picture();
-            const auto labels = mutable_view(out);
-            require(labels.size() == pixels.size(), "out needs one label per pixel");
-            const GilRelease unlocked;
-            self.label(frame, labels.data(), threads);
-          },
-          "pixels"_a, "out"_a.noconvert(), "threads"_a)
-      .def("reset", &Stream::reset);
 }
 
 }  // namespace huelex::bindings

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "color/channels.hpp"
+
 namespace huelex {
 namespace {
 
@@ -60,10 +62,13 @@ void read_scattered(const Image& image, const Points& points, Words& words) {
   for (int c = 0; c < (image.alpha.data ? 4 : 3); ++c) {
     const Channel from = c < 3 ? image.channels[c] : image.alpha;
     const int shift_x = c ? image.chroma_shift_x : 0, shift_y = c ? image.chroma_shift_y : 0;
-    for (std::size_t i = 0; i < points.count; ++i) {
-      const auto offset =
-          (points.y[i] >> shift_y) * from.row_stride + (points.x[i] >> shift_x) * from.pixel_stride;
-      std::memcpy(&samples[c][i], static_cast<const char*>(from.data) + offset, sizeof(T));
+    for (std::size_t i = 0; i < points.count;) {
+      const std::int64_t y = points.y[i];
+      const char* const line =
+          static_cast<const char*>(from.data) + (y >> shift_y) * from.row_stride;
+      do {
+        std::memcpy(&samples[c][i], line + (points.x[i] >> shift_x) * from.pixel_stride, sizeof(T));
+      } while (++i < points.count && points.y[i] == y);
     }
     (c < 3 ? row.channels[c] : row.alpha) = {samples[c], 0, sizeof(T)};
   }
@@ -71,6 +76,16 @@ void read_scattered(const Image& image, const Points& points, Words& words) {
 }
 
 }  // namespace
+
+bool has_channels(const Image& image) {
+  const auto& [y, u, v] = image.channels;
+  const bool planar = u.pixel_stride == 1 && v.pixel_stride == 1;
+  const bool semi_planar = u.pixel_stride == 2 && v.pixel_stride == 2 &&
+                           u.row_stride == v.row_stride &&
+                           v.data == static_cast<const char*>(u.data) + 1;
+  return image.encoding == Encoding::yuv && image.sample == Sample::u8 && is_srgb(image.yuv) &&
+         image.chroma_shift_x && y.pixel_stride == 1 && (planar || semi_planar);
+}
 
 void read_points(const Image& image, const Points& points, Words& words) {
   if (points.count == 0) return;

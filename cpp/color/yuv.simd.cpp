@@ -3,6 +3,7 @@
 // and applies the matrix: in 16-bit fixed point for 8-bit samples, and in floats for deeper ones.
 // Encoding applies the BT.709 matrix and averages chroma over 2 x 2 pixels.
 #include "color/byte_runs.hpp"
+#include "color/channels.hpp"
 #include "color/kernels.hpp"
 
 namespace huelex::HUELEX_ISA {
@@ -48,11 +49,52 @@ constexpr FixedDecoding fixed(int matrix, bool full_range) {
 }
 
 // Integers make every instruction set give the same RGB.
-void read_bytes(const Image& image, Run run, Words& words) {
+FixedDecoding fixed(const YuvFormat& format) {
   static constexpr FixedDecoding kFixed[3][2]{{fixed(0, false), fixed(0, true)},
                                               {fixed(1, false), fixed(1, true)},
                                               {fixed(2, false), fixed(2, true)}};
-  const FixedDecoding d = kFixed[static_cast<int>(image.yuv.matrix)][image.yuv.full_range];
+  return kFixed[static_cast<int>(format.matrix)][format.full_range];
+}
+
+// Each 16-bit lane takes a pair of pixels, so that their chroma is multiplied once.
+void read_channels(const Image& image, Run run, Channels& out) {
+  const FixedDecoding d = fixed(image.yuv);
+  const std::size_t chroma_y = run.y >> image.chroma_shift_y;
+  const std::uint8_t* const ys = address(image.channels[0], run.x, run.y);
+  const std::uint8_t* const us = address(image.channels[1], run.x / 2, chroma_y);
+  const std::uint8_t* const vs = address(image.channels[2], run.x / 2, chroma_y);
+  const bool planar = image.channels[1].pixel_stride == 1;
+  const auto times = [](U16 v, std::int16_t gain) { return multiply_q15((I16)v, I16{} + gain); };
+  const U8 within = iota<U8>() % 16, interleaved = within / 2 + within % 2 * 8;
+  const auto step = [&](std::size_t i, U16 pairs, const std::uint8_t* blue,
+                        const std::uint8_t* red) __attribute__((always_inline)) {
+    const U16 u = (planar ? (U16)load_widened_16(blue) : load<U16>(blue)) << 8 ^ 0x8000;
+    const U16 v = (planar ? (U16)load_widened_16(red) << 8 : load<U16>(blue) & 0xff00) ^ 0x8000;
+    const I16 even = times(pairs << 8 >> 1, d.y_gain) + d.offset;
+    const I16 odd = times(pairs >> 8 << 7, d.y_gain) + d.offset;
+    const I16 chroma[]{times(v, d.rv), times(u, d.gu) + times(v, d.gv), times(u, d.bu)};
+    for (int c = 0; c < 3; ++c) {
+      const U8 levels =
+          pack_in_groups(add_saturating(even, chroma[c]) >> 6, add_saturating(odd, chroma[c]) >> 6);
+      store(out.at[c] + i, lookup_in_groups(levels, interleaved));
+    }
+  };
+  const int shift = planar;
+  std::size_t i = 0;
+  for (; i + kBytes <= run.count; i += kBytes) {
+    step(i, load<U16>(ys + i), us + (i >> shift), vs + (i >> shift));
+  }
+  if (const std::size_t left = run.count - i) {
+    const std::size_t bytes = (left + 1) / 2 * 2 >> shift;
+    const U8 blue = load_bytes<U8>(us + (i >> shift), bytes);
+    const U8 red = planar ? load_bytes<U8>(vs + i / 2, bytes) : U8{};
+    step(i, load_bytes<U16>(ys + i, left), reinterpret_cast<const std::uint8_t*>(&blue),
+         reinterpret_cast<const std::uint8_t*>(&red));
+  }
+}
+
+void read_bytes(const Image& image, Run run, Words& words) {
+  const FixedDecoding d = fixed(image.yuv);
   const int sx = image.chroma_shift_x;
   const std::ptrdiff_t steps[]{image.channels[0].pixel_stride, image.channels[1].pixel_stride,
                                image.channels[2].pixel_stride};
@@ -176,5 +218,6 @@ void write_i420(const Words rows[2], std::size_t count, std::uint8_t* const y[2]
 }  // namespace
 
 const YuvKernels yuv_kernels_table{read_words, read_planes, write_i420};
+const ChannelKernels channel_kernels_table{read_channels};
 
 }  // namespace huelex::HUELEX_ISA

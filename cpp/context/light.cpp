@@ -1,171 +1,127 @@
+// White balance by a gain for each channel (von Kries adaptation, in linear sRGB).
+// A known grey gives the gains that make its mean neutral. Naming under a light corrects each block
+// of pixels, and then names it as usual.
 #include "context/light.hpp"
 
 #include <cmath>
+#include <stdexcept>
 
 #include "color/reader.hpp"
+#include "naming/labeler.hpp"
 
 namespace huelex {
 namespace {
 
-// Candidate lights lie on the Planckian locus, evenly in reciprocal megakelvin: 10,400 K to 2,700
-// K.
-constexpr int kLights = 24, kNeutral = 5;
-constexpr double kNeutralMired = 1e6 / 6504, kMiredStep = 11.5;
-constexpr double kPower = 32;
-// A light's weight is whiteness^kEvidence exp(-doubt sqrt(mireds from neutral / 100)). Pale blue
-// things are common, and cool casts mild, so those need more evidence.
-constexpr double kEvidence = 2.3, kWarmDoubt = 0.4, kCoolDoubt = 5.5, kEnoughWhiteness = 0.03;
-// The level of the brightest things in a well-exposed picture, and the most gain towards it.
-constexpr double kExposedLevel = 0.885, kMostExposure = 1.3;
-// Trust rises from 0 to 1 as the standard deviation of green goes from kEven to kEven + kVaried.
-constexpr double kEven = 3, kVaried = 12;
-// A correction this slight is within the error of the estimate. From twice that it is made in full.
-constexpr double kSlight = 0.05;
+// Below this level, rounding and noise say more than the light does.
+constexpr int kMinGreyLevel = 8;
 
-// Linear sRGB of a black body, with green 1, from Krystek's approximation in CIE 1960 uv.
-std::array<double, 2> red_and_blue(double t) {
-  const double u = (0.860117757 + 1.54118254e-4 * t + 1.28641212e-7 * t * t) /
-                   (1 + 8.42420235e-4 * t + 7.08145163e-7 * t * t);
-  const double v = (0.317398726 + 4.22806245e-5 * t + 4.20481691e-8 * t * t) /
-                   (1 - 2.89741816e-5 * t + 1.61456053e-7 * t * t);
-  const double x = 3 * u, y = 2 * v, z = 4 - u - 10 * v;
-  const double green = -0.9692660 * x + 1.8760108 * y + 0.0415560 * z;
-  return {(3.2404542 * x - 1.5371385 * y - 0.4985314 * z) / green,
-          (0.0556434 * x - 0.2040259 * y + 1.0572252 * z) / green};
+double to_linear(int level) {
+  const double v = level / 255.0;
+  return v > 0.04045 ? std::pow((v + 0.055) / 1.055, kCurvePower) : v / 12.92;
 }
 
-struct Candidates {
-  float logs[kLights][2];   // of the linear gains for R and B that undo each light
-  float curve[kLights][2];  // the same as curve gains
+// Calls body(words, count, index) for the corrected blocks of the image.
+template <class Body>
+void for_each_corrected(const Image& image, const Light& light, double pixel_ns, int threads,
+                        const Body& body) {
+  const PreparedLight prepared(light);
+  for_each_block(image, 0.6 + pixel_ns, threads,
+                 [&](const Image& view, Run run, std::size_t index, int) {
+                   Words words;
+                   read_words(view, run, words);
+                   prepared.apply(words, run.count);
+                   body(words, run.count, index);
+                 });
+}
 
-  Candidates() {
-    const auto neutral = red_and_blue(1e6 / kNeutralMired);
-    for (int k = 0; k < kLights; ++k) {
-      const auto light = red_and_blue(1e6 / (kNeutralMired + (k - kNeutral) * kMiredStep));
-      for (int c = 0; c < 2; ++c) {
-        logs[k][c] = std::log(neutral[c] / light[c]);
-        curve[k][c] = std::exp(logs[k][c] / kCurvePower);
-      }
-    }
-  }
-};
-
-// A point is flat if a pixel a little to one side, and one a little above or below, equal it.
-void mark_flat(const Image& image, const Points& points, Words& words) {
-  constexpr std::int64_t kAway = 3;
-  Words around[4];
-  for (int side = 0; side < 4; ++side) {
-    Points moved = points;
-    std::int64_t* const axis = side < 2 ? moved.x : moved.y;
-    const std::int64_t last = (side < 2 ? image.width : image.height) - 1;
-    for (std::size_t i = 0; i < points.count; ++i) {
-      axis[i] = std::clamp<std::int64_t>(axis[i] + (side % 2 ? kAway : -kAway), 0, last);
-    }
-    read_points(image, moved, around[side]);
-  }
-  for (std::size_t i = 0; i < points.count; ++i) {
-    const auto plain = [](std::uint32_t word) {
-      return word & kNoColor ? kNoColor : word & 0xffffff;
-    };
-    const std::uint32_t word = plain(words.at[i]);
-    const auto same = [&](int side) { return plain(around[side].at[i]) == word; };
-    words.at[i] = word | ((same(0) || same(1)) && (same(2) || same(3)) ? Grid::kFlat : 0);
-  }
+void score(const Lexicon& lexicon, const Image& image, const Light& light, bool sigmoid, float* out,
+           int threads) {
+  const PreparedLexicon& prepared = PreparedLexicon::of(lexicon);
+  for_each_corrected(image, light, 2 * prepared.direct_ns(), threads,
+                     [&](const Words& words, std::size_t count, std::size_t index) {
+                       Planes planes;
+                       to_coordinates(words, count, prepared.space, planes);
+                       score_kernels().score(prepared.ellipsoids(), planes, count, sigmoid,
+                                             out + index * lexicon.size());
+                     });
 }
 
 }  // namespace
 
-void read_grid(const Image& image, Grid& grid) {
-  grid.step = std::max<std::size_t>(
-      1, (std::max(image.width, image.height) + Grid::kSide - 1) / Grid::kSide);
-  grid.columns = (image.width + grid.step - 1) / grid.step;
-  grid.rows = (image.height + grid.step - 1) / grid.step;
-  constexpr std::size_t kRows = kBlock / Grid::kSide;
-  for (std::size_t block = 0; block < std::size(grid.at); ++block) {
-    Points points;
-    const std::size_t first = block * kRows, last = std::min(first + kRows, grid.rows);
-    for (std::size_t row = first; row < last; ++row) {
-      for (std::size_t column = 0; column < grid.columns; ++column) {
-        points.add(std::min(column * grid.step + grid.step / 2, image.width - 1),
-                   std::min(row * grid.step + grid.step / 2, image.height - 1));
-      }
+PreparedLight::PreparedLight(const Light& light) : changes_(light != Light{}) {
+  for (int c = 0; changes_ && c < 3; ++c) {
+    const float gain = light.gains[c];
+    if (!(gain >= 1 / Light::kMaxGain && gain <= Light::kMaxGain)) {
+      throw std::invalid_argument("a light's gains must be from 0.001 to 1000");
     }
-    Words words;
-    read_points(image, points, words);
-    mark_flat(image, points, words);
-    std::ranges::fill(grid.at[block].at, kNoColor);
-    for (std::size_t row = first; row < last; ++row) {
-      std::copy_n(words.at + (row - first) * grid.columns, grid.columns,
-                  grid.at[block].at + (row - first) * Grid::kSide);
-    }
+    gains_.toe[c] = gain;
+    gains_.curve[c] = std::pow(gain, 1 / kCurvePower);
   }
 }
 
-Light estimate_light(const Grid& grid) {
-  static const Candidates candidates;
-  float dimmest[kLights]{}, brightest[kLights]{};
-  std::uint64_t count = 0, flat = 0, sum = 0, squares = 0;
-  Words colored;
-  std::size_t held = 0;
-  const auto flush = [&] {
-    std::fill(colored.at + held, std::end(colored.at), kNoColor);
-    light_kernels().add_whiteness(colored, held, candidates.curve, kLights, dimmest, brightest);
-    held = 0;
+Light neutralizing(const std::array<double, 3>& grey) {
+  const double luminance = 0.2126 * grey[0] + 0.7152 * grey[1] + 0.0722 * grey[2];
+  Light light;
+  for (int c = 0; c < 3; ++c) light.gains[c] = static_cast<float>(luminance / grey[c]);
+  return light;
+}
+
+Light light_from_grey(const Image& image, Box box) {
+  const auto clip = [](float v, std::size_t size) {
+    return static_cast<std::size_t>(v > 0 ? std::min<double>(std::round(v), size) : 0);
   };
-  for (std::size_t row = 0; row < grid.rows; ++row) {
-    if (held + grid.columns > kBlock) flush();
-    for (std::size_t column = 0; column < grid.columns; ++column) {
-      const std::uint32_t word = grid.node(row, column), green = word >> 8 & 255;
-      if (word & kNoColor) continue;
-      colored.at[held++] = word;
-      count += 1, flat += (word & Grid::kFlat) != 0, sum += green, squares += green * green;
+  const std::size_t x0 = clip(box.x0, image.width), x1 = clip(box.x1, image.width);
+  std::uint64_t histograms[3][256]{}, count = 0;
+  for (std::size_t y = clip(box.y0, image.height); x0 < x1 && y < clip(box.y1, image.height); ++y) {
+    for_each_block(Run{x0, y, x1 - x0}, [&](Run run, std::size_t) {
+      Words words;
+      read_words(image, run, words);
+      for (std::size_t i = 0; i < run.count; ++i) {
+        if (words.at[i] & kNoColor) continue;
+        for (int c = 0; c < 3; ++c) ++histograms[c][words.at[i] >> 8 * c & 255];
+        ++count;
+      }
+    });
+  }
+  if (count == 0) throw std::invalid_argument("the box holds no opaque pixel of the picture");
+  std::array<double, 3> means{};
+  for (int c = 0; c < 3; ++c) {
+    for (int level = 0; level < 256; ++level) means[c] += histograms[c][level] * to_linear(level);
+    means[c] /= count;
+    if (means[c] < to_linear(kMinGreyLevel)) {
+      throw std::invalid_argument(
+          "the box is too dark, or too strongly coloured, to be a grey that shows the light");
     }
   }
-  flush();
-  if (count == 0) return {};
-
-  // A light's whiteness, dimmest / brightest, is 1 if it makes all the brightest things neutral.
-  // When no light comes close, as for a red close-up, the weight of doing nothing prevails.
-  double total = std::pow(kEnoughWhiteness, kEvidence), red = 0, blue = 0, level = 0;
-  for (int k = 0; k < kLights; ++k) {
-    const double distance = std::abs(k - kNeutral) * kMiredStep / 100;
-    const double weight = std::pow(dimmest[k] / brightest[k], kEvidence) *
-                          std::exp(-(k < kNeutral ? kCoolDoubt : kWarmDoubt) * std::sqrt(distance));
-    total += weight;
-    red += weight * candidates.logs[k][0];
-    blue += weight * candidates.logs[k][1];
-    level += weight * std::log(brightest[k] / brightest[kNeutral]);
-  }
-  // Balancing keeps the level of the brightest things; exposure then lifts it, within a limit.
-  const double keep = -level / total * kCurvePower / kPower;
-  const double top = std::log(brightest[kNeutral] / count) / kPower;
-  const double exposure =
-      std::clamp(kCurvePower * (std::log(kExposedLevel) - top), 0.0, std::log(kMostExposure));
-  // One flat colour says nothing about its light.
-  const double deviation = std::sqrt(static_cast<double>(count * squares - sum * sum)) / count;
-  const double trust = std::clamp((deviation - kEven) / kVaried, 0.0, 1.0);
-  // Drawn colours have no exposure to correct.
-  const double lift = keep + exposure * (1 - static_cast<double>(flat) / count);
-  const double gains[]{red / total + lift, lift, blue / total + lift};
-  const double size = std::max({std::abs(gains[0]), std::abs(gains[1]), std::abs(gains[2])});
-  const double part = trust * std::clamp(size / kSlight - 1, 0.0, 1.0);
-  return {static_cast<float>(part * gains[0]), static_cast<float>(part * gains[1]),
-          static_cast<float>(part * gains[2])};
+  return neutralizing(means);
 }
 
-Light estimate_light(const Image& image) {
-  Grid grid;
-  read_grid(image, grid);
-  return estimate_light(grid);
+void correct(const Image& image, const Light& light, std::uint8_t* rgb, int threads) {
+  for_each_corrected(image, light, 0.2, threads,
+                     [&](Words& words, std::size_t count, std::size_t index) {
+                       for (std::size_t i = 0; i < count; ++i)
+                         words.at[i] *= !(words.at[i] & kNoColor);
+                       pixel_kernels().write_rgb(words, count, false, rgb + 3 * index);
+                     });
 }
 
-Gains gains_for(const Light& light) {
-  Gains gains;
-  for (int c = 0; c < 3; ++c) {
-    gains.toe[c] = std::exp(light[c]);
-    gains.curve[c] = std::exp(light[c] / kCurvePower);
-  }
-  return gains;
+void label(const Lexicon& lexicon, const Image& image, const Light& light, std::uint8_t* labels,
+           int threads) {
+  const Labeler labeler(PreparedLexicon::of(lexicon), Image{}, image.width * image.height);
+  for_each_corrected(image, light, labeler.pixel_ns(), threads,
+                     [&](const Words& words, std::size_t count, std::size_t index) {
+                       labeler.label(words, count, labels + index);
+                     });
+}
+
+void scores(const Lexicon& lexicon, const Image& image, const Light& light, float* out,
+            int threads) {
+  score(lexicon, image, light, false, out, threads);
+}
+
+void memberships(const Lexicon& lexicon, const Image& image, const Light& light, float* out,
+                 int threads) {
+  score(lexicon, image, light, true, out, threads);
 }
 
 }  // namespace huelex

@@ -1,5 +1,5 @@
-// Weighing candidate lights, and undoing one.
-#include "context/kernels.hpp"
+// Undoing a light: a gain for each linear channel, applied to sRGB levels.
+#include "context/light.hpp"
 #include "simd/vec.hpp"
 
 namespace huelex::HUELEX_ISA {
@@ -10,9 +10,8 @@ namespace {
 constexpr float kClipped = 254;
 
 HUELEX_INLINE void restore_clipped(const F32 (&raw)[3], F32 (&v)[3]) {
-  const F32 floor = min(v[1], max(v[0], v[2]));
-  v[0] = raw[0] >= kClipped ? max(v[0], floor) : v[0];
-  v[2] = raw[2] >= kClipped ? max(v[2], floor) : v[2];
+  const F32 middle = max(min(v[0], v[1]), min(max(v[0], v[1]), v[2]));
+  for (int c = 0; c < 3; ++c) v[c] = raw[c] >= kClipped ? max(v[c], middle) : v[c];
 }
 
 HUELEX_INLINE void unpack(U32 word, F32 (&raw)[3]) {
@@ -37,34 +36,8 @@ void apply(const Gains& given, Words& words, std::size_t count) {
   }
 }
 
-// Held above a quarter, the result is a normal float. Darker pixels count for nothing anyway.
-HUELEX_INLINE F32 power_32(F32 x) {
-  x = max(x, splat(0.25f));
-  for (int k = 0; k < 5; ++k) x *= x;
-  return x;
-}
-
-void add_whiteness(const Words& words, std::size_t count, const float (*gains)[2],
-                   std::size_t lights, float* dimmest, float* brightest) {
-  constexpr float kUnit = 1 / (255 + kCurveOffset);
-  for (std::size_t k = 0; k < lights; ++k) {
-    const float gain[]{gains[k][0] * kUnit, kUnit, gains[k][1] * kUnit};
-    F32 low{}, high{};
-    for (std::size_t i = 0; i < count; i += kLanes) {
-      F32 raw[3], v[3];
-      unpack(load<U32>(words.at + i), raw);
-      for (int c = 0; c < 3; ++c) v[c] = fma(raw[c], gain[c], kCurveOffset * gain[c]);
-      restore_clipped(raw, v);
-      low += power_32(min(v[0], min(v[1], v[2])));
-      high += power_32(max(v[0], max(v[1], v[2])));
-    }
-    dimmest[k] += reduce_sum(low);
-    brightest[k] += reduce_sum(high);
-  }
-}
-
 }  // namespace
 
-const LightKernels light_kernels_table{apply, add_whiteness};
+const LightKernels light_kernels_table{apply};
 
 }  // namespace huelex::HUELEX_ISA

@@ -16,6 +16,7 @@ from .io.image import write_image as write_image
 from .naming import UNLABELED as UNLABELED
 from .naming import Blob as Blob
 from .naming import Lexicon as Lexicon
+from .naming import Light as Light
 from .naming import Region as Region
 from .naming import Stream as Stream
 from .naming import load as load

@@ -7,6 +7,7 @@ import av
 import numpy as np
 import pytest
 from PIL import Image
+from skimage import data
 
 import huelex
 from huelex.drawing import draw_legend
@@ -134,23 +135,25 @@ def test_labels_of_a_picture_are_lossless(lexicon):
 def test_labels_of_a_video_are_lossless(lexicon):
     source = INPUTS / "odd_size.webm"
     expected = np.stack([lexicon.label(frame) for frame in read_video(source)])
-    succeeds("label", source, "-o", "out.npy", "--labels", "out.mkv")
+    succeeds("label", source, "-o", "out.npy", "--labels", "out.mkv", "--no-context", "--no-steady")
     assert np.array_equal(np.load("out.npy"), expected)
     terms, labels = stored_labels("out.mkv")
     assert tuple(terms) == lexicon.terms
     assert np.array_equal(labels, expected)
 
 
-@pytest.mark.parametrize("options", [["--context"], ["--steady"], ["--steady", "--context"]])
+@pytest.mark.parametrize(
+    "options", [[], ["--no-context"], ["--no-steady"], ["--steady", "--context"]]
+)
 def test_context_and_steady_labels(lexicon, tmp_path, options):
     def speckled(index):
         grain = np.random.default_rng(index).integers(-6, 7, (48, 64, 3))
-        return (np.linspace((200, 40, 40), (235, 200, 40), 64) + grain).astype(np.uint8)
+        return (data.astronaut()[:480:10, ::8] + grain).clip(0, 255).astype(np.uint8)
 
     frames = list(read_video(write_video(tmp_path / "a.mp4", draw=speckled)))
     succeeds("label", "a.mp4", "-o", "out.npy", *options)
-    if "--steady" in options:
-        stream = huelex.Stream(lexicon, context="--context" in options)
+    if "--no-steady" not in options:
+        stream = huelex.Stream(lexicon, context="--no-context" not in options)
         expected = [stream.label(frame) for frame in frames]
     else:
         expected = [lexicon.label(frame, context=True) for frame in frames]

@@ -120,7 +120,7 @@ def test_an_unfinished_run_is_neither_lost_nor_mixed_with_another(lexicon):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        write_shares("in", lexicon, "out.csv", watch=stop)
+        write_shares("in", lexicon, "out.csv", watch=stop, context=True)
     begun = Path("out.csv.partial").read_bytes()
     lexicon.edit("red", steepness=0.01).save("other.json")
     assert "--resume" in fails("shares", "in", "-o", "out.csv")

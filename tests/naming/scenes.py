@@ -1,8 +1,12 @@
 """Synthetic pictures with known names."""
 
+from functools import cache
+
 import numpy as np
 
-from huelex.reference import scene
+from huelex import _core, nn
+from huelex.reference.light import correct
+from recipes.context.casts import CASTS
 
 CLEAR = {
     "black": (12, 12, 12),
@@ -29,10 +33,14 @@ def chart(rng, rows, columns, size=8):
     return enlarged(colors[rng.integers(0, len(colors), (rows, columns))], size)
 
 
-def under(image, kelvin):
-    """The picture lit by a black body, exposed so that nothing clips."""
-    light = scene.black_body(kelvin)
-    return scene.apply_light(image, np.log(light / light.max()) - 1e-9)
+def under(image, cast):
+    """The picture under one of `CASTS`, exposed so that nothing clips."""
+    return correct(image.clip(0, 253), CASTS[cast])
+
+
+@cache
+def context_graph(name="network"):
+    return nn.Network.from_native(_core.context_network(name)).graph
 
 
 def shaded(color, height=120, width=160):

@@ -86,7 +86,7 @@ CHECK(naming_allocates_nothing) {
   Bytes labels(answers.width * answers.height);
   std::vector<std::uint64_t> counts(lexicon.size());
   lexicon.reserve_tables(answers.nv12(scene));
-  Stream stream(lexicon);
+  Stream stream(lexicon, true);
   stream.label(answers.nv12(scene), labels.data());
 
   const long after_setup = allocations;

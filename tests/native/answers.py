@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from skimage import data
 
 import huelex
 from huelex.color import SPACES
@@ -14,7 +15,8 @@ from huelex.nn import Graph, Network, pack_archive, write_archive
 from huelex.recognition import SCNN, Detector, VisualHierarchy
 from huelex.recognition.classifiers._compact import add_compact_net
 from huelex.recognition.export import export
-from huelex.reference import blobs, color, detection, naming, nn, scene
+from huelex.reference import blobs, color, context, detection, naming, nn, scene
+from tests.naming.scenes import context_graph
 from tests.nn.fuzz import SAVED
 from tests.nn.graphs import random_graph
 from tests.recognition.detection import toys
@@ -28,7 +30,7 @@ def nv12(y, u, v):
 
 
 def naming_answers(noise, picture, lexicon, rng):
-    parameters = lexicon.parameters
+    parameters, photo = lexicon.parameters, data.astronaut()[::3, ::3][:HEIGHT, :WIDTH]
     planes = [rng.integers(0, 256, (HEIGHT // n, WIDTH // n)) for n in (1, 2, 2)]
     boxes = [box for _, _, box in OBJECTS] + [(0, 0, WIDTH, HEIGHT), (50, 3, 57, 70)]
     votes = [scene.box_votes(picture, box, parameters) for box in boxes]
@@ -38,8 +40,9 @@ def naming_answers(noise, picture, lexicon, rng):
         "labels": naming.label(noise, parameters),
         "noise_nv12": nv12(*planes),
         "noise_nv12_rgb": color.yuv_to_rgb(*planes, "bt709"),
-        "light": scene.estimate_light(picture),
-        "context": scene.label_in_context(picture, parameters),
+        "photo": photo,
+        "light": context.estimate_light(photo, context_graph("light")),
+        "context": context.label(photo, context_graph(), parameters),
         "boxes": np.array(boxes),
         "regions": np.array([(v.argmax(), v.max()) for v in votes]),
     }

@@ -71,11 +71,11 @@ CHECK(tables_equal_the_direct_kernel_at_every_width) {
 }
 
 CHECK(context) {
-  const Bytes scene = answers.bytes("scene");
+  const Bytes scene = answers.bytes("photo");
   const Light light = estimate_light(answers.rgb(scene));
-  expect_near(light, answers.numbers("light"), 2e-3);
+  expect_near(light.gains, answers.numbers("light"), 2e-3);
   Bytes labels(scene.size() / 3);
-  label_in_context(answers.lexicon(), answers.rgb(scene), light, labels.data());
+  label_in_context(answers.lexicon(), answers.rgb(scene), labels.data());
   expect_near(labels, answers.numbers("context"), 0, 0.01);
 }
 

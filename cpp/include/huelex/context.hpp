@@ -1,24 +1,23 @@
-// Naming with regard to the neighbourhood, the scene's light and earlier frames.
+// Naming with regard to the rest of the picture, and to earlier frames.
 // These work on 8-bit sRGB: deeper samples are rounded, and native coordinates are refused.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 
 #include "huelex/lexicon.hpp"
+#include "huelex/light.hpp"
 
 namespace huelex {
 
-// What undoes a scene's light: the natural logarithms of gains for linear R, G and B.
-using Light = std::array<float, 3>;
+// Like Lexicon::label, but with the light corrected across the picture, and with each pixel's
+// evidence pooled over the surface that it lies on. The network that does this is part of the
+// library. Flat graphics, and pictures with a side under 32 pixels, are named pixel by pixel.
+// A thread's first call allocates working memory, which the thread keeps.
+void label_in_context(const Lexicon& lexicon, const Image& image, std::uint8_t* labels,
+                      int threads = 0);
 
-// Finds the colour temperature under which the brightest things in the picture are most nearly
-// white, and a mild exposure correction. Zero where the picture gives no evidence.
-Light estimate_light(const Image& image);
-
-// Like Lexicon::label, but under `light`, and with each pixel's evidence pooled over the surface
-// that it lies on.
+// The same, after undoing a known light.
 void label_in_context(const Lexicon& lexicon, const Image& image, const Light& light,
                       std::uint8_t* labels, int threads = 0);
 
@@ -26,13 +25,14 @@ void label_in_context(const Lexicon& lexicon, const Image& image, const Light& l
 // serves one thread at a time.
 class Stream {
  public:
-  explicit Stream(Lexicon lexicon, bool context = false);
+  explicit Stream(Lexicon lexicon, bool context = false, const Light& light = {});
   Stream(Stream&&) noexcept;
   Stream& operator=(Stream&&) noexcept;
   ~Stream();
 
   // A pixel takes a new label at once if its colour jumps, and otherwise on the third frame in a
-  // row that disagrees with the old one. A cut, or a new frame size, starts afresh.
+  // row that disagrees with the old one. The context is renewed when the picture has changed
+  // enough. A cut, or a new frame size, starts afresh.
   void label(const Image& frame, std::uint8_t* labels, int threads = 0);
   void reset() noexcept;
 

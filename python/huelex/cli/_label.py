@@ -8,6 +8,7 @@ import click
 from huelex.cli._options import (
     context_option,
     lexicon_option,
+    light_option,
     matrix_option,
     overwrite_option,
     range_option,
@@ -54,7 +55,13 @@ _FILE = click.Path(path_type=Path)
 @click.option("--only", multiple=True, metavar="TERM", help="Draw only this term. May be repeated.")
 @click.option("--legend/--no-legend", default=True, help="Add a bar of the terms beneath.")
 @context_option
-@click.option("--steady", is_flag=True, help="Keep a video's labels from flickering.")
+@click.option(
+    "--steady/--no-steady",
+    default=True,
+    show_default=True,
+    help="Keep a video's labels from flickering.",
+)
+@light_option
 @stream_options
 @matrix_option
 @range_option

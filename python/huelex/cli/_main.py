@@ -8,7 +8,7 @@ import huelex
 from huelex.cli._errors import one_line_errors
 
 COMMANDS = (
-    *("demo", "name", "label", "shares", "describe", "fit", "teach", "plot"),
+    *("demo", "name", "label", "shares", "describe", "light", "fit", "teach", "plot"),
     *("train", "evaluate", "detect", "export", "info"),
 )
 
@@ -31,6 +31,8 @@ class _Commands(click.Group):
                 from huelex.cli._shares import command
             case "describe":
                 from huelex.cli._describe import command
+            case "light":
+                from huelex.cli._light import command
             case "fit":
                 from huelex.cli._fit import command
             case "teach":

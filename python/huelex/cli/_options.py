@@ -88,7 +88,17 @@ show_option = click.option(
     "--show", is_flag=True, help="Show the result in a window. Q or Esc closes it."
 )
 context_option = click.option(
-    "--context", is_flag=True, help="Use the neighbourhood and the scene's light."
+    "--context/--no-context",
+    default=True,
+    show_default=True,
+    help="Name each pixel with regard to the scene and its light, or by its own colour alone.",
+)
+light_option = click.option(
+    "--light",
+    type=input_file,
+    metavar="FILE",
+    callback=lambda _context, _parameter, path: None if path is None else huelex.Light.load(path),
+    help="Undo this light first. 'huelex light' measures one.",
 )
 matrix_option = click.option(
     "--matrix",

@@ -9,13 +9,14 @@ from huelex.cli._options import (
     context_option,
     format_option,
     lexicon_option,
+    light_option,
     overwrite_option,
     stream_options,
     table_option,
     threads_option,
     with_run_options,
 )
-from huelex.naming import Lexicon
+from huelex.naming import Lexicon, Light
 
 _FILE = click.Path(path_type=Path, readable=False)
 
@@ -27,6 +28,7 @@ _FILE = click.Path(path_type=Path, readable=False)
 @click.option("--resume", is_flag=True, help="Continue the rows in OUTPUT.partial.")
 @click.option("--plot", type=_FILE, help="Also draw the shares over time: .png, .svg or .pdf.")
 @context_option
+@light_option
 @click.option(
     "--scheduler", "executor", metavar="ADDRESS", help="Run on the Dask cluster at this address."
 )
@@ -35,7 +37,7 @@ _FILE = click.Path(path_type=Path, readable=False)
 @threads_option
 @overwrite_option
 @with_run_options
-def command(lexicon: Lexicon, context: bool, **settings: Any) -> None:
+def command(lexicon: Lexicon, context: bool, light: Light | None, **settings: Any) -> None:
     """Tabulate each colour's share in pictures, videos and folders.
 
     A path may also be an rtsp:// or http:// address, or - for standard input.
@@ -45,7 +47,7 @@ def command(lexicon: Lexicon, context: bool, **settings: Any) -> None:
     """
     from huelex.jobs import SharesJob, tabulate_shares
 
-    count = tabulate_shares(job=SharesJob(lexicon, context), **settings)
+    count = tabulate_shares(job=SharesJob(lexicon, context, light), **settings)
     if count.failed:
         raise click.ClickException(
             f"{count.failed} of {count.files} files could not be read in full; "

@@ -7,6 +7,7 @@ from ._evaluate import evaluate_on_scenes as evaluate_on_scenes
 from ._label import label_media as label_media
 from ._lexicons import write_fitted as write_fitted
 from ._lexicons import write_taught as write_taught
+from ._light import measure_light as measure_light
 from ._options import RunOptions as RunOptions
 from ._rendering import run as run
 from ._shares import SharesJob as SharesJob

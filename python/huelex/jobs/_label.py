@@ -9,7 +9,7 @@ from huelex.jobs._label_files import label_sink
 from huelex.jobs._options import DEFAULTS, RunOptions
 from huelex.jobs._rendering import render
 from huelex.jobs._report import Report
-from huelex.naming import Lexicon, Stream
+from huelex.naming import Lexicon, Light, Stream
 
 
 def label_media(
@@ -22,6 +22,7 @@ def label_media(
     painter: Painter | None = None,
     context: bool = False,
     steady: bool = False,
+    light: Light | None = None,
     options: RunOptions = DEFAULTS,
 ) -> Report:
     """Name each pixel of a picture, a video or "camera:N", as `huelex label` does.
@@ -36,6 +37,8 @@ def label_media(
         Use each pixel's neighbourhood and the scene's light.
     steady : bool
         Keep labels from flickering between frames.
+    light : Light, optional
+        A known light, which is undone first.
     """
     label_paths = [] if labels is None else [labels]
     if output is not None and suffix_of(output) == ".npy":
@@ -45,7 +48,8 @@ def label_media(
         raise ValueError(
             "there is nowhere to put the result: give -o FILE, --labels FILE or --show"
         )
-    name = Stream(lexicon, context).label if steady else partial(lexicon.label, context=context)
+    alone = partial(lexicon.label, context=context, light=light)
+    name = Stream(lexicon, context, light=light).label if steady else alone
     analyse = partial(name, threads=options.threads)
     draw = painter or Painter(lexicon, threads=options.threads)
     sinks = [label_sink(path, lexicon, options.threads) for path in label_paths]

@@ -13,7 +13,7 @@ from huelex.jobs._options import RunOptions
 from huelex.jobs._runner import run_sources
 from huelex.jobs._sources import Feed, files_of, find_sources
 from huelex.jobs._table_writer import FileCount, TableJob, write_table
-from huelex.naming import Lexicon
+from huelex.naming import Lexicon, Light
 
 _DECIMALS = 6
 
@@ -37,10 +37,13 @@ class SharesJob(TableJob[ShareRow]):
 
     lexicon: Lexicon
     context: bool = False
+    light: Light | None = None
 
     def results(self, feed: Feed) -> Iterator[ShareRow]:
         for index, frame in enumerate(feed):
-            shares = self.lexicon.shares(frame, context=self.context, threads=feed.threads)
+            shares = self.lexicon.shares(
+                frame, context=self.context, light=self.light, threads=feed.threads
+            )
             if feed.clip.still:
                 yield ShareRow(feed.source.name, None, None, shares)
             else:
@@ -54,7 +57,8 @@ class SharesJob(TableJob[ShareRow]):
 
     def settings(self) -> dict[str, object]:
         digest = hashlib.sha256(self.lexicon.to_json().encode()).hexdigest()
-        return {"lexicon": digest, "context": self.context}
+        gains = None if self.light is None else self.light.gains
+        return {"lexicon": digest, "context": self.context, "light": gains}
 
     def to_cells(self, row: ShareRow) -> list[Cell]:
         time = None if row.time is None else round(row.time, _DECIMALS)
@@ -84,6 +88,7 @@ def batch_shares(
     *,
     executor: Executor | None = None,
     context: bool = False,
+    light: Light | None = None,
     threads: int | None = None,
 ) -> Generator[ShareRow, None, None]:
     """Yield a row for each picture and each frame under `paths`, in order.
@@ -99,6 +104,8 @@ def batch_shares(
         pictures are shared among threads, and a video is decoded on all of them.
     context : bool
         Label with each pixel's neighbourhood and the scene's light.
+    light : Light, optional
+        A known light, which is undone first.
     threads : int, optional
         How many threads to use when there is no `executor`.
 
@@ -108,7 +115,7 @@ def batch_shares(
         `frame` and `time` are None for a still picture. A row has `shares` or an `error`.
     """
     options = RunOptions(executor=executor, threads=threads)
-    return run_sources(SharesJob(lexicon, context), find_sources(paths), options)
+    return run_sources(SharesJob(lexicon, context, light), find_sources(paths), options)
 
 
 def write_shares(
@@ -121,6 +128,7 @@ def write_shares(
     overwrite: bool = False,
     executor: Executor | None = None,
     context: bool = False,
+    light: Light | None = None,
     threads: int | None = None,
     progress: bool = False,
     watch: Callable[[ShareRow], None] | None = None,
@@ -132,7 +140,7 @@ def write_shares(
     Parameters
     ----------
     resume : bool
-        Continue that file, if there is one. The lexicon and `context` must be the same.
+        Continue that file, if there is one. The lexicon, `context` and `light` must be the same.
     watch : function, optional
         Called with each row of the table, those of an earlier run included.
 
@@ -142,7 +150,7 @@ def write_shares(
         How many files the table covers, and how many of them have an error.
     """
     options = RunOptions(overwrite=overwrite, executor=executor, threads=threads, progress=progress)
-    job = SharesJob(lexicon, context)
+    job = SharesJob(lexicon, context, light)
     return write_table(job, find_sources(paths), output, format, resume, options, watch)
 
 

@@ -3,6 +3,7 @@
 from huelex.naming._blobs import Blob, find_blobs
 from huelex.naming._display import records_html
 from huelex.naming._lexicon import Lexicon
+from huelex.naming._light import Light
 from huelex.naming._loading import load, shipped_lexicons
 from huelex.naming._regions import Region
 from huelex.naming._shapes import (
@@ -23,6 +24,7 @@ __all__ = [
     "Blob",
     "Doubles",
     "Lexicon",
+    "Light",
     "Region",
     "Stream",
     "angles_of",

@@ -23,6 +23,7 @@ from huelex.io import as_pixels, atomic_output
 from huelex.naming import _document as document
 from huelex.naming._blobs import Blob, find_blobs
 from huelex.naming._display import Results, palette_html
+from huelex.naming._light import Light, native_light
 from huelex.naming._regions import Region, describe
 from huelex.naming._rendering import render
 from huelex.naming._terms import (
@@ -49,7 +50,7 @@ class Lexicon:
 
     Every method that takes pixels accepts an array of shape (..., 3) or (..., 4), a `Frame`, a PIL
     image or a path. `layout` is "rgb", "bgr", or "native" for coordinates in the lexicon's space.
-    `threads` is an upper bound that defaults to all cores.
+    `light` is a `Light` to undo first. `threads` is an upper bound that defaults to all cores.
 
     Parameters
     ----------
@@ -111,9 +112,13 @@ class Lexicon:
         sigmoid: bool,
         threads: int,
         out: NDArray[np.float32] | None = None,
+        light: Light | None = None,
     ) -> NDArray[np.float32]:
         out = output_array(out, (*pixels.shape, len(self._terms)), np.float32, pixels)
-        self._native.score(pixels, sigmoid, out, threads)
+        if light is None:
+            self._native.score(pixels, sigmoid, out, threads)
+        else:
+            _core.score_in_light(self._native, pixels, native_light(light), sigmoid, out, threads)
         return out
 
     @property
@@ -225,18 +230,25 @@ class Lexicon:
         with atomic_output(path, overwrite) as temporary:
             temporary.write_text(self.to_json(), encoding="utf-8")
 
-    def name(self, color: ArrayLike, *, layout: Layout = "rgb") -> str:
+    def name(self, color: ArrayLike, *, light: Light | None = None, layout: Layout = "rgb") -> str:
         """The term for one colour: text such as "#c81e28", or a pixel such as (200, 30, 40)."""
         if isinstance(color, str):
+            if light is not None:
+                return self.name(parse_color(color), light=light)
             return self._terms[self._native.label_color(*parse_color(color))]
-        if layout == "rgb" and isinstance(color, tuple | list) and len(color) == 3:
+        if (
+            light is None
+            and layout == "rgb"
+            and isinstance(color, tuple | list)
+            and len(color) == 3
+        ):
             r, g, b = color
             if type(r) is type(g) is type(b) is int and 0 <= r | g | b <= 255:
                 return self._terms[self._native.label_color(r, g, b)]
         pixels = as_pixels(color, layout)
         if pixels.shape:
             raise ValueError(f"name takes one colour, not {pixels.shape} of them; use label")
-        label = int(self.label(pixels))
+        label = int(self.label(pixels, light=light))
         if label == UNLABELED:
             raise ValueError(f"{color!r} has no name: it is NaN or less than half opaque")
         return self._terms[label]
@@ -246,6 +258,7 @@ class Lexicon:
         image: ImageLike,
         *,
         context: bool = False,
+        light: Light | None = None,
         layout: Layout = "rgb",
         out: NDArray[np.uint8] | None = None,
         threads: int | None = None,
@@ -256,8 +269,10 @@ class Lexicon:
         ----------
         image : array of shape (..., 3) or (..., 4), Frame, PIL image or path
         context : bool
-            Correct for the scene's light, and let highlights and shadows take the name of the
-            surface that they lie on. This needs sRGB pictures, of shape (..., H, W, 3 or 4).
+            Correct for the light across the scene, and let highlights and shadows take the name of
+            the surface that they lie on. This needs sRGB pictures, of shape (..., H, W, 3 or 4).
+        light : Light, optional
+            A known light, which is undone first.
         out : C-contiguous uint8 array of shape (...), optional
 
         Returns
@@ -268,7 +283,13 @@ class Lexicon:
         pixels = as_pixels(image, layout)
         out = output_array(out, pixels.shape, np.uint8, pixels)
         if context:
-            _core.label_in_context(self._native, pixels, out, as_threads(threads))
+            _core.label_in_context(
+                self._native, pixels, native_light(light), out, as_threads(threads)
+            )
+        elif light is not None:
+            _core.label_in_light(
+                self._native, pixels, native_light(light), out, as_threads(threads)
+            )
         else:
             self._native.label(pixels, out, as_threads(threads))
         return out
@@ -277,6 +298,7 @@ class Lexicon:
         self,
         image: ImageLike,
         *,
+        light: Light | None = None,
         layout: Layout = "rgb",
         out: NDArray[np.float32] | None = None,
         threads: int | None = None,
@@ -285,19 +307,25 @@ class Lexicon:
 
         Memberships need not sum to 1. Those of an unlabelled pixel are NaN.
         """
-        return self._score(as_pixels(image, layout), True, as_threads(threads), out)
+        return self._score(as_pixels(image, layout), True, as_threads(threads), out, light)
 
     def scores(
-        self, image: ImageLike, *, layout: Layout = "rgb", threads: int | None = None
+        self,
+        image: ImageLike,
+        *,
+        light: Light | None = None,
+        layout: Layout = "rgb",
+        threads: int | None = None,
     ) -> NDArray[np.float32]:
         """The logits z of the memberships, whose argmax is the label: float32, (..., T)."""
-        return self._score(as_pixels(image, layout), False, as_threads(threads))
+        return self._score(as_pixels(image, layout), False, as_threads(threads), light=light)
 
     def mask(
         self,
         image: ImageLike,
         *terms: str | Iterable[str],
         context: bool = False,
+        light: Light | None = None,
         layout: Layout = "rgb",
         threads: int | None = None,
     ) -> NDArray[np.bool_]:
@@ -309,7 +337,7 @@ class Lexicon:
             If a term is not in the lexicon. The message lists those that are.
         """
         wanted = self._indices(terms)
-        labels = self.label(image, context=context, layout=layout, threads=threads)
+        labels = self.label(image, context=context, light=light, layout=layout, threads=threads)
         _core.select(labels, wanted, as_threads(threads))
         return labels.view(np.bool_)
 
@@ -342,6 +370,7 @@ class Lexicon:
         mask: ArrayLike | None = None,
         *,
         context: bool = False,
+        light: Light | None = None,
         layout: Layout = "rgb",
         threads: int | None = None,
     ) -> dict[str, float]:
@@ -351,8 +380,8 @@ class Lexicon:
         """
         pixels = as_pixels(image, layout)
         kept = None if mask is None else as_mask(mask, pixels.shape)
-        if context:
-            labels = self.label(pixels, context=True, threads=threads)
+        if context or light is not None:
+            labels = self.label(pixels, context=context, light=light, threads=threads)
             counts = _core.count_labels(labels, kept, len(self))
         else:
             counts = self._native.count(pixels, kept, as_threads(threads))

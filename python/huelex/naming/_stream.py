@@ -10,6 +10,7 @@ from huelex._typing import StrPath
 from huelex.color import ImageLike, Layout, as_threads, output_array
 from huelex.io import as_pixels
 from huelex.naming._lexicon import Lexicon
+from huelex.naming._light import Light, native_light
 from huelex.naming._loading import load
 
 
@@ -23,11 +24,19 @@ class Stream:
     ----------
     lexicon : Lexicon, or a name or path for `load`
     context : bool
-        As in `Lexicon.label`. The estimate of the light is then smoothed over time.
+        As in `Lexicon.label`. It is renewed only as the picture changes, and smoothed over time.
+    light : Light, optional
+        A known light, which is undone first.
     """
 
-    def __init__(self, lexicon: Lexicon | StrPath = "photo", context: bool = False) -> None:
-        self._native = _core.Stream(load(lexicon).native, bool(context))
+    def __init__(
+        self,
+        lexicon: Lexicon | StrPath = "photo",
+        context: bool = False,
+        *,
+        light: Light | None = None,
+    ) -> None:
+        self._native = _core.Stream(load(lexicon).native, bool(context), native_light(light))
         self._lock = threading.Lock()
 
     def label(

@@ -1,0 +1,22 @@
+// Decoding the commonest video frames into planes of bytes, for kernels that work on those.
+#pragma once
+
+#include "color/kernels.hpp"
+
+namespace huelex {
+
+// A block of 8-bit R, G and B.
+struct alignas(64) Channels {
+  std::uint8_t at[3][kBlock];
+};
+
+struct ChannelKernels {
+  // Gives the colours of read_words, for a run that starts on an even column.
+  void (*read)(const Image&, Run, Channels&);
+};
+HUELEX_DECLARE_KERNELS(ChannelKernels, channel_kernels)
+
+// Whether ChannelKernels::read takes this image: 8-bit planar or semi-planar 4:2:0 or 4:2:2.
+bool has_channels(const Image& image);
+
+}  // namespace huelex

@@ -1,0 +1,153 @@
+#include "context/analysis.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <stdexcept>
+
+#include "color/reader.hpp"
+#include "context/embedded.hpp"
+
+namespace huelex {
+namespace {
+
+// A node whose colour has moved further than this no longer favours its earlier label.
+constexpr int kSameSurface = 30;
+
+const Network& checked(const Network& network) {
+  const auto is = [](const Port& port, std::size_t side, std::size_t channels) {
+    return port.height == side && port.width == side && port.channels == channels;
+  };
+  const auto &inputs = network.input_ports(), &outputs = network.output_ports();
+  if (inputs.size() != 1 || outputs.size() != 3 || !is(inputs[0], kSide, kFeatures) ||
+      !is(outputs[0], kCellSide, 2 * Correction::kCount) ||
+      !is(outputs[1], kSide, kPoolingChannels) || !is(outputs[2], 1, 4)) {
+    throw std::invalid_argument("this is not a context network");
+  }
+  return network;
+}
+
+}  // namespace
+
+// Never destroyed: a daemon thread may be using it as the process exits.
+const Archive& context_networks() {
+  static const Archive& archive = *new Archive(Archive::from_bytes(embedded::context()));
+  return archive;
+}
+
+void read_samples(const Image& image, const PreparedLight& light, int which, NodeColors& samples) {
+  const auto place = [](std::size_t node, int half, std::size_t size) {
+    return (4 * node + 2 * half + 1) * size / (4 * kSide);
+  };
+  Points points;
+  points.count = kBlock;
+  for (std::size_t i = 0; i < kBlock; ++i) points.x[i] = place(i % kSide, which % 2, image.width);
+  for (std::size_t block = 0; block < kNodeBlocks; ++block) {
+    for (std::size_t i = 0; i < kBlock; i += kSide) {
+      std::fill_n(points.y + i, kSide,
+                  place((block * kBlock + i) / kSide, which / 2, image.height));
+    }
+    read_points(image, points, samples.blocks[block]);
+    light.apply(samples.blocks[block], kBlock);
+  }
+}
+
+int color_distance(std::uint32_t a, std::uint32_t b) {
+  if ((a | b) & kNoColor) return (a ^ b) & kNoColor ? 3 * 255 : 0;
+  int sum = 0;
+  for (int shift : {0, 8, 16}) sum += std::abs(int(a >> shift & 255) - int(b >> shift & 255));
+  return sum;
+}
+
+Analysis::Analysis(const Network& network) : runner_(checked(network)) {
+  const Extent extent{kSide, kSide};
+  runner_.reserve({&extent, 1});
+}
+
+void Analysis::reserve(std::size_t terms) {
+  if (scratch_.size() < 2 * terms) scratch_.resize(2 * terms);
+}
+
+void Analysis::look(const Image& image, const PreparedLight& light, float rate) {
+  for (int which = 0; which < 4; ++which) read_samples(image, light, which, samples_[which]);
+  const NodeColors before = colors_;
+  node_kernels().read(samples_, colors_, features_);
+  for (std::size_t i = 0; i < kNodes; ++i) {
+    const bool same =
+        rate < 1 && !is_graphic() && color_distance(before[i], colors_[i]) <= kSameSurface;
+    pooling_.earlier.at[i] = same ? pooling_.label.at[i] : -1;
+  }
+
+  const Feed feed = Values{features_[0], kSide, kSide, kFeatures};
+  const std::span<const Maps> outputs = runner_.run({&feed, 1});
+  const Maps cells = outputs[0], nodes = outputs[1];
+  const auto follow = [rate](float& value, float now) { value = (1 - rate) * value + rate * now; };
+  for (std::size_t i = 0; i < kCells; ++i) {
+    for (std::size_t c = 0; c < std::size(cells_); ++c) {
+      follow(cells_[c][i], cells.data[i * cells.pixel_stride + c]);
+    }
+  }
+  for (std::size_t c = 0; c < kPoolingChannels; ++c) {
+    for (std::size_t i = 0; i < kNodes; ++i) {
+      pooling_.outputs[c].at[i] = nodes.data[i * nodes.pixel_stride + c];
+    }
+  }
+  // The picture's first three values serve training alone. The last is the logit of a graphic.
+  follow(graphic_, outputs[2].data[3]);
+}
+
+Light Analysis::light() const {
+  static const Network& network = context_networks().get<Network>("light");
+  const Feed feed = Values{features_[0], kSide, kSide, kFeatures};
+  float values[3];  // four times the logarithms of gains for sRGB levels, but for a common term
+  float* const outputs[]{values};
+  network.run({&feed, 1}, outputs, 1);
+  const float mean = (values[0] + values[1] + values[2]) / 3;
+  std::array<double, 3> grey;
+  for (int c = 0; c < 3; ++c) {
+    grey[c] = std::exp(-kCurvePower * std::clamp((values[c] - mean) / 4, -1.0f, 1.0f));
+  }
+  return neutralizing(grey);
+}
+
+void Analysis::name_nodes(const PreparedLexicon& lexicon) {
+  const NodeKernels& kernels = node_kernels();
+  kernels.interpolate(cells_, nodes_, quads_);
+  for (std::size_t block = 0; block < kNodeBlocks; ++block) {
+    constexpr std::uint32_t kIndices = 128;
+    Words corrected;
+    for (std::uint32_t i = 0; i < kBlock; ++i) {
+      corrected.at[i] = colors_.blocks[block].at[i] | i % kIndices << 24;
+    }
+    for (std::size_t i = 0; i < kBlock; i += kIndices) {
+      kernels.correct(nodes_ + block * kBlock + i, corrected.at + i, kIndices, corrected.at + i);
+    }
+    to_coordinates(corrected, kBlock, lexicon.space, pooling_.coordinates[block]);
+  }
+  reserve(lexicon.terms.size());
+  kernels.pool(lexicon.ellipsoids(), pooling_, scratch_.data());
+
+  const auto mean = [](int a, int b) { return (a + b + 1) / 2; };
+  for (std::size_t row = 0; row < kSide; ++row) {
+    const std::size_t first = row * kSide;
+    const std::uint32_t* const words = colors_.blocks[first / kBlock].at + first % kBlock;
+    std::uint8_t planes[Offers::kPlanes][kSide];
+    for (std::size_t x = 0, i = first; x < kSide; ++x, ++i) {
+      const int r = words[x] & 255, g = words[x] >> 8 & 255, b = words[x] >> 16 & 255;
+      const int shift = static_cast<int>(pooling_.shift.at[i] + 64.5f) - 64;
+      planes[Offers::kY][x] = std::max(mean(mean(mean(r, b), g), 0) + shift, 0);
+      planes[Offers::kU][x] = mean(b, 255 - g);
+      planes[Offers::kV][x] = mean(r, 255 - g);
+      planes[Offers::kReach][x] = static_cast<int>(pooling_.reach.at[i] + 0.5f);
+      planes[Offers::kLabel][x] = static_cast<int>(pooling_.label.at[i]);
+    }
+    for (std::size_t plane = 0; plane < Offers::kPlanes; ++plane) {
+      std::uint8_t* const to = offers_.at[row + 1][plane];
+      std::copy_n(planes[plane], kSide, to + 1);
+      to[0] = to[1], to[kSide + 1] = to[kSide];
+    }
+  }
+  std::memcpy(offers_.at[0], offers_.at[1], sizeof offers_.at[0]);
+  std::memcpy(offers_.at[kSide + 1], offers_.at[kSide], sizeof offers_.at[0]);
+}
+
+}  // namespace huelex

@@ -1,0 +1,66 @@
+// What the context network and pooling make of one picture. context.cpp describes the method.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "context/light.hpp"
+#include "context/tile_kernels.hpp"
+#include "huelex/archive.hpp"
+#include "naming/prepared.hpp"
+
+namespace huelex {
+
+// The networks that are compiled into the library: "network" for context, and "light".
+const Archive& context_networks();
+inline const Network& context_network() { return context_networks().get<Network>("network"); }
+
+// A picture needs a pixel for each node.
+inline bool has_context(const Image& image) {
+  return image.width >= kSide && image.height >= kSide;
+}
+
+// Reads one of each node's 2 x 2 samples, which lie evenly over the picture.
+void read_samples(const Image& image, const PreparedLight& light, int which, NodeColors& samples);
+
+// The sum of the differences between the channels of two colours.
+int color_distance(std::uint32_t a, std::uint32_t b);
+
+// It holds its own working memory, and allocates only for a lexicon with more terms than before.
+class Analysis {
+ public:
+  // Throws std::invalid_argument if the network lacks the context network's inputs and outputs.
+  explicit Analysis(const Network& network);
+
+  void reserve(std::size_t terms);
+
+  // Runs the network on a picture that has_context. With a `rate` below 1, its corrections move
+  // only that far from those of the last picture, and nodes that look the same favour their labels.
+  void look(const Image& image, const PreparedLight& light, float rate = 1);
+  // After `look`: names the nodes, and sets `offers` and `quads`.
+  void name_nodes(const PreparedLexicon& lexicon);
+
+  bool is_graphic() const noexcept { return graphic_ > 0; }
+  // After `look`: runs the light network.
+  Light light() const;
+  const Offers& offers() const noexcept { return offers_; }
+  const Correction* quads() const noexcept { return quads_; }
+
+ private:
+  Runner runner_;
+  NodeColors samples_[4], colors_{};
+  alignas(64) float features_[kNodes][kFeatures];
+  alignas(64) CellOutputs cells_{};
+  Correction nodes_[kNodes], quads_[(kSide + 1) * (kSide + 1)];
+  Pooling pooling_{};
+  std::vector<NodeMap> scratch_;
+  Offers offers_{};
+  float graphic_ = 0;
+};
+
+// label_in_context, with the network and working memory of `analysis`.
+void label_in_context(const Lexicon& lexicon, const Image& image, const Light& light,
+                      Analysis& analysis, std::uint8_t* labels, int threads);
+
+}  // namespace huelex

@@ -1,0 +1,64 @@
+// The kernels that carry the nodes' labels to the pixels, and hold labels over time.
+#pragma once
+
+#include "color/channels.hpp"
+#include "context/node_kernels.hpp"
+
+namespace huelex {
+
+// What the nodes offer to the pixels around them. The first and last row and column are repeated,
+// so quad (y, x) has its corners at (y, x) to (y + 1, x + 1), and a row has room for a 16-byte
+// load.
+struct Offers {
+  // With means that round up: Y is half the mean of G and the mean of R and B; U is the mean of B
+  // and 255 - G; V likewise with R.
+  enum { kY, kU, kV, kReach, kLabel, kPlanes };
+  std::uint8_t at[kSide + 2][kPlanes][kSide + 32];
+};
+
+// The offers of the four corners of each pixel's quad, for a block of columns in one row of quads.
+struct alignas(64) Corners {
+  std::uint8_t at[4 * Offers::kPlanes * kBlock];  // in the kernels' own order
+  std::uint8_t columns[kBlock];                   // of the quads
+};
+
+// What a Stream keeps of one row of a block.
+struct alignas(64) RowMemory {
+  std::uint8_t colors[3][kBlock];  // when each pixel was last named
+  std::uint8_t doubts[kBlock];     // the frames in a row that disagreed with its label
+  std::uint8_t labels[kBlock];
+};
+
+// Pixels that took no node's label, and wait to be corrected and named one by one.
+struct Details {
+  static constexpr std::size_t kRoom = 2 * kBlock + 64;
+  std::size_t count = 0;
+  std::uint32_t words[kRoom];   // with the column of their quad in bits 24 to 30
+  std::uint32_t places[kRoom];  // of their labels, from the first of the tile
+};
+
+// One row of a tile.
+struct TileRow {
+  std::size_t count;
+  std::uint32_t place;  // of its first pixel, as in Details
+  std::uint8_t* labels;
+  RowMemory* memory;  // null outside a Stream
+  bool wake;
+};
+
+struct TileKernels {
+  // From corners.columns, which grows by at most one from pixel to pixel.
+  void (*expand)(const Offers&, std::size_t quad_row, Corners& corners);
+  // Gives each pixel the label of the corner whose reach most exceeds its distance, or else adds it
+  // to `details`. With `memory` it also does what `watch` does, and unless `wake` is set, a pixel
+  // whose colour has hardly moved since it was last named keeps its label.
+  void (*claim_words)(const Corners&, const Words&, TileRow, Details& details);
+  void (*claim_channels)(const Corners&, const Channels&, TileRow, Details& details);
+  // Remembers the colours, and ends all doubt about the pixels whose colour has jumped.
+  void (*watch)(const Words&, std::size_t count, RowMemory&);
+  // After `watch`: replaces the labels that are still in doubt by the remembered ones.
+  void (*hold)(RowMemory&, std::size_t count, std::uint8_t* labels);
+};
+HUELEX_DECLARE_KERNELS(TileKernels, tile_kernels)
+
+}  // namespace huelex

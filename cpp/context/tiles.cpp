@@ -1,0 +1,133 @@
+#include "context/tiles.hpp"
+
+#include "color/reader.hpp"
+#include "naming/labeler.hpp"
+
+namespace huelex {
+namespace {
+
+std::size_t blocks_across(const Image& image) { return (image.width + kBlock - 1) / kBlock; }
+
+// The first pixel of a quad, on a side of `size` pixels. Quads meet at the centres of the nodes.
+std::size_t quad_start(std::size_t quad, std::size_t size) {
+  return quad == 0 ? 0 : std::min(size, ((2 * quad - 1) * size + kSide - 1) / (2 * kSide));
+}
+
+class TileLabeler {
+ public:
+  TileLabeler(const Labeler& labeler, const Image& image, const PreparedLight& light,
+              const TileOptions& options, std::uint8_t* labels)
+      : labeler_(labeler), image_(image), light_(light), options_(options), labels_(labels) {}
+
+  void label(std::size_t quad_row, std::size_t block) {
+    const std::size_t x = block * kBlock, count = std::min(kBlock, image_.width - x);
+    const std::size_t top = quad_start(quad_row, image_.height);
+    const std::size_t rows = quad_start(quad_row + 1, image_.height) - top;
+    if (rows == 0) return;
+    const TileKernels& kernels = tile_kernels();
+    std::uint8_t* const out = labels_ + top * image_.width + x;
+    // Tiles are remembered in the order in which they are labelled.
+    RowMemory* const memory =
+        options_.memory ? options_.memory + top * blocks_across(image_) + block * rows : nullptr;
+    if (options_.analysis) {
+      find_columns(x);
+      kernels.expand(options_.analysis->offers(), quad_row, corners_);
+    }
+    for (std::size_t y = 0; y < rows; ++y) {
+      const Run run{x, top + y, count};
+      const TileRow row{count, static_cast<std::uint32_t>(y * image_.width), out + y * image_.width,
+                        memory ? memory + y : nullptr, options_.renewed};
+      if (by_channels_) {
+        prefetch_next_tile(run, rows);
+        channel_kernels().read(image_, run, channels_);
+        kernels.claim_channels(corners_, channels_, row, details_);
+      } else {
+        read_words(image_, run, words_);
+        light_.apply(words_, count);
+        if (options_.analysis) {
+          kernels.claim_words(corners_, words_, row, details_);
+        } else {
+          labeler_.label(words_, count, row.labels);
+          if (memory) kernels.watch(words_, count, *row.memory);
+        }
+      }
+      if (details_.count >= kBlock) name_details(quad_row, out);
+    }
+    if (details_.count) name_details(quad_row, out);
+    for (std::size_t row = 0; memory && row < rows; ++row) {
+      kernels.hold(memory[row], count, out + row * image_.width);
+    }
+  }
+
+ private:
+  // A tile's rows are too short for the processor to see what comes next.
+  void prefetch_next_tile(Run run, std::size_t rows) const {
+    const bool last = run.x + kBlock >= image_.width;
+    const std::ptrdiff_t x = last ? 0 : run.x + kBlock, y = run.y + last * rows;
+    if (static_cast<std::size_t>(y) >= image_.height) return;
+    const std::ptrdiff_t end = std::min(x + kBlock, image_.width);
+    for (int c : {0, 1 + static_cast<int>(y & 1)}) {  // rows take turns at U and V
+      const Channel& channel = image_.channels[c];
+      const int across = c > 0, down = c ? image_.chroma_shift_y : 0;
+      const char* const row =
+          static_cast<const char*>(channel.data) + (y >> down) * channel.row_stride;
+      for (std::ptrdiff_t i = x >> across; i < (end >> across) + 63; i += 64) {
+        __builtin_prefetch(row + std::min(i, (end - 1) >> across) * channel.pixel_stride);
+        asm volatile("");  // or GCC drops the loop, as one that has no effect
+      }
+    }
+  }
+
+  void find_columns(std::size_t x) {
+    std::size_t quad = ((2 * x + 1) * kSide + image_.width) / (2 * image_.width);
+    for (std::size_t i = 0; i < kBlock; ++quad) {
+      const std::size_t end =
+          quad < kSide ? std::min(kBlock, quad_start(quad + 1, image_.width) - x) : kBlock;
+      std::fill(corners_.columns + i, corners_.columns + end, quad);
+      i = end;
+    }
+  }
+
+  void name_details(std::size_t quad_row, std::uint8_t* out) {
+    const Correction* const quads = options_.analysis->quads() + quad_row * (kSide + 1);
+    for (std::size_t done = 0; done < details_.count; done += kBlock) {
+      const std::size_t count = std::min(kBlock, details_.count - done);
+      Words corrected;
+      std::uint8_t labels[kBlock];
+      node_kernels().correct(quads, details_.words + done, count, corrected.at);
+      labeler_.label(corrected, count, labels);
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < count; ++i) out[details_.places[done + i]] = labels[i];
+    }
+    details_.count = 0;
+  }
+
+  const Labeler& labeler_;
+  const Image& image_;
+  const PreparedLight& light_;
+  const TileOptions& options_;
+  std::uint8_t* const labels_;
+  const bool by_channels_ = options_.analysis && !light_.changes() && has_channels(image_);
+  Corners corners_;
+  Words words_{};
+  Channels channels_;
+  Details details_{};
+};
+
+}  // namespace
+
+std::size_t memory_rows(const Image& frame) { return blocks_across(frame) * frame.height; }
+
+void label_tiles(const PreparedLexicon& lexicon, const Image& image, const PreparedLight& light,
+                 const TileOptions& options, std::uint8_t* labels, int threads) {
+  const std::size_t pixels = image.width * image.height, across = blocks_across(image);
+  const Labeler labeler(lexicon, Image{}, options.memory ? Labeler::kTablePixels : pixels);
+  const std::size_t tiles = (kSide + 1) * across;
+  parallel_for(tiles, 100 + (0.5 + labeler.pixel_ns()) * pixels / tiles, threads,
+               [&](std::size_t begin, std::size_t end, int) {
+                 TileLabeler tile(labeler, image, light, options, labels);
+                 for (std::size_t i = begin; i < end; ++i) tile.label(i / across, i % across);
+               });
+}
+
+}  // namespace huelex

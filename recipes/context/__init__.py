@@ -1,0 +1,1 @@
+"""Trains the context network: python -m recipes.context"""

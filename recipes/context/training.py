@@ -1,0 +1,88 @@
+"""The training loop of the context network."""
+
+import copy
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from huelex import Lexicon
+from huelex.nn import Network, from_torch
+from recipes.context.augmentation import cropped_batch
+from recipes.context.data import boxed_pictures, car_pictures, named_pictures, unlabeled_pictures
+from recipes.context.model import FEATURES, NODES, ContextNetwork
+from recipes.context.objective import KINDS, Objective
+
+CHECKPOINTS = Path("build", "context")
+STEPS = 1500
+_ADAM_RATE, _MUON_RATE, _MUON_DECAY = 0.015, 0.02, 0.15
+
+
+@torch.no_grad()
+def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
+    """Step along the orthogonalised momentum (Muon: Jordan et al., 2024).
+
+    PyTorch's own takes no filters, and works in bfloat16, which most processors lack.
+    """
+    assert weights.grad is not None
+    momentum.lerp_(weights.grad, 0.1)
+    x = weights.grad.lerp(momentum, 0.9).flatten(1)
+    x = x / (x.norm() + 1e-12)
+    for _ in range(5):
+        gram = x @ x.T
+        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
+    weights.mul_(1 - rate * _MUON_DECAY).sub_(x.view(weights.shape), alpha=rate)
+
+
+def train(lexicon: Lexicon, held_out: int | None = None, steps: int = STEPS) -> ContextNetwork:
+    """Return the running average of a network trained on all pictures outside one fold."""
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    rng = np.random.default_rng(0)
+    pictures = [*named_pictures(), *unlabeled_pictures(), *boxed_pictures(), *car_pictures()]
+    pools = {name: [p for p in pictures if p.kind == name and p.fold != held_out] for name in KINDS}
+    network = ContextNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    teacher: ContextNetwork = copy.deepcopy(network).eval()
+    objective = Objective(lexicon, network, teacher)
+    blocks = network.down16, network.down8, network.down4, network.whole, network.up8, network.up16
+    momenta = {block[0].weight: torch.zeros_like(block[0].weight) for block in blocks}
+    others = [weights for weights in network.parameters() if weights not in momenta]
+    optimizer = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    pairs = zip(teacher.state_dict().values(), network.state_dict().values(), strict=True)
+    averaged = [(mean, value) for mean, value in pairs if value.is_floating_point()]
+    for step in range(steps):
+        chosen = [
+            pools[name][number]
+            for name, kind in KINDS.items()
+            for number in rng.integers(len(pools[name]), size=kind.pictures)
+        ]
+        network.zero_grad()
+        torch.autograd.backward(objective(cropped_batch(chosen, rng), step / steps))
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
+        rate = min((step + 1) / 30, 1, 1.6 * (1.03 - step / steps))
+        optimizer.param_groups[0]["lr"] = _ADAM_RATE * rate
+        optimizer.step()
+        for weights, momentum in momenta.items():
+            _muon_step(weights, momentum, _MUON_RATE * rate)
+        for mean, value in averaged:
+            mean.lerp_(value, min(1, 12 / (step + 1)))
+    return teacher
+
+
+def checkpointed(folder: Path, lexicon: Lexicon, held_out: int | None = None) -> ContextNetwork:
+    """Like `train`, but keep the result in `folder`, and take it from there if it exists."""
+    path = folder / f"context_{'all' if held_out is None else held_out}.pt"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        torch.save(train(lexicon, held_out).state_dict(), path.with_suffix(".part"))
+        path.with_suffix(".part").replace(path)
+    network = ContextNetwork().eval()
+    network.load_state_dict(torch.load(path))
+    return network
+
+
+def imported(network: ContextNetwork) -> Network:
+    """Return the network as the library runs it."""
+    outputs = "corrections", "pooling", "picture"
+    return from_torch(network, NODES, channels=FEATURES, outputs=outputs)
