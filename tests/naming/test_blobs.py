@@ -36,6 +36,13 @@ def test_terms_come_singly_or_in_a_list(picture):
     np.testing.assert_array_equal(lexicon.mask(picture, ["orange", "blue"]), picture.any(axis=2))
 
 
+def test_a_known_light_is_undone_first():
+    lexicon, grey = huelex.load(), np.full((10, 10, 3), (170, 130, 90), np.uint8)
+    light = huelex.Light.from_grey(grey, (0, 0, 10, 10))
+    assert lexicon.blobs(grey, "grey") == []
+    assert [blob.area for blob in lexicon.blobs(grey, "grey", light=light)] == [100]
+
+
 def test_transparent_pixels_are_in_no_blob(picture):
     assert huelex.load().blobs(np.dstack([picture, np.zeros((80, 150), np.uint8)])) == []
 

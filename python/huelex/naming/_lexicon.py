@@ -347,6 +347,7 @@ class Lexicon:
         *terms: str | Iterable[str],
         min_area: float = 20,
         context: bool = False,
+        light: Light | None = None,
         layout: Layout = "rgb",
         threads: int | None = None,
     ) -> list[Blob]:
@@ -360,7 +361,7 @@ class Lexicon:
         list of Blob(box, centroid, area, term)
         """
         wanted = self._indices(terms) if terms else range(len(self))
-        labels = self.label(image, context=context, layout=layout, threads=threads)
+        labels = self.label(image, context=context, light=light, layout=layout, threads=threads)
         found = find_blobs(labels, self._terms, wanted, min_area, as_threads(threads))
         return Results(found, (self._terms, self._colors))
 
