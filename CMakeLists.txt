@@ -32,6 +32,7 @@ target_include_directories(huelex PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 
 include(cmake/embed.cmake)
 huelex_embed(context cpp/context/context.huelex)
+huelex_embed(describe cpp/context/describe.huelex)
 
 # These flags and the checks in cpp/runtime/dispatch.cpp go together.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

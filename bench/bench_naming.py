@@ -3,7 +3,6 @@
 import time
 
 import cv2
-import fast_colorthief
 import numpy as np
 import pytest
 
@@ -11,7 +10,7 @@ import huelex
 from bench.conftest import rotating
 from bench.name_table import NameTable
 from bench.pictures import as_floats, i420, pictures
-from huelex.reference import color, naming, scene
+from huelex.reference import color, naming
 from tests.lexicons import fresh
 
 pytestmark = pytest.mark.usefixtures("data_dir")
@@ -141,27 +140,6 @@ def test_shares(race, isa, kind, threads):
     )
     counts = np.bincount(lexicon.label(image).ravel(), minlength=len(lexicon))
     assert list(shares.values()) == pytest.approx(counts / counts.sum())
-
-
-def test_describe(race, isa):
-    lexicon, images, rng = fresh(), pictures("collages"), np.random.default_rng(0)
-    corners = rng.integers(0, (1620, 780), (100, 2))
-    boxes = np.hstack([corners, corners + rng.integers(40, 300, (100, 2))])
-    rgba = [cv2.cvtColor(image, cv2.COLOR_RGB2RGBA) for image in images]
-    crops = [[a[y0:y1, x0:x1].copy() for x0, y0, x1, y1 in boxes] for a in rgba]
-    peer = "fast-colorthief at quality 10, crops ready"
-    regions, image = race(
-        "describe, 100 boxes of 40 to 300 pixels a side",
-        rotating(lambda a: (lexicon.describe(a, boxes, threads=1), a), images),
-        {
-            peer: rotating(
-                lambda all: [fast_colorthief.get_dominant_color(c, 10) for c in all], crops
-            )
-        },
-        {peer: 10},
-    )
-    votes = [scene.box_votes(image, box, lexicon.parameters).max() for box in boxes]
-    assert [region.confidence for region in regions] == pytest.approx(votes, abs=0.01)
 
 
 @pytest.mark.parametrize("color", ["#c81e28", (200, 30, 40)], ids=["text", "tuple"])

@@ -12,6 +12,7 @@ MARK = "<!-- Written by `python -m bench` from here on. -->"
 AREAS = {
     "naming": "Naming 1080p frames",
     "forms": "Other sizes, forms and calls",
+    "describe": "The colour of objects",
     "media": "Files and commands",
     "fitting": "Fitting",
     "graph": "Networks",

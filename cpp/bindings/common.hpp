@@ -71,7 +71,7 @@ void register_runtime(py::module_& m);
 void register_color(py::module_& m);
 void register_naming(py::module_& m);
 void register_context(py::module_& m);
-void register_scene(py::module_& m);
+void register_regions(py::module_& m);
 void register_fitting(py::module_& m);
 void register_nn(py::module_& m);
 void register_detection(py::module_& m);

@@ -9,7 +9,7 @@ PYBIND11_MODULE(_core, m) {
   register_blobs(m);
   register_naming(m);
   register_context(m);
-  register_scene(m);
+  register_regions(m);
   auto fitting = m.def_submodule("fitting");
   register_fitting(fitting);
   auto nn = m.def_submodule("nn");

@@ -1,5 +1,6 @@
 #include "color/reader.hpp"
 
+#include <array>
 #include <cstdio>
 #include <cstring>
 #include <stdexcept>
@@ -59,16 +60,23 @@ void read_scattered(const Image& image, const Points& points, Words& words) {
   Image row = image;
   row.width = points.count;
   row.chroma_shift_x = row.chroma_shift_y = 0;
+  const std::size_t count = points.count;
+  std::ptrdiff_t offsets[kBlock];
+  std::array<std::ptrdiff_t, 4> last_layout{};
   for (int c = 0; c < (image.alpha.data ? 4 : 3); ++c) {
     const Channel from = c < 3 ? image.channels[c] : image.alpha;
     const int shift_x = c ? image.chroma_shift_x : 0, shift_y = c ? image.chroma_shift_y : 0;
-    for (std::size_t i = 0; i < points.count;) {
-      const std::int64_t y = points.y[i];
-      const char* const line =
-          static_cast<const char*>(from.data) + (y >> shift_y) * from.row_stride;
-      do {
-        std::memcpy(&samples[c][i], line + (points.x[i] >> shift_x) * from.pixel_stride, sizeof(T));
-      } while (++i < points.count && points.y[i] == y);
+    // Channels that are laid out alike share their offsets.
+    const std::array<std::ptrdiff_t, 4> layout{from.row_stride, from.pixel_stride, shift_x,
+                                               shift_y};
+    for (std::size_t i = 0, n = c == 0 || layout != last_layout ? count : 0; i < n; ++i) {
+      offsets[i] =
+          (points.y[i] >> shift_y) * from.row_stride + (points.x[i] >> shift_x) * from.pixel_stride;
+    }
+    last_layout = layout;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      std::memcpy(&samples[c][i], static_cast<const char*>(from.data) + offsets[i], sizeof(T));
     }
     (c < 3 ? row.channels[c] : row.alpha) = {samples[c], 0, sizeof(T)};
   }

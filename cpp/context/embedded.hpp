@@ -7,5 +7,6 @@
 namespace huelex::embedded {
 
 std::span<const std::uint8_t> context() noexcept;
+std::span<const std::uint8_t> describe() noexcept;
 
 }  // namespace huelex::embedded

@@ -1,104 +1,148 @@
-// The vote among the samples of a region.
-#include "context/kernels.hpp"
-#include "huelex/lexicon.hpp"
-#include "naming/ellipsoid.hpp"
+// Encoding, weighing and clustering the samples of a region.
+//
+// `find_mode` is mean shift (Fukunaga and Hostetler, 1975) with the kernel 1 / (1 + d^2)^2. It
+// starts at the weighted mean, and the heavy tail lets it reach the larger of two distant colours.
+#include "context/region_kernels.hpp"
 #include "simd/math.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
 
-struct Sample {
-  F32 l, chroma;
-  I32 counts;
+using Grid = RegionGrid;
+
+constexpr float kLumaBandwidth = 0.3f, kChromaBandwidth = 0.2f;
+constexpr int kShifts = 4;
+
+void encode(RegionSamples& s, float* input) {
+  for (std::size_t i = 0; i < Grid::kSamples; i += kLanes) {
+    const I32 read = load<I32>(s.words[i / kBlock].at + i % kBlock);
+    const I32 missing = read >> 31, word = read | missing;
+    const F32 r = to_float(word & 255) * (1 / 255.0f), g = to_float(word >> 8 & 255) * (1 / 255.0f),
+              b = to_float(word >> 16 & 255) * (1 / 255.0f);
+    const F32 y = r * kLumaRed + g * kLumaGreen + b * kLumaBlue, u = b - y, v = r - y;
+    const F32 chroma = sqrt(u * u + v * v), scale = 2.0f / (chroma + kChromaKnee);
+    store(s.inside + i, load<I32>(s.inside + i) & ~missing);
+    store(s.y + i, y), store(s.u + i, u), store(s.v + i, v);
+    const F32 compressed[]{2.0f * y - 1.0f, u * scale, v * scale, chroma * scale};
+    for (int c = 0; c < 4; ++c) store(s.compressed[c] + i, compressed[c]);
+  }
+  const float* const planes[]{s.compressed[0], s.compressed[1], s.compressed[2], s.inside};
+  for (std::size_t i = 0; i < Grid::kSamples; i += 4) {
+    const Grid::Place place = kRegionGrid.places[i];
+    float* const pixel = input + 16 * (place.row / 2 * (Grid::kSide / 2) + place.column / 2);
+    for (int c = 0; c < 4; ++c) std::memcpy(pixel + 4 * c, planes[c] + i, 4 * sizeof(float));
+  }
+}
+
+void weigh(const RegionSamples& s, const float* const* coefficients, SampleWeights& attention,
+           SampleWeights& surface) {
+  constexpr float kNever = -1e30f;
+  F32 top = splat(kNever);
+  for (std::size_t i = 0; i < Grid::kBoxSamples; i += kLanes) {
+    const F32 luma = load(s.compressed[0] + i), u = load(s.compressed[1] + i),
+              v = load(s.compressed[2] + i), chroma = load(s.compressed[3] + i);
+    const auto logit = [&](const float* c) {
+      const F32 of_luma = fma(fma(luma, c[5], c[1]), luma, c[0]);
+      return fma(fma(chroma, c[6], c[4]), chroma, fma(v, c[3], fma(u, c[2], of_luma)));
+    };
+    const float* const cell = coefficients[i / Grid::kCellSamples];
+    const F32 inside = load(s.inside + i), look = inside > 0 ? logit(cell) : splat(kNever);
+    top = max(top, look);
+    store(attention.at + i, look);
+    // Steepened, so that a likely sample counts nearly in full.
+    const F32 own = fma(logit(cell + RegionKernels::kBasis), 2.0f, 2.0f);
+    store(surface.at + i, inside * sigmoid(clamp(own, -20, 20)));
+  }
+  const float highest = reduce_max(top);
+  F32 total{};
+  for (std::size_t i = 0; i < Grid::kBoxSamples; i += kLanes) {
+    // The floor keeps later products normal, and so fast.
+    const F32 weight = load(s.inside + i) * exp(max(load(attention.at + i) - highest, splat(-30)));
+    store(attention.at + i, weight);
+    total += weight;
+  }
+  const float scale = 1 / reduce_sum(total);
+  for (std::size_t i = 0; i < Grid::kBoxSamples; i += kLanes) {
+    store(attention.at + i, load(attention.at + i) * scale);
+  }
+}
+
+struct Offsets {
+  F32 y, u, v;
 };
 
-HUELEX_INLINE Sample sample_at(const Planes& lab, std::size_t i) {
-  const F32 l = load(lab.at[0] + i), a = load(lab.at[1] + i), b = load(lab.at[2] + i);
-  return {l, sqrt(fma(a, a, b * b)), l == l};
+HUELEX_INLINE Offsets offsets(const RegionSamples& s, std::size_t i, Opponent from) {
+  return {load(s.y + i) - from.y, load(s.u + i) - from.u, load(s.v + i) - from.v};
 }
 
-// Sets the weight of each sample of a box: less towards its edge, and less the more of the ring
-// looks like it.
-void weigh_places(const Ballot& ballot, float* weights) {
-  constexpr float kScale[]{1 / 15.0f, 1 / 30.0f, 1 / 30.0f};  // alike within these, in Lab
-  constexpr float kDiscount = 2;  // for each sample of the ring that is just alike
-  float ring[3][Ballot::kRing];
-  for (int c = 0; c < 3; ++c) {
-    for (std::size_t k = 0; k < Ballot::kRing; ++k) ring[c][k] = ballot.ring->at[c][k] * kScale[c];
-  }
-  F32 like{}, all{};
-  for (std::size_t i = 0; i < kBlock; i += kLanes) {
-    F32 v[3], sums[2]{};
-    for (int c = 0; c < 3; ++c) v[c] = load(ballot.lab->at[c] + i) * kScale[c];
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < Ballot::kRing; ++k) {
-      const F32 l = v[0] - ring[0][k], a = v[1] - ring[1][k], b = v[2] - ring[2][k];
-      sums[k % 2] += max(fma(-l, l, fma(-a, a, fma(-b, b, 1.0f))), F32{});
+Mode find_mode(const RegionSamples& s, const SampleWeights& weights, SampleWeights& near) {
+  Opponent color{};
+  float total = 0, agreement = 0;
+  for (int shift = 0; shift <= kShifts; ++shift) {
+    // The first pass has a flat kernel, and so finds the mean.
+    const float by_luma = shift ? 1 / (kLumaBandwidth * kLumaBandwidth) : 0;
+    const float by_chroma = shift ? 1 / (kChromaBandwidth * kChromaBandwidth) : 0;
+    F32 sum{}, alike{}, y{}, u{}, v{};
+    for (std::size_t i = 0; i < Grid::kBoxSamples; i += kLanes) {
+      const Offsets d = offsets(s, i, color);
+      const F32 kernel =
+          1.0f / fma(fma(d.u, d.u, d.v * d.v), by_chroma, fma(d.y * d.y, by_luma, 1.0f));
+      const F32 once = load(weights.at + i) * kernel, weight = once * kernel;
+      store(near.at + i, weight);
+      alike += once, sum += weight;
+      y = fma(weight, d.y, y), u = fma(weight, d.u, u), v = fma(weight, d.v, v);
     }
-    store(weights + i, sums[0] + sums[1]);
-    like += (sums[0] + sums[1] > Ballot::kRing / 4.0f ? load(ballot.prior + i) : F32{});
-    all += load(ballot.prior + i);
+    total = reduce_sum(sum), agreement = reduce_sum(alike);
+    color.y += reduce_sum(y) / total;
+    color.u += reduce_sum(u) / total;
+    color.v += reduce_sum(v) / total;
   }
-  // If most of the box looks like its surroundings, then so does the object.
-  const float unlike = 1 - reduce_sum(like) / reduce_sum(all);
-  const float ramp = min(max((unlike - 0.3f) / 0.25f, 0.0f), 1.0f),
-              discount = kDiscount * ramp * ramp;
-  for (std::size_t i = 0; i < kBlock; i += kLanes) {
-    store(weights + i, load(ballot.prior + i) / fma(load(weights + i), discount, 1.0f));
+  F32 variance{};
+  for (std::size_t i = 0; i < Grid::kBoxSamples; i += kLanes) {
+    const Offsets d = offsets(s, i, color);
+    const F32 weight = load(near.at + i) * (1 / total);
+    store(near.at + i, weight);
+    variance = fma(weight, fma(d.y, d.y, fma(d.u, d.u, d.v * d.v)), variance);
   }
+  return {color, reduce_sum(variance), agreement};
 }
 
-void vote(Ellipsoids terms, const Ballot& ballot, float* votes, float* counts) {
-  F32 sums[4]{};
-  for (std::size_t block = 0; block < ballot.blocks; ++block) {
-    for (std::size_t i = 0; i < kBlock; i += kLanes) {
-      const Sample s = sample_at(ballot.lab[block], i);
-      const F32 parts[]{splat(1), s.l, s.l * s.l, s.chroma};
-      for (int k = 0; k < 4; ++k) sums[k] += s.counts ? parts[k] : F32{};
-    }
-  }
-  const float number = max(reduce_sum(sums[0]), 1.0f), lightness = reduce_sum(sums[1]) / number;
-  const float spread =
-      __builtin_sqrtf(max(reduce_sum(sums[2]) / number - lightness * lightness, 0.0f));
-  const float chroma = reduce_sum(sums[3]) / number;
-  // Shadows and highlights are paler than the object, so strong colour counts for more. A light
-  // neutral object is best judged by its lighter side, and a dark one a little by its darker
-  // side: more, and windows would turn grey cars black.
-  const float by_chroma = 0.01f + 0.27f / (chroma + 5);
-  const float by_lightness =
-      max(lightness - 56, -6.0f) / 22 * __builtin_expf(-chroma / 22) / (spread + 3);
+// The squared distance from all that shade and gloss can make of a colour. Below 1 is alike.
+HUELEX_INLINE F32 unlikeness(const RegionSamples& s, std::size_t i, Opponent color) {
+  constexpr float kLumaTolerance = 0.1f, kChromaTolerance = 0.07f;
+  const F32 y = load(s.y + i), u = load(s.u + i), v = load(s.v + i);
+  const float per_chroma = 1 / (color.u * color.u + color.v * color.v + 1e-6f);
+  const F32 strength = clamp(fma(u, color.u, v * color.v) * per_chroma, 0.4f, 1.5f);
+  const F32 dy = (y - clamp(y, 0.65f * color.y, 1.2f * color.y + 0.1f)) * (1 / kLumaTolerance);
+  const F32 du = fma(strength, -color.u, u), dv = fma(strength, -color.v, v);
+  return fma(fma(du, du, dv * dv), 1 / (kChromaTolerance * kChromaTolerance), dy * dy);
+}
 
-  float places[kBlock];
-  if (ballot.ring) weigh_places(ballot, places);
-  F32 tally[kMaxTerms], named[kMaxTerms], z[kMaxTerms];
-  for (std::size_t t = 0; t < terms.count; ++t) tally[t] = named[t] = F32{};
-  for (std::size_t block = 0; block < ballot.blocks; ++block) {
-    const Planes& p = ballot.coordinates[block];
-    for (std::size_t i = 0; i < kBlock; i += kLanes) {
-      const Sample s = sample_at(ballot.lab[block], i);
-      // Within limits: a small vivid badge must not outvote a grey car.
-      const F32 liking = fma(s.chroma - chroma, by_chroma, (s.l - lightness) * by_lightness);
-      F32 weight = exp(clamp(liking, -1.5f, 1.2f));
-      if (ballot.ring) weight *= load(places + i);
+float remove(const RegionSamples& s, Opponent color, SampleWeights& weights) {
+  F32 rest{};
+  for (std::size_t i = 0; i < Grid::kBoxSamples; i += kLanes) {
+    const F32 weight = unlikeness(s, i, color) > 1 ? load(weights.at + i) : F32{};
+    store(weights.at + i, weight);
+    rest += weight;
+  }
+  return reduce_sum(rest);
+}
 
-      F32 top = splat(-__builtin_inff()), total{};
-      for (std::size_t t = 0; t < terms.count; ++t) {
-        z[t] = score(terms.at[t], load(p.at[0] + i), load(p.at[1] + i), load(p.at[2] + i));
-        top = max(z[t], top);
-      }
-      for (std::size_t t = 0; t < terms.count; ++t) {
-        named[t] += z[t] == top ? splat(1) : F32{};
-        z[t] = exp(max((z[t] - top) * 4.0f, splat(-25)));
-        total += z[t];
-      }
-      weight = s.counts ? weight / total : F32{};
-      for (std::size_t t = 0; t < terms.count; ++t) tally[t] = fma(z[t], weight, tally[t]);
+void share_out(const RegionSamples& s, const SampleWeights& weights, const Opponent* colors,
+               std::size_t count, float* shares) {
+  F32 sums[3]{}, total{};
+  for (std::size_t i = 0; i < Grid::kBoxSamples; i += kLanes) {
+    F32 least = unlikeness(s, i, colors[0]), nearest{};
+    for (std::size_t k = 1; k < count; ++k) {
+      const F32 distance = unlikeness(s, i, colors[k]);
+      nearest = distance < least ? splat(k) : nearest;
+      least = min(distance, least);
     }
+    const F32 weight = load(weights.at + i);
+    for (std::size_t k = 0; k < count; ++k) sums[k] += nearest == splat(k) ? weight : F32{};
+    total += weight;
   }
-  for (std::size_t t = 0; t < terms.count; ++t) {
-    votes[t] = reduce_sum(tally[t]);
-    counts[t] = reduce_sum(named[t]);
-  }
+  for (std::size_t k = 0; k < count; ++k) shares[k] = reduce_sum(sums[k]) / reduce_sum(total);
 }
 
 HUELEX_INLINE std::uint64_t set_bits(const std::uint8_t* mask, std::size_t left) {
@@ -129,6 +173,7 @@ void locate(const std::uint8_t* mask, std::size_t size, std::size_t* ranks, std:
 
 }  // namespace
 
-const RegionKernels region_kernels_table{vote, count_set, locate};
+const RegionKernels region_kernels_table{encode,    weigh,     find_mode, remove,
+                                         share_out, count_set, locate};
 
 }  // namespace huelex::HUELEX_ISA

@@ -83,6 +83,7 @@ struct Scanner::State {
     confirmer.reserve(area.width, area.height, options.candidates, threads);
     boxes.reserve(options.candidates);
     colors.resize(options.candidates);
+    describer.reserve(threads);
     return area;
   }
 
@@ -90,6 +91,7 @@ struct Scanner::State {
   Pyramid pyramid;
   Search search;
   Confirmer confirmer;
+  Describer describer;
   std::vector<Box> boxes;
   std::vector<Region> colors;
 };
@@ -123,7 +125,7 @@ std::span<Detection> Scanner::detect(const Image& frame, const Lexicon& lexicon,
     out[s.boxes.size()] = {box, score, c.label, {}};
     s.boxes.push_back(box);
   }
-  describe(lexicon, frame, s.boxes, s.colors.data(), nullptr, threads);
+  s.describer.describe(lexicon, frame, s.boxes, s.colors.data(), nullptr, threads);
   for (std::size_t i = 0; i < s.boxes.size(); ++i) out[i].color = s.colors[i];
   return out.first(s.boxes.size());
 }

@@ -3,7 +3,8 @@
 // 1. Each track is moved on by its velocity.
 // 2. In order of score, each detection takes the free track of its label with the highest IoU, or
 //    else starts a new one.
-// 3. A matched track's box, velocity, score and colour votes are updated as running means.
+// 3. A matched track's box, velocity and score are updated as running means. Its colour is a
+//    ColorVote over all its frames.
 // 4. A track is reported once it has enough hits, with hysteresis on its score.
 #include "huelex/tracker.hpp"
 
@@ -23,21 +24,7 @@ constexpr float kHysteresis = 0.65f;                                       // of
 constexpr double kMaxReportedAge = 0.21, kMaxAge = 0.5, kMaxTimeStep = 1;  // seconds
 
 // The part of each new frame in the running means.
-constexpr float kBoxGain = 0.3f, kVelocityGain = 0.2f, kScoreGain = 0.3f, kVoteGain = 0.06f;
-// A colour term takes over when it has this many times the votes of the current one.
-constexpr float kLead = 1.5f;
-
-void vote(std::span<float> votes, Region seen, int hits, Region& color) {
-  if (seen.term == kUnlabeled) return;
-  const float gain = std::max(kVoteGain, 1.0f / hits);
-  for (float& v : votes) v = v > 1e-6f ? v * (1 - gain) : 0;
-  votes[seen.term] += gain * seen.confidence;
-  if (color.term == kUnlabeled || votes[seen.term] > kLead * votes[color.term]) {
-    color.term = seen.term;
-  }
-  color.confidence = votes[color.term];
-  color.runner_up = seen.term == color.term ? seen.runner_up : seen.term;
-}
+constexpr float kBoxGain = 0.3f, kVelocityGain = 0.2f, kScoreGain = 0.3f;
 
 }  // namespace
 
@@ -64,7 +51,8 @@ void Tracker::correct(Object& object, const Detection& detection, double time) c
   const float gain = std::max(kBoxGain + innovation * innovation, 1.0f / object.hits);
   smoothed.box = interpolate(smoothed.box, box, std::min(gain, 1.0f));
   smoothed.score += kScoreGain * (detection.score - smoothed.score);
-  vote(object.votes, detection.color, object.hits, smoothed.color);
+  object.vote.add(detection.color, box);
+  smoothed.color = object.vote.result();
   object.seen = box, object.last_seen = time, object.matched = true;
 }
 
@@ -100,7 +88,7 @@ std::span<const Track> Tracker::update(std::span<const Detection> detections, do
       correct(*nearest, detection, time);
     } else if (detection.score >= threshold_ && objects_.size() < capacity_) {
       objects_.push_back({{detection, 0}, detection.box, 0, 0, time, 1, true, false, {}});
-      objects_.back().votes[detection.color.term] = detection.color.confidence;
+      objects_.back().vote.add(detection.color, detection.box);
     }
   }
 

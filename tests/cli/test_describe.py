@@ -46,6 +46,21 @@ def test_typed_boxes_are_in_upright_pixels_and_clipped():
     assert float(rows[0]["confidence"]) > 0.5
 
 
+def test_colour_palette_and_terms():
+    shirt = np.full((120, 120, 3), (205, 25, 35), np.uint8)
+    Image.fromarray(shirt).save("plain.png")
+    shirt[np.arange(120) % 30 < 10] = 20, 35, 110
+    Image.fromarray(shirt).save("striped.png")
+    plain, striped = describe("plain.png", "striped.png", "--box", "0,0,120,120")
+    assert (plain["color"], plain["palette"]) == ("#cd1923", "red 1.00")
+    assert [part.split()[0] for part in striped["palette"].split("; ")] == ["red", "blue"]
+    for chosen in ["--terms", "Orange, blue"], ["--terms=orange", "--terms=blue"]:
+        [row] = describe("plain.png", *chosen)
+        assert (row["term"], row["runner_up"], "red" in row) == ("orange", "blue", False)
+    assert "no term 'navy'" in fails("describe", "plain.png", "--terms", "red,navy")
+    assert "at least one" in fails("describe", "plain.png", "--terms", "")
+
+
 def test_whole_pictures_and_masks():
     Image.new("RGB", (30, 20), (30, 70, 205)).save("blue.png")
     assert terms("blue.png") == ["blue"]

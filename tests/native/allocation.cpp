@@ -80,6 +80,23 @@ CHECK(a_reserved_runner_allocates_nothing) {
   }
 }
 
+CHECK(describing_allocates_nothing) {
+  const Bytes scene = answers.bytes("scene_nv12"), mask(answers.width * answers.height, 1);
+  const Image frame = answers.nv12(scene);
+  const Lexicon& lexicon = answers.lexicon();
+  const std::uint8_t* const masks[]{mask.data()};
+  std::vector<float> shares(lexicon.size());
+  Describer describer;
+  describer.reserve(1);
+
+  const long after_setup = allocations;
+  const Box subject = find_subject(frame);
+  Region boxed, masked;
+  describer.describe(lexicon, frame, {&subject, 1}, &boxed, shares.data(), 1);
+  describer.describe(lexicon, frame, masks, &masked, shares.data(), 1);
+  EXPECT(boxed.term != kUnlabeled && masked.term != kUnlabeled && allocations == after_setup);
+}
+
 CHECK(naming_allocates_nothing) {
   const Bytes scene = answers.bytes("scene_nv12"), noise = answers.bytes("noise_nv12");
   const Lexicon& lexicon = answers.lexicon();

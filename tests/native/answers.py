@@ -15,8 +15,9 @@ from huelex.nn import Graph, Network, pack_archive, write_archive
 from huelex.recognition import SCNN, Detector, VisualHierarchy
 from huelex.recognition.classifiers._compact import add_compact_net
 from huelex.recognition.export import export
-from huelex.reference import blobs, color, context, detection, naming, nn, scene
+from huelex.reference import blobs, color, context, detection, naming, nn, regions
 from tests.naming.scenes import context_graph
+from tests.naming.shipped import describe_model
 from tests.nn.fuzz import SAVED
 from tests.nn.graphs import random_graph
 from tests.recognition.detection import toys
@@ -33,7 +34,8 @@ def naming_answers(noise, picture, lexicon, rng):
     parameters, photo = lexicon.parameters, data.astronaut()[::3, ::3][:HEIGHT, :WIDTH]
     planes = [rng.integers(0, 256, (HEIGHT // n, WIDTH // n)) for n in (1, 2, 2)]
     boxes = [box for _, _, box in OBJECTS] + [(0, 0, WIDTH, HEIGHT), (50, 3, 57, 70)]
-    votes = [scene.box_votes(picture, box, parameters) for box in boxes]
+    found = [regions.estimate_box(describe_model(), picture, box, parameters) for box in boxes]
+    chances = [regions.probabilities(estimate, parameters) for estimate in found]
     return {
         **{space: color.convert(noise, space) for space in SPACES},
         "memberships": naming.memberships(color.convert(noise), parameters),
@@ -44,7 +46,7 @@ def naming_answers(noise, picture, lexicon, rng):
         "light": context.estimate_light(photo, context_graph("light")),
         "context": context.label(photo, context_graph(), parameters),
         "boxes": np.array(boxes),
-        "regions": np.array([(v.argmax(), v.max()) for v in votes]),
+        "regions": np.array([(p.argmax(), p.max()) for p in chances]),
     }
 
 
@@ -98,7 +100,9 @@ def detection_answers(picture, detector):
     rows = []
     for logit, label, box in detection.detect(picture, *models, detector.min_size):
         if logit >= 0:
-            votes = scene.box_votes(picture, np.rint(box).astype(int), detector.lexicon.parameters)
+            parameters = detector.lexicon.parameters
+            estimate = regions.estimate_box(describe_model(), picture, box, parameters)
+            votes = regions.probabilities(estimate, parameters)
             rows.append([*box, 20 / (1 + np.exp(-logit)), 9 * label, 9 * votes.argmax()])
     assert len(rows) == len(OBJECTS)
     return np.array(rows)

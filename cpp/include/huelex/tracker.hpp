@@ -1,7 +1,6 @@
 // Keeping detections steady from frame to frame.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -38,7 +37,7 @@ class Tracker {
     double last_seen;
     int hits;
     bool matched, reported;
-    std::array<float, kMaxTerms + 1> votes;  // for each colour term
+    ColorVote vote;
   };
 
   void correct(Object& object, const Detection& detection, double time) const;

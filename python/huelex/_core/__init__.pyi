@@ -116,14 +116,32 @@ def render(
 ) -> None: ...
 def count_labels(labels: _Bytes, mask: _Bytes | None, terms: int, /) -> list[int]: ...
 
-_Described = list[tuple[str | None, float, str | None, dict[str, float]]]
+_Described = list[tuple[object, ...]]  # the fields of huelex.Region
 
 def describe_boxes(
-    lexicon: Lexicon, names: tuple[str, ...], pixels: Pixels, boxes: _Floats, threads: int, /
+    lexicon: Lexicon,
+    names: tuple[str, ...],
+    pixels: Pixels,
+    boxes: _Floats,
+    light: Light,
+    threads: int,
+    /,
 ) -> _Described: ...
 def describe_masks(
-    lexicon: Lexicon, names: tuple[str, ...], pixels: Pixels, masks: list[_Bytes], threads: int, /
+    lexicon: Lexicon,
+    names: tuple[str, ...],
+    pixels: Pixels,
+    masks: list[_Bytes],
+    light: Light,
+    threads: int,
+    /,
 ) -> _Described: ...
+def find_subject(pixels: Pixels, /) -> tuple[float, float, float, float]: ...
+
+class ColorVote:
+    def add(
+        self, term: int, confidence: float, width: float, height: float, /
+    ) -> tuple[int, float]: ...
 
 class Light:
     def __init__(self, gains: Sequence[float], /) -> None: ...

@@ -31,7 +31,7 @@ from huelex.io.image import read_mask
 from huelex.jobs._options import DEFAULTS, RunOptions
 from huelex.jobs._runner import Job, run_sources
 from huelex.jobs._sources import Feed, Source
-from huelex.naming import Lexicon, Region
+from huelex.naming import Lexicon, Light, Region
 
 _BOXES_AT_ONCE = 1024
 _MAX_SPOOL_MEMORY = 2**23
@@ -56,6 +56,8 @@ def write_descriptions(
     boxes: Sequence[Box] = (),
     masks: Sequence[StrPath] = (),
     table: StrPath | None = None,
+    terms: Sequence[str] | None = None,
+    light: Light | None = None,
     format: Format | None = None,
     options: RunOptions = DEFAULTS,
 ) -> None:
@@ -70,8 +72,15 @@ def write_descriptions(
     table : path, optional
         A CSV of boxes. If it has a `file` column, each box belongs to that picture, which is
         looked for in `pictures`, or beside the table if there are none.
+    terms : names, optional
+        Choose among only these.
+    light : Light, optional
+        A known light, which is undone first.
     """
+    if terms is not None:
+        lexicon = lexicon.keep(*terms)
     columns = ["file", "label", *CORNERS, "term", "confidence", "runner_up", *lexicon.terms]
+    columns += ["color", "palette"]
     records = Records(columns, format_for(output, format))
     regions, count = _gather([Path(path) for path in pictures], boxes, masks, table)
     inputs = [*pictures, *regions, *masks, *([table] if table else []), *options.inputs]
@@ -85,7 +94,7 @@ def write_descriptions(
             out, folder = stack.enter_context(temporary.open("wb")), temporary.parent
         file = stack.enter_context(SpooledTemporaryFile(_MAX_SPOOL_MEMORY, dir=str(folder)))
         spool = _Spool(file, records, count)
-        job = _DescribeJob(lexicon, regions, spool)
+        job = _DescribeJob(lexicon, light, regions, spool)
         hidden = None if options.progress else True
         with (
             errors_naming(output or folder),
@@ -146,6 +155,7 @@ class _DescribeJob(Job[int]):
     """Adds each picture's rows to the spool. Its results count them."""
 
     lexicon: Lexicon
+    light: Light | None
     regions: _Regions
     spool: _Spool
 
@@ -157,7 +167,9 @@ class _DescribeJob(Job[int]):
         for each in self.regions[picture]:
             if isinstance(each, _Area):
                 masks = [_mask(each.mask, picture, frame)] if each.mask else None
-                [region] = self.lexicon.describe(frame, masks=masks, threads=feed.threads)
+                [region] = self.lexicon.describe(
+                    frame, masks=masks, light=self.light, threads=feed.threads
+                )
                 label = str(each.mask) if each.mask else None
                 self.spool.add(each.row, _cells(picture, label, None, region))
                 yield 1
@@ -165,7 +177,7 @@ class _DescribeJob(Job[int]):
             for start in range(0, len(each.rows), _BOXES_AT_ONCE):
                 part = slice(start, start + _BOXES_AT_ONCE)
                 rows, boxes, labels = each.rows[part], each.boxes[part], each.labels[part]
-                found = self.lexicon.describe(frame, boxes, threads=feed.threads)
+                found = self.lexicon.describe(frame, boxes, light=self.light, threads=feed.threads)
                 for row, box, label, region in zip(
                     rows, boxes.tolist(), labels, found, strict=True
                 ):
@@ -187,4 +199,6 @@ def _cells(picture: str, label: str | None, box: Box | None, region: Region) -> 
     corners = [round(v, _DECIMALS) if v % 1 else int(v) for v in box] if box else [None] * 4
     verdict: list[Cell] = [region.term, round(region.confidence, _DECIMALS), region.runner_up]
     shares = [round(share, _DECIMALS) for share in region.shares.values()]
-    return [picture, label, *corners, *verdict, *shares]
+    color = "#" + bytes(region.color).hex() if region.color else None
+    palette = "; ".join(f"{term} {share:.2f}" for term, share in region.palette) or None
+    return [picture, label, *corners, *verdict, *shares, color, palette]

@@ -169,6 +169,13 @@ class Lexicon:
         names = [self._terms[i] for i in kept]
         return self._with(names, self._parameters[kept], self._colors[kept])
 
+    def keep(self, *terms: str) -> Self:
+        """A new lexicon of only these terms, in the order that they have here."""
+        if not terms:
+            raise ValueError(f"choose at least one of the terms {', '.join(self._terms)}")
+        kept = {self.index(term) for term in terms}
+        return self.drop(*(term for i, term in enumerate(self._terms) if i not in kept))
+
     def rename(self, old: str, new: str) -> Self:
         """A new lexicon in which one term has another name."""
         names = list(self._terms)
@@ -395,10 +402,12 @@ class Lexicon:
         boxes: ArrayLike | None = None,
         masks: Iterable[ArrayLike] | None = None,
         *,
+        terms: str | Iterable[str] | None = None,
+        light: Light | None = None,
         layout: Layout = "rgb",
         threads: int | None = None,
     ) -> list[Region]:
-        """The colour of each object, seen past its highlights, shadows and background.
+        """The colour of each object, seen past its windows, skin, background and light.
 
         Parameters
         ----------
@@ -407,14 +416,20 @@ class Lexicon:
             x0, y0, x1, y1 in pixels, without the far edge. They are clipped to the picture.
         masks : arrays of shape (H, W)
             In place of `boxes`. With neither, the one region is the picture's main subject.
+        terms : names, optional
+            Choose among only these, as if the lexicon had no others.
+        light : Light, optional
+            A known light, which is undone first.
 
         Returns
         -------
-        list of Region(term, confidence, runner_up, shares)
+        list of Region
         """
+        among = self if terms is None else self.keep(*[terms] if isinstance(terms, str) else terms)
         pixels = as_pixels(image, layout)
-        found = describe(self._native, self._terms, pixels, boxes, masks, as_threads(threads))
-        return Results(found, (self._terms, self._colors))
+        count = as_threads(threads)
+        found = describe(among.native, among.terms, pixels, boxes, masks, light, count)
+        return Results(found, (among._terms, among._colors))
 
     def render(
         self,

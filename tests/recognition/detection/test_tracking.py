@@ -39,6 +39,22 @@ def test_a_colour_holds_through_flicker_and_yields_to_a_real_change():
     assert named[-10:] == [3] * 10
 
 
+def test_large_and_clear_sightings_count_most():
+    def last_term(sightings):
+        tracker = _core.detection.Tracker(0.5, 8)
+        for i, (side, term, confidence) in enumerate(sightings):
+            columns = [(0, 0, side, side)], [0.9], [0], [term], [confidence]
+            types = np.float32, np.float32, np.uint32, np.uint8, np.float32
+            found = tuple(kind(column) for kind, column in zip(types, columns, strict=True))
+            (*_, terms, _), ids = tracker.update(found, i / 25, 1000, 1000)
+        assert ids.tolist() == [1]
+        return terms[0]
+
+    leaving = [(side, 1 if side > 100 else 2, 0.8) for side in [*range(150, 20, -5), *[20] * 200]]
+    assert last_term(leaving) == last_term(leaving[::-1]) == 1
+    assert last_term([(50, 2, 0.4)] * 20 + [(50, 1, 0.95)] * 10 + [(50, 2, 0.4)] * 20) == 1
+
+
 def test_brief_alarms_are_dropped_and_brief_gaps_bridged():
     seen, weak = [(BOX, 0.9, 0)], [(BOX, 0.4, 0)]
     frames = [[], seen, seen] + [[]] * 20 + [seen] * 5 + [[]] * 3 + [weak] * 9 + [[]] * 9

@@ -1,0 +1,1 @@
+"""Trains and scores the network behind `Lexicon.describe`: `python -m recipes.describe`."""
