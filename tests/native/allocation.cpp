@@ -27,15 +27,18 @@ static void* allocate(std::size_t size, std::size_t alignment = 16) {
   return memory;
 }
 
+// Were it inlined, GCC would take it for a mismatch with operator new.
+__attribute__((noinline)) static void release(void* memory) { free(memory); }
+
 using Alignment = std::align_val_t;
 #define REPLACED(NEW, DELETE)                                                             \
   void* operator NEW(std::size_t n) { return allocate(n); }                               \
   void* operator NEW(std::size_t n, const std::nothrow_t&) noexcept { return malloc(n); } \
   void* operator NEW(std::size_t n, Alignment a) { return allocate(n, std::size_t(a)); }  \
-  void operator DELETE(void* p) noexcept { free(p); }                                     \
-  void operator DELETE(void* p, std::size_t) noexcept { free(p); }                        \
-  void operator DELETE(void* p, Alignment) noexcept { free(p); }                          \
-  void operator DELETE(void* p, std::size_t, Alignment) noexcept { free(p); }
+  void operator DELETE(void* p) noexcept { release(p); }                                  \
+  void operator DELETE(void* p, std::size_t) noexcept { release(p); }                     \
+  void operator DELETE(void* p, Alignment) noexcept { release(p); }                       \
+  void operator DELETE(void* p, std::size_t, Alignment) noexcept { release(p); }
 
 REPLACED(new, delete)
 REPLACED(new[], delete[])
