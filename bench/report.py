@@ -14,6 +14,7 @@ AREAS = {
     "forms": "Other sizes, forms and calls",
     "describe": "The colour of objects",
     "media": "Files and commands",
+    "search": "Boxes on video, and searching",
     "fitting": "Fitting",
     "graph": "Networks",
     "recognition": "Recognition",

@@ -115,7 +115,7 @@ def test_a_spreadsheets_table_to_json_lines():
         ("x0,y0,x1,y1\n0,0,9,9", [], "give a picture"),
         ("x0,y0,x1,y1\n0,0,1,1\n0.1,0.1,0.5,0.6", ["frames/a.jpg"], "in pixels"),
         ("x0,y0,x1,y1\n50,50,9,9", ["frames/a.jpg"], "line 2: the box 50,50,9,9 ends before"),
-        ("x0,y0,x1,y1\n0,0,9,9", [INPUTS / "bt601_full.mp4"], "one picture"),
+        ("x0,y0,x1,y1\n0,0,9,9", [INPUTS / "bt601_full.mp4"], "no column `frame`"),
         ("x0,y0,x1,y1\n0,0,9,9", ["frames", "-o", "boxes.csv", "--overwrite"], "never overwritten"),
         ("file,x0,y0,x1,y1\nc.jpg,0,0,9,9", ["frames"], "line 2: there is no c.jpg in frames"),
         ("file,x0,y0,x1,y1\nc.jpg,0,0,9,9", ["frames/a.jpg"], "no box for frames/a.jpg"),

@@ -37,6 +37,10 @@ WRITERS = [
     "shares v.mp4 -o out/o.jsonl",
     "shares v.mp4 --plot out/o.svg",
     "describe crops -o out/o.csv",
+    "describe v.mp4 --boxes tracks.txt -o out/o.csv",
+    "describe v.mp4 --boxes tracks.txt --video out/o.mp4",
+    "find v.mp4 --boxes tracks.txt -o out/o.csv",
+    "find v.mp4 --boxes tracks.txt --sheet out/o.jpg",
     "detect p.png -o out/o.jpg",
     "detect v.mp4 -o out/o.mp4",
     "detect p.png --threshold 0 --json out/o.jsonl",
@@ -71,6 +75,7 @@ def inputs(tmp_path_factory):
             Image.new("RGB", (32, 32), name).save(folder / f"crops/{name}/{index}.png")
     (folder / "names.csv").write_text("name,hex\nred,#c81e28\nblue,#1e28c8\n")
     (folder / "boxes.csv").write_text("file,label,x0,y0,x1,y1\np.png,car,10,10,90,60\n")
+    (folder / "tracks.txt").write_text("1,1,2,2,20,20\n2,1,3,2,20,20\n")
     Image.new("L", (320, 240), 255).save(folder / "mask.png")
     huelex.load().save(folder / "l.json")
     succeeds("train", folder / "crops", "-m", "scnn", "--epochs", 1, "-o", folder / "m.huelex")

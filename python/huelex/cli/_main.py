@@ -8,7 +8,7 @@ import huelex
 from huelex.cli._errors import one_line_errors
 
 COMMANDS = (
-    *("demo", "name", "label", "shares", "describe", "light", "fit", "teach", "plot"),
+    *("demo", "name", "label", "shares", "describe", "find", "light", "fit", "teach", "plot"),
     *("train", "evaluate", "detect", "export", "info"),
 )
 
@@ -33,6 +33,8 @@ class _Commands(click.Group):
                 from huelex.cli._describe import command
             case "light":
                 from huelex.cli._light import command
+            case "find":
+                from huelex.cli._find import command
             case "fit":
                 from huelex.cli._fit import command
             case "teach":

@@ -100,6 +100,12 @@ light_option = click.option(
     callback=lambda _context, _parameter, path: None if path is None else huelex.Light.load(path),
     help="Undo this light first. 'huelex light' measures one.",
 )
+first_frame_option = click.option(
+    "--first-frame",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="The number that --boxes gives the first frame.  [default: 1 in MOT and YOLO, else 0]",
+)
 matrix_option = click.option(
     "--matrix",
     type=click.Choice(["bt601", "bt709", "bt2020"], case_sensitive=False),

@@ -8,6 +8,7 @@ from huelex.color import Box
 from huelex.io import PICTURE_SUFFIXES, Row, Table, column_key, is_number, read_table, suffix_of
 
 CORNERS = ("x0", "y0", "x1", "y1")
+MOT_LAYOUT = ("bb left", "bb top", "bb width", "bb height")
 # The sets of columns that give a box. Corners may be counted from 0 or from 1.
 _CORNER_LAYOUTS = (
     CORNERS,
@@ -17,6 +18,7 @@ _CORNER_LAYOUTS = (
 )
 _SIZE_LAYOUTS = (
     ("left", "top", "width", "height"),
+    MOT_LAYOUT,
     ("bbox x", "bbox y", "bbox width", "bbox height"),
     ("x", "y", "width", "height"),
     ("x", "y", "w", "h"),
@@ -26,8 +28,8 @@ BOX_LAYOUTS = (*_CORNER_LAYOUTS, *_SIZE_LAYOUTS, *_CENTER_LAYOUTS)
 
 # Each in order of preference.
 FILE_COLUMNS = ("file", "filename", "image", "image name", "image path", "path", "picture")
-_NAME_COLUMNS = ("label", "class name", "label name", "category name", "class", "category", "name")
-_NUMBER_COLUMNS = ("class id", "category id", "label id", "cls")
+NAME_COLUMNS = ("label", "class name", "label name", "category name", "class", "category", "name")
+NUMBER_COLUMNS = ("class id", "category id", "label id", "cls")
 _ABOUT_PICTURES = re.compile(
     r"(image|img|file|picture|pic|photo|frame)(file)?(name|path|id|no|number|index|stem)?"
 )
@@ -47,7 +49,7 @@ def open_box_table(path: Path) -> Table:
     def positions(*names: str) -> list[int]:
         return [i for i in map(table.position, names) if i in columns and i != file]
 
-    classes = positions(*_NAME_COLUMNS, *_NUMBER_COLUMNS)
+    classes = positions(*NAME_COLUMNS, *NUMBER_COLUMNS)
     classes = [i for i in classes if any(columns[i])] or positions("type") or classes
     numbers = [i for i in classes if all(map(is_number, filter(None, columns[i])))]
     # Names that differ within one class number are those of single objects.
@@ -91,7 +93,11 @@ def _follows(names: list[str], numbers: list[str]) -> bool:
 
 def row_box(row: Row) -> Box:
     """The corners, unchecked, of the box in a row of a table with one of `BOX_LAYOUTS`."""
-    a, b, c, d = map(row.number, layout := row.table.layout)
+    return layout_box(row.table.layout, *map(row.number, row.table.layout))
+
+
+def layout_box(layout: tuple[str, ...], a: float, b: float, c: float, d: float) -> Box:
+    """The corners of a box whose numbers are those of one of `BOX_LAYOUTS`."""
     if layout in _CORNER_LAYOUTS:
         return a, b, c, d
     if layout in _SIZE_LAYOUTS:

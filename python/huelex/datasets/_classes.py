@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 
 from huelex.datasets._annotations import AnnotationSet
 
@@ -16,6 +17,7 @@ def _folded(label: str) -> str:
     return _plain(label).casefold()
 
 
+@lru_cache(maxsize=1024)
 def loose(label: str) -> str:
     """The same for "Red Sign", "red_sign" and "redsign", but not for "r1-1" and "r11"."""
     return re.sub(r"(?<=[^\W\d_])[ _-]+(?=[^\W\d_])", "", _folded(label))

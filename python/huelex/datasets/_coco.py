@@ -73,7 +73,7 @@ def _read(path: Path, document: dict[str, Any], out: AnnotationSet) -> None:
                 raise ValueError(f"the file lists no {unknown}")
             if (frame := frames[image]) is not None:
                 flags = {"difficult": _flag(record, "ignore"), "crowd": _flag(record, "iscrowd")}
-                frame.append(Annotation(_box(record), names[category], where, 0, 0, **flags))
+                frame.append(Annotation(coco_box(record), names[category], where, 0, 0, **flags))
         except _FAULTS as error:
             out.skip("boxes", f"{where}: {_cause(error)}")
 
@@ -138,7 +138,7 @@ def _file_name(image: dict[str, Any]) -> str:
     return name
 
 
-def _box(record: dict[str, Any]) -> Box:
+def coco_box(record: dict[str, Any]) -> Box:
     if not record.get("bbox") and isinstance(record.get("segmentation"), list):
         points = [float(value) for polygon in record["segmentation"] for value in polygon]
         if points:

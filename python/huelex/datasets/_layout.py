@@ -127,9 +127,9 @@ class PictureIndex:
         return self._folders[folder]
 
 
-def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+def numbered_lines(text: str | Iterable[str]) -> Iterator[tuple[int, str]]:
     """Each line that holds more than separators or a # comment, with its number from 1."""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.split("\n") if isinstance(text, str) else text, 1):
         line = line.strip().removeprefix("\ufeff")
         if line.strip(",; \t") and not line.startswith("#"):
             yield number, line
@@ -137,6 +137,11 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def split_numbers(line: str) -> list[float]:
     """The numbers of a line, between spaces, semicolons or commas. Raises ValueError."""
+    if line.count(",") >= 4:
+        try:  # As programs write them, by the million.
+            return list(map(float, line.split(",")))
+        except ValueError:
+            pass
     line = unicodedata.normalize("NFKC", line.partition("#")[0]).replace("\u2212", "-")
     line = line.strip().rstrip(";, \t")
     cells = line.split(";") if ";" in line else [cell.rstrip(",") for cell in line.split()]

@@ -53,7 +53,7 @@ def parse_mot_line(line: str) -> MotRow:
         raise ValueError(f"{line[:60]!r} is not frame, id, left, top, width, height") from None
     known = rest[:1] if len(rest) > 3 else rest
     score, category, visibility = *known, *(1.0, -1.0, 1.0)[len(known) :]
-    if not all(number.is_integer() for number in (frame, track, category)):
+    if not (frame.is_integer() and track.is_integer() and category.is_integer()):
         raise ValueError("the frame, the id and the class must be whole numbers")
     box = x, y, x + width, y + height
     return MotRow(int(frame), int(track), box, score, int(category), visibility)
@@ -72,7 +72,7 @@ def read_mot_folder(
 def read_mot(path: Path, out: AnnotationSet) -> None:
     """Read one sequence, whose pictures are in img1/ or in the folder that seqinfo.ini names."""
     pictures = _pictures(path)
-    names = _class_names(path, out)
+    names = out.list_classes(mot_class_names(path))
     for picture in pictures.values():
         out.add_frame(picture)
     if not (text := read_text(path)).strip():
@@ -129,8 +129,8 @@ def _natural_order(path: Path) -> list[tuple[int, str]]:
     return [(len(p) * p.isdecimal(), p) for p in re.split(r"0*(\d+)", path.as_posix())]
 
 
-def _class_names(path: Path, out: AnnotationSet) -> dict[int, str]:
+def mot_class_names(path: Path) -> dict[int, str]:
     """Those that CVAT lists in labels.txt, or else MOTChallenge's."""
     listing = path.with_name("labels.txt")
     names = read_text(listing).split("\n") if listing.is_file() else _CLASSES
-    return out.list_classes(dict(enumerate(map(str.strip, names), 1)))
+    return dict(enumerate(map(str.strip, names), 1))

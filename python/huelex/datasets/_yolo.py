@@ -162,7 +162,7 @@ class _LabelReader:
                     "list, the first line is class 0 and blank lines count)"
                 )
             try:
-                x0, y0, x1, y1 = _box(row[1:], boxed)
+                x0, y0, x1, y1 = yolo_box(row[1:], boxed)
                 box = x0 * size[0], y0 * size[1], x1 * size[0], y1 * size[1]
                 frame.append(Annotation(box, self._label(row[0]), where))
             except ValueError as error:
@@ -181,7 +181,7 @@ class _LabelReader:
         return self._config.path if self._config else None
 
 
-def _box(values: Sequence[float], boxed: bool) -> Box:
+def yolo_box(values: Sequence[float], boxed: bool) -> Box:
     """The corners, in fractions. With `boxed`, values after the first four are no polygon."""
     if len(values) < 4:
         raise ValueError("a line needs five numbers: class, centre x, centre y, width, height")

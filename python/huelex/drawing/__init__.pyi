@@ -4,3 +4,5 @@ from ._labels import Painter as Painter
 from ._labels import Style as Style
 from ._legend import draw_legend as draw_legend
 from ._letterbox import Letterbox as Letterbox
+from ._thumbnails import draw_contact_sheet as draw_contact_sheet
+from ._thumbnails import draw_thumbnail as draw_thumbnail

@@ -40,6 +40,7 @@ from ._tables import as_text as as_text
 from ._tables import column_key as column_key
 from ._tables import is_number as is_number
 from ._tables import read_table as read_table
+from ._text import open_text as open_text
 from ._text import read_bytes as read_bytes
 from ._text import read_text as read_text
 from ._window import Window as Window

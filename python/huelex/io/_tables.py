@@ -1,7 +1,6 @@
 """CSV files as people and spreadsheets really save them."""
 
 import csv
-import io
 import math
 import re
 import unicodedata
@@ -9,12 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 
 from huelex._typing import StrPath
-from huelex.io._text import decode_text, read_bytes
+from huelex.io._text import MAX_TEXT_BYTES, open_text
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 100  # rows
+_REMEDY = '"CSV UTF-8"'
 _GROUPING = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 # A point before three digits might set off thousands.
 _PLAIN_NUMBER = re.compile(r"-?\d{1,99}(?:\.(?:\d{1,2}|\d{4,99}))?", re.ASCII)
@@ -42,7 +43,7 @@ def as_text(cell: str) -> str:
 class Table:
     """The rows under a header. Iterate over it; `column in table` tells whether it has a column.
 
-    It holds only the file's bytes, and splits them into rows on each pass.
+    It holds no rows, and reads the file on each pass.
 
     Attributes
     ----------
@@ -57,13 +58,12 @@ class Table:
     layout: tuple[str, ...]
     separator: str
     _aliases: dict[str, str]
-    _data: bytes = field(repr=False)
     _header_line: int
     _positions: dict[str, int | None] = field(default_factory=dict)
 
     def __iter__(self) -> Iterator["Row"]:
         header = list(self.header)
-        for line, cells in _split(self.path, self._data, self.separator):
+        for line, cells in _split(self.path, self.separator):
             if line > self._header_line and cells != header:
                 self._check(row := Row(self, line, cells))
                 yield row
@@ -198,9 +198,11 @@ def read_table(
         If there is no such header; or, while iterating, if a row does not fit it. The message
         names the line.
     """
-    data = read_bytes(path)
-    if not decode_text(data, path, '"CSV UTF-8"'):
-        raise ValueError(f"{path} is empty")
+    if Path(path).stat().st_size > MAX_TEXT_BYTES:
+        raise ValueError(f"{path} exceeds the limit of {MAX_TEXT_BYTES >> 20:,} MB")
+    with open_text(path, remedy=_REMEDY) as text:
+        if not sum(map(len, iter(lambda: text.read(2**16), ""))):  # All of it must be UTF-8.
+            raise ValueError(f"{path} is empty")
     other_names = {
         column_key(alias): column_key(column)
         for column, names in (aliases or {}).items()
@@ -208,14 +210,14 @@ def read_table(
     }
     closest: tuple[int, int, list[str]] = (0, 0, [])
     for separator in _SEPARATORS:
-        for line, cells in islice(_split(path, data, separator), _HEADER_WITHIN):
+        for line, cells in islice(_split(path, separator), _HEADER_WITHIN):
             keys = {column_key(cell) for cell in cells}
             keys |= {other_names[key] for key in keys if key in other_names}
             for layout in layouts:
                 missing = [column for column in layout if column_key(column) not in keys]
                 if not missing:
                     header, found = tuple(cells), tuple(layout)
-                    return Table(path, header, found, separator, other_names, data, line)
+                    return Table(path, header, found, separator, other_names, line)
                 if len(layout) - len(missing) > closest[0]:
                     closest = (len(layout) - len(missing), line, missing)
     expected = "; or ".join(", ".join(layout) for layout in layouts)
@@ -223,18 +225,18 @@ def read_table(
     raise ValueError(f"{path} has no header row with the columns {expected}.{hint}")
 
 
-def _split(path: StrPath, data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
+def _split(path: StrPath, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Yield each row that is not empty, with its first line and without trailing empty cells."""
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
     line = 1
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"{path}, line {line}: {error}; is a quote left open?") from None
+    with open_text(path, "", _REMEDY) as text:
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        try:
+            for row in reader:
+                cells = [cell.strip() for cell in row]
+                while cells and not cells[-1]:
+                    cells.pop()
+                if cells:
+                    yield line, cells
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise ValueError(f"{path}, line {line}: {error}; is a quote left open?") from None

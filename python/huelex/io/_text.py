@@ -1,6 +1,10 @@
-"""Reading a whole file that a user supplies, up to a limit."""
+"""Reading a file that a user supplies: whole, up to a limit, or as it goes."""
 
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from huelex._typing import StrPath
 from huelex.io._files import open_file
@@ -34,3 +38,14 @@ def read_text(path: StrPath, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """Return a UTF-8 file's text, with every line end as a newline."""
     text = decode_text(read_bytes(path, max_bytes), path)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def open_text(path: StrPath, newline: str | None = None, remedy: str = "UTF-8") -> Iterator[TextIO]:
+    """Open a UTF-8 file that may be too large to hold. `newline` is as for `open`."""
+    try:
+        with io.TextIOWrapper(open_file(path), "utf-8-sig", newline=newline) as text:
+            yield text
+    except UnicodeDecodeError:
+        decode_text(read_bytes(path), path, remedy)  # It names the line.
+        raise

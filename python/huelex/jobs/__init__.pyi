@@ -1,9 +1,15 @@
 from ._demo import run_demo as run_demo
 from ._demo import write_demo_clip as write_demo_clip
 from ._describe import write_descriptions as write_descriptions
+from ._describe_video import describe_video as describe_video
+from ._describe_video import is_video as is_video
+from ._describe_video import write_video_descriptions as write_video_descriptions
 from ._detect import detect_media as detect_media
 from ._evaluate import evaluate_on_crops as evaluate_on_crops
 from ._evaluate import evaluate_on_scenes as evaluate_on_scenes
+from ._find import Query as Query
+from ._find import find_objects as find_objects
+from ._find import write_hits as write_hits
 from ._label import label_media as label_media
 from ._lexicons import write_fitted as write_fitted
 from ._lexicons import write_taught as write_taught

@@ -162,7 +162,7 @@ class _DescribeJob(Job[int]):
     def results(self, feed: Feed) -> Iterator[int]:
         picture = feed.source.name
         if not feed.clip.still:
-            raise ValueError(f"{picture} moves, and regions belong to one picture")
+            raise ValueError(f"{picture} moves: give it alone, with its boxes in --boxes FILE")
         [frame] = feed
         for each in self.regions[picture]:
             if isinstance(each, _Area):

@@ -7,7 +7,8 @@ from huelex.color import Frame, ImageLike, Layout
 from huelex.io import as_pixels
 from huelex.recognition.classifiers import check_real, check_whole
 from huelex.recognition.detection._detector import CANDIDATES, Detector, search_options
-from huelex.recognition.detection._results import Detections, from_columns
+from huelex.recognition.detection._geometry import coverage
+from huelex.recognition.detection._results import Columns, Detections, from_columns
 
 _DEFAULT_TIME_STEP = 1 / 25
 
@@ -36,7 +37,19 @@ class Tracker:
         self._options = search_options(
             self._native.detection_threshold, region, min_size, max_size, candidates
         )
-        self._next_time = 0.0
+        self._next_time, self._threshold = 0.0, threshold
+        self._last: tuple[Columns, Columns] | None = None
+
+    @property
+    def has_newcomers(self) -> bool:
+        """Whether the last frame showed an object that is not reported yet.
+
+        A caller that skips frames should then skip fewer, until the object's speed is known.
+        """
+        if self._last is None:
+            return False
+        (boxes, scores, *_), (reported, *_) = self._last
+        return bool((coverage(boxes[scores >= self._threshold], reported) < 0.5).any())
 
     def update(
         self,
@@ -59,5 +72,5 @@ class Tracker:
         pixels = as_pixels(image, layout)
         found = self.detector._find(pixels, self._options, threads)
         tracks, ids = self._native.update(found, time, *pixels.shape)
-        self._next_time = time + _DEFAULT_TIME_STEP
+        self._next_time, self._last = time + _DEFAULT_TIME_STEP, (found, tracks)
         return from_columns(tracks, self.detector.labels, self.detector.lexicon, ids)
