@@ -19,6 +19,7 @@ AREAS = {
     "graph": "Networks",
     "recognition": "Recognition",
     "detection": "Detection",
+    "studio": "The studio, in Chromium",
 }
 PACKAGES = ("numpy", "numba", "opencv-python-headless", "av", "onnxruntime", "openvino", "torch")
 BEST = huelex.info()["available sets"][-1]

@@ -3,20 +3,27 @@
     python -m recipes.manual_pictures [NAME ...]
 
 The photographs are public-domain and CC0 samples that scikit-image ships, and the road is drawn
-here. Only `roc`, a plot of measurements, needs HUELEX_DATA. `python -m bench` draws speed.png.
+here. Only `roc`, a plot of measurements, needs HUELEX_DATA, and `studio` needs Chromium.
+`python -m bench` draws speed.png.
 """
 
 import argparse
+import os
+import shutil
+import sys
 from collections.abc import Callable, Sequence
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
+from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
+from typing import IO, cast
 
 import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
+from playwright.sync_api import FloatRect, Page, sync_playwright
 from skimage import data
 
 import huelex
@@ -151,6 +158,49 @@ def draw_car(pen: ImageDraw.ImageDraw, paint: Color, middle: int, ground: int, s
     block(-12, 36, 12, 29, (230, 230, 225), 1)
 
 
+def studio() -> Image.Image:
+    """The portrait, with its hair taught as a new term."""
+    with TemporaryDirectory() as folder:
+        Image.fromarray(data.astronaut()).save(path := Path(folder, "astronaut.png"))
+        command = [sys.executable, "-m", "huelex", "studio", str(path), "--no-browser"]
+        environment = os.environ | {"TMPDIR": folder}
+        with (
+            Popen(command, stdout=PIPE, text=True, env=environment) as server,
+            sync_playwright() as p,
+        ):
+            try:
+                browser = p.chromium.launch(executable_path=shutil.which("chromium"))
+                page = browser.new_page(viewport={"width": 1280, "height": 760})
+                page.goto(cast(IO[str], server.stdout).readline())
+                _teach_hair(page)
+                return side_by_side([huelex.read_image(BytesIO(page.screenshot()))])
+            finally:
+                server.terminate()
+
+
+def _teach_hair(page: Page) -> None:
+    def drag(*pixels: tuple[int, int]) -> None:
+        pane = cast(FloatRect, page.locator("#source-pane").bounding_box())
+        for index, (x, y) in enumerate(pixels):
+            page.mouse.move(
+                pane["x"] + x * pane["width"] / 512, pane["y"] + y * pane["height"] / 512
+            )
+            if not index:
+                page.mouse.down()
+        page.mouse.up()
+
+    page.wait_for_selector("[data-settled=true]")
+    drag((190, 62), (210, 40), (245, 38), (268, 55))
+    page.fill("#new-term", "blond")
+    page.keyboard.press("Enter")
+    page.click("[value=box]")
+    drag((360, 505), (20, 225))
+    page.click("[value=brush]")
+    page.hover("#source-pane", position={"x": 60, "y": 230})
+    page.wait_for_selector("[data-settled=true]")
+    page.wait_for_selector("#notice:empty", state="attached")
+
+
 PICTURES: dict[str, tuple[Callable[[], Image.Image], str]] = {
     "named": (named, "jpg"),
     "overlay": (overlay, "jpg"),
@@ -160,6 +210,7 @@ PICTURES: dict[str, tuple[Callable[[], Image.Image], str]] = {
     "ellipsoids": (ellipsoids, "png"),
     "chart": (chart, "png"),
     "memberships": (memberships, "jpg"),
+    "studio": (studio, "jpg"),
     "roc": (roc, "png"),
 }
 

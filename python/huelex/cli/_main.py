@@ -9,7 +9,7 @@ from huelex.cli._errors import one_line_errors
 
 COMMANDS = (
     *("demo", "name", "label", "shares", "describe", "find", "light", "fit", "teach", "plot"),
-    *("train", "evaluate", "detect", "export", "info"),
+    *("studio", "train", "evaluate", "detect", "export", "info"),
 )
 
 
@@ -41,6 +41,8 @@ class _Commands(click.Group):
                 from huelex.cli._teach import command
             case "plot":
                 from huelex.cli._plot import command
+            case "studio":
+                from huelex.cli._studio import command
             case "train":
                 from huelex.cli._train import command
             case "evaluate":

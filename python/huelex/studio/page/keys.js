@@ -1,0 +1,25 @@
+// Shortcuts that work anywhere on the page.
+
+import { byId } from "./dom.js";
+import { state } from "./state.js";
+import { chooseTool } from "./tools.js";
+import { togglePlay } from "./transport.js";
+
+const TOOLS = { b: "brush", d: "box", l: "grey" };
+
+byId("show-keys").onclick = () => byId("keys").showModal();
+
+document.onkeydown = (event) => {
+  const { target } = event;
+  if (!state.terms || event.altKey || target.matches("[type=text], dialog *")) return;
+  const key = event.key.toLowerCase();
+  if (event.ctrlKey || event.metaKey) {
+    if (key !== "z" && key !== "y") return;
+    byId(key === "y" || event.shiftKey ? "redo" : "undo").click();
+  } else if (target.matches("select, [type=number]")) return;
+  else if (key === " " && !target.matches("button, [type=checkbox]")) togglePlay();
+  else if (key === "?") byId("keys").showModal();
+  else if (TOOLS[key]) chooseTool(TOOLS[key]);
+  else return;
+  event.preventDefault();
+};
