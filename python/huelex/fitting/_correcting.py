@@ -23,9 +23,10 @@ _SHARPNESS = 2.0
 _CLAIM = 0.05
 # A term moves if it names this share of another's examples.
 _RIVAL_SHARE = 0.05
-# Examples count for more in each round, until this share of them has the name.
+# Examples count for more in each round, until this share of them has the name. Asking for
+# all would chase the highlights and the background that a brush picks up.
 _ROUNDS = 3
-_NAMED_SHARE = 0.8
+_NAMED_SHARE = 0.6
 
 
 def correct(
