@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex.nn import Graph
 from huelex.reference import naming
 from huelex.reference.color import Floats, convert
 from huelex.reference.jit import njit
@@ -23,8 +22,10 @@ _TO_OPPONENT = np.array([[0.299, 0.587, 0.114], [-0.299, -0.587, 0.886], [0.701,
 
 
 class Model(NamedTuple):
-    surface: Graph
-    correction: Graph
+    """Two of `huelex.nn.Graph`."""
+
+    surface: Any
+    correction: Any
 
 
 class Estimate(NamedTuple):
