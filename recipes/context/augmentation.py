@@ -101,4 +101,4 @@ def recolored(colors: Tensor) -> Tensor:
     grey = colors.mean(1, True)
     across = (colors.roll(1, 1) - colors.roll(-1, 1)) / 3**0.5
     turned = grey + saturation * (angle.cos() * (colors - grey) + angle.sin() * across)
-    return 255 * (turned.clamp(0, 255) / 255).pow(gamma)
+    return 255 * torch.pow(turned.clamp(0, 255) / 255, gamma)

@@ -140,7 +140,7 @@ def thumbnail(image: Bytes, window: Sequence[float] = (0, 0, 1, 1)) -> Bytes:
     steps = (np.arange(SAMPLES) + 0.5) / SAMPLES
     xs = ((window[0] + window[2] * steps) * image.shape[1]).astype(int)
     ys = ((window[1] + window[3] * steps) * image.shape[0]).astype(int)
-    return image.take(ys, axis=0).take(xs, axis=1)
+    return np.asarray(image.take(ys, axis=0).take(xs, axis=1))
 
 
 @cache

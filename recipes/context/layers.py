@@ -1,6 +1,7 @@
 """Two differentiable steps that are several times faster in numba than in PyTorch's operators."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -9,7 +10,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 Array = NDArray[np.float32]
-_compiled = numba.njit(fastmath=True, error_model="numpy", cache=True)
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _compiled(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(function, fastmath=True, error_model="numpy", cache=True))
 
 
 @_compiled

@@ -66,7 +66,7 @@ def train(held_out: int | None = None) -> LightNetwork:
         ]
         samples = cropped_batch(chosen, rng).samples.flatten(2)
         samples, gains = relit(samples, torch.full((len(chosen),), 0.55))
-        features = read_nodes(samples.unflatten(2, (SAMPLES, SAMPLES)))[1]
+        features = read_nodes(torch.unflatten(samples, 2, (SAMPLES, SAMPLES)))[1]
         error = network(features)[..., 0, 0] / 4 + gains + torch.stack([casts[p] for p in chosen])
         optimizer.zero_grad()
         torch.autograd.backward(

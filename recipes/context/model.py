@@ -91,7 +91,7 @@ def read_nodes(samples: Tensor) -> tuple[Tensor, Tensor]:
         place.repeat_interleave(NODES).expand_as(y),
         (2 * place.abs() - 1).repeat(NODES).expand_as(y),
     ]
-    return colors, torch.stack(planes, 2).unflatten(1, (NODES, NODES)).permute(0, 3, 1, 2)
+    return colors, torch.unflatten(torch.stack(planes, 2), 1, (NODES, NODES)).permute(0, 3, 1, 2)
 
 
 def block(inputs: int, outputs: int, size: int, stride: int = 1) -> nn.Sequential:
@@ -199,7 +199,7 @@ def analyze(network: ContextNetwork, scorer: Scorer, samples: Tensor, named: int
     merits = SHARPNESS * behind
     for _ in range(ROUNDS):
         evidence = merits.softmax(1) * weight
-        rows = transposed_filter(evidence.unflatten(2, (NODES, NODES)), across)
+        rows = transposed_filter(torch.unflatten(evidence, 2, (NODES, NODES)), across)
         pooled = torch.baddbmm(transposed_filter(rows, down).flatten(2), evidence @ sent, taken)
         merits = POOLED_SHARPNESS * (fit + torch.log(pooled + 1e-9))
     reference = opponent(colors) * torch.tensor([[0.5], [1], [1]])
@@ -228,7 +228,7 @@ def name_pixels(
     index = (ys[:, :, None] * NODES + xs[:, None]).flatten(1)[:, None]
 
     def corners(values: Tensor) -> Tensor:
-        return values.gather(2, index.expand(-1, values.shape[1], -1)).unflatten(2, (4, -1))
+        return torch.unflatten(values.gather(2, index.expand(-1, values.shape[1], -1)), 2, (4, -1))
 
     own = scorer(correct(colors, corners(analysis.correction).mean(2)))
     pixels = opponent(colors) * torch.tensor([[0.5], [1], [1]])

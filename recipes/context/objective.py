@@ -61,7 +61,7 @@ def _mean(values: Tensor, weights: Tensor) -> Tensor:
 
 
 def _square(samples: Tensor) -> Tensor:
-    return samples[..., : SAMPLES**2].unflatten(2, (SAMPLES, SAMPLES))
+    return torch.unflatten(samples[..., : SAMPLES**2], 2, (SAMPLES, SAMPLES))
 
 
 def _plain_colors(scorer: Scorer) -> Tensor:

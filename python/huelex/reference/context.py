@@ -15,7 +15,7 @@ SIDE = 32
 
 
 def _softsign(x: Floats) -> Floats:
-    return x / (1 + np.abs(x))
+    return np.asarray(x / (1 + np.abs(x)))
 
 
 def _sigmoid(x: Floats) -> Floats:
