@@ -67,8 +67,8 @@ def pillow(path):
 
 def decoded(path, threads):
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        container.streams.video[0].thread_count = threads
+        container.streams.video[0].codec_context.thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_count = threads
         yield from container.decode(video=0)
 
 

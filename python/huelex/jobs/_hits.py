@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image
 
 from huelex.io import atomic_output, read_bytes
@@ -112,7 +113,7 @@ class Gallery:
             from huelex.drawing import draw_contact_sheet
 
             picture = draw_contact_sheet([self._tile(hit) for hit in shown])
-            write_image(self.sheet, picture, self.overwrite)
+            write_image(self.sheet, np.asarray(picture), self.overwrite)
             if count > _MAX_TILES:
                 warnings.warn(f"{self.sheet} shows the first {_MAX_TILES} of {count} hits", None, 1)
 
