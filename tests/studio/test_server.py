@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import huelex
-from tests.cli.commands import fails
+from tests.cli.commands import fails, start
 from tests.studio.studios import running
 
 pytest.importorskip("tornado")
@@ -87,6 +87,18 @@ def test_a_bad_upload_gets_a_message_and_changes_nothing(studio, kind):
     assert status == 413
     assert b"limit" in message
     assert ask(studio, "lexicon.json") == before
+
+
+def test_the_browser_is_given_an_address_that_works_once(clip):
+    with start("studio", clip, env=os.environ | {"BROWSER": "echo %s"}) as own:
+        try:
+            own.address, opened = (own.stdout.readline().strip() for _ in range(2))
+            path = urlsplit(opened).path
+            assert urlsplit(own.address).path not in opened
+            assert [ask(own, path)[0] for _ in range(2)] == [302, 403]
+            assert ask(own, "")[0] == 200
+        finally:
+            own.terminate()
 
 
 def test_a_missing_source_and_a_taken_port_get_one_line(studio, clip):

@@ -73,11 +73,11 @@ def command(
     from huelex.jobs import Source, as_source, write_demo_clip
     from huelex.studio import Session, serve
 
-    def ready(address: str) -> None:
+    def ready(address: str, single_use: str) -> None:
         click.echo(address)
         click.echo("The studio is at that address. Ctrl-C stops it.", err=True)
         if browser:  # Some browsers do not return until they are closed.
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(single_use,), daemon=True).start()
 
     first = huelex.load(lexicon)
     with ExitStack() as stack:

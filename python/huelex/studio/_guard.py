@@ -35,11 +35,17 @@ class Guarded(RequestHandler):
     def prepare(self) -> None:
         headers, host = self.request.headers, self.hub.host
         token = self.request.path.removeprefix("/").partition("/")[0]
-        if not (
-            headers.get("Host") == host
-            and headers.get("Origin", f"http://{host}") == f"http://{host}"
-            and secrets.compare_digest(token.encode(), self.hub.token.encode())
+        origin = f"http://{host}"
+        own = headers.get("Host") == host and headers.get("Origin", origin) == origin
+        if (
+            own
+            and self.hub.ticket
+            and secrets.compare_digest(token.encode(), self.hub.ticket.encode())
         ):
+            self.hub.ticket = None
+            self.redirect(f"/{self.hub.token}/")
+            raise Finish
+        if not (own and secrets.compare_digest(token.encode(), self.hub.token.encode())):
             raise self.refusal(403, "Open the address that huelex studio printed.")
 
     def refusal(self, status: int, message: str) -> Finish:

@@ -23,6 +23,8 @@ class Hub:
         The one value that a request's Host may have.
     folder : Path
         A temporary folder, for uploads.
+    ticket : str or None
+        Buys the token once. It goes on a browser's command line, which other users can read.
     pages : set of asyncio.Event
         One for each open page, set when that may be out of date.
     """
@@ -30,6 +32,7 @@ class Hub:
     def __init__(self, session: Session, host: str, folder: Path) -> None:
         self.session, self.view = session, View(session)
         self.host, self.folder, self.token = host, folder, secrets.token_urlsafe(24)
+        self.ticket: str | None = secrets.token_urlsafe(24)
         self.pages: set[asyncio.Event] = set()
         self.upload: TemporaryDirectory[str] | None = None
         self._loop = asyncio.get_running_loop()

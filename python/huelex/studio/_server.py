@@ -22,10 +22,10 @@ _ADDRESS = "127.0.0.1"
 _MAX_MESSAGE_BYTES = 1 << 20
 
 
-def serve(session: Session, port: int, ready: Callable[[str], None]) -> None:
+def serve(session: Session, port: int, ready: Callable[[str, str], None]) -> None:
     """Serve the page until Ctrl-C, SIGTERM or SIGHUP, from the main thread.
 
-    `ready` is given the page's address. Port 0 takes any that is free.
+    `ready` is given the page's address, and one that leads there once. Port 0 takes any that is free.
     """
 
     async def main() -> None:
@@ -33,8 +33,8 @@ def serve(session: Session, port: int, ready: Callable[[str], None]) -> None:
         hangup = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)  # nohup
         for number in (signal.SIGINT, signal.SIGTERM, *hangup):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with _listening(session, port) as address:
-            ready(address)
+        async with _listening(session, port) as hub:
+            ready(f"http://{hub.host}/{hub.token}/", f"http://{hub.host}/{hub.ticket}/")
             await stop.wait()
 
     asyncio.run(main())
@@ -48,7 +48,7 @@ class _Elsewhere(Guarded):
 
 
 @asynccontextmanager
-async def _listening(session: Session, port: int) -> AsyncIterator[str]:
+async def _listening(session: Session, port: int) -> AsyncIterator[Hub]:
     try:
         listener = socket.create_server((_ADDRESS, port))
     except OSError as error:
@@ -72,7 +72,7 @@ async def _listening(session: Session, port: int) -> AsyncIterator[str]:
         server = HTTPServer(application, max_body_size=_MAX_MESSAGE_BYTES)
         server.add_socket(listener)
         try:
-            yield f"http://{hub.host}/{hub.token}/"
+            yield hub
         finally:
             server.stop()
             await server.close_all_connections()
