@@ -96,7 +96,7 @@ def main() -> None:
     kept = [chart_labels_kept(huelex.load(), *size, n) for size in sizes for n in (1, 2, 4, 8, 24)]
     print(f"Right labels kept on charts: at least {min(kept):.4f}")
     for context in False, True:
-        plain, steady = still_changes(data_path("traffic", "solidWhiteRight.mp4"), context)
+        plain, steady = still_changes(data_path("traffic", "solidWhiteRight.mp4"), context, 40)
         print(f"Label changes in still areas, {context=}: {plain} alone, {steady} in a Stream")
 
 
