@@ -275,7 +275,7 @@ def test_a_second_run_does_not_touch_the_rows_of_the_first(option):
         "describe --boxes boxes.csv -o boxes.csv",
         "detect p.png -l l.json --json l.json",
         "detect p.png -d d.huelex --json d.huelex",
-        "light p.png -o out/o.json",
+        "light p.png -o p.png",
         "fit names.csv -o names.csv",
         "fit crops -o crops/red/0.png",
         "teach teal p.png -o p.png",
