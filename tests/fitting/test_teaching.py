@@ -96,8 +96,9 @@ def test_a_swatch_gets_its_name_wherever_it_lies(rng, name):
         assert huelex.load(name).teach("new", color).name(color) == "new"
 
 
-def test_a_dropped_term_takes_its_place_again(photo):
-    taught = photo.drop("purple").teach("purple", ["#7a2d96", "#8c46b4"], color="#800080")
+def test_a_dropped_term_takes_its_place_again():
+    screen = huelex.load("screen")  # These are flat screen colours.
+    taught = screen.drop("purple").teach("purple", ["#7a2d96", "#8c46b4"], color="#800080")
     assert [taught.name(c) for c in ("#800080", "#9370db", "#00f")] == ["purple", "purple", "blue"]
     assert taught.colors[-1].tolist() == [128, 0, 128]
 

@@ -77,12 +77,13 @@ def test_render(isa, threads, image, count):
     flat = palette[labels]
     np.testing.assert_array_equal(lexicon.render(labels, threads=threads), flat)
     np.testing.assert_array_equal(lexicon.render(labels.T.astype(int)), flat.transpose(1, 0, 2))
-    overlay = np.rint(0.4 * flat + 0.6 * image[..., :3])
+    seen = image[..., :3] * (image[..., 3:] >= 128)  # What alpha hides is black.
+    overlay = np.rint(0.4 * flat + 0.6 * seen)
     np.testing.assert_array_equal(lexicon.render(labels, image, opacity=0.4), overlay)
-    bgr = lexicon.render(labels, image[..., 2::-1], opacity=0.4, layout="bgr")
+    bgr = lexicon.render(labels, seen[..., ::-1], opacity=0.4, layout="bgr")
     np.testing.assert_array_equal(bgr[..., ::-1], overlay)
     only = lexicon.render(labels, image, opacity=1, only="term 3")
-    dim = (image[..., :3] @ [1, 2, 1] // 8)[..., None]
+    dim = (seen @ [1, 2, 1] // 8)[..., None]
     np.testing.assert_array_equal(only, np.where(labels[..., None] == 3, flat, dim))
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
+from huelex._progress import ProgressBar
 from huelex._typing import StrPath
 from huelex.io import find_pictures
 from huelex.io.image import read_image
@@ -71,7 +71,7 @@ def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> La
             groups.append(group_numbers.setdefault(first if deeper else path, len(group_numbers)))
 
     crops, faults = np.empty((len(paths), size, size, 3), np.uint8), []
-    bar = tqdm(paths, "reading", unit="crop", leave=False, delay=1, disable=not progress)
+    bar = ProgressBar(paths, "reading", unit="crop", leave=False, delay=1, disable=not progress)
     for i, path in enumerate(bar):
         try:
             crops[i] = resized(as_crops(read_image(path)), size, 1)[0]

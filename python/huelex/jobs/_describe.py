@@ -12,8 +12,8 @@ from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
+from huelex._progress import ProgressBar
 from huelex._typing import StrPath
 from huelex.color import Box, Frame
 from huelex.datasets import CORNERS, PictureBoxes, pictures_in, read_picture_boxes
@@ -99,7 +99,7 @@ def write_descriptions(
         with (
             errors_naming(output or folder),
             closing(run_sources(job, [Source(name, name) for name in regions], options)) as done,
-            tqdm(total=count, unit="row", leave=False, delay=1, disable=hidden) as bar,
+            ProgressBar(total=count, unit="row", leave=False, delay=1, disable=hidden) as bar,
         ):
             for rows in done:
                 bar.update(rows)

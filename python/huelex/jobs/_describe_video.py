@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
+from huelex._progress import ProgressBar
 from huelex._typing import StrPath
 from huelex.color import Box, Frame
 from huelex.datasets import CORNERS, Sighting, VideoBoxes, box_files
@@ -190,7 +190,9 @@ def _described(
         hidden = None if options.progress else True
         with (
             Feed(source, options, "inline") as feed,
-            tqdm(total=boxes.frames, unit="frame", leave=False, delay=1, disable=hidden) as bar,
+            ProgressBar(
+                total=boxes.frames, unit="frame", leave=False, delay=1, disable=hidden
+            ) as bar,
         ):
             try:
                 for frame, found in frames_with_boxes(feed, boxes):

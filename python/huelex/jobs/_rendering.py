@@ -6,8 +6,7 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from tqdm import tqdm
-
+from huelex._progress import ProgressBar
 from huelex._typing import StrPath
 from huelex.color import Frame
 from huelex.io import DamagedVideoError, Matrix, Window, check_outputs
@@ -125,7 +124,7 @@ class _Rendering(Job[tuple[Report, Exception | None]], Generic[T]):
             # tqdm draws only on a terminal when `disable` is None.
             hidden = None if self.options.progress and not clip.still else True
             bar = stack.enter_context(
-                tqdm(total=clip.count, unit="frame", leave=False, disable=hidden)
+                ProgressBar(total=clip.count, unit="frame", leave=False, disable=hidden)
             )
             for frame in _until_failure(feed, failures):
                 result = self.analyse(frame)

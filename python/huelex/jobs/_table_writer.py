@@ -7,8 +7,7 @@ from contextlib import closing
 from itertools import groupby
 from typing import BinaryIO, NamedTuple, Protocol, TypeVar
 
-from tqdm import tqdm
-
+from huelex._progress import ProgressBar
 from huelex._typing import StrPath
 from huelex.io import (
     Cell,
@@ -115,7 +114,7 @@ def write_table(
         hidden = None if options.progress and not out.isatty() else True
         with (
             closing(run_sources(job, remaining, options)) as rows,
-            tqdm(total=len(remaining), unit="file", leave=False, disable=hidden) as bar,
+            ProgressBar(total=len(remaining), unit="file", leave=False, disable=hidden) as bar,
         ):
             streams = {source.name for source in remaining if source.is_stream}
             for file, of_one_file in groupby(rows, lambda row: row.file):

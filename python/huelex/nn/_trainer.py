@@ -38,9 +38,9 @@ class FitContext:
         """`range(total)`, with a progress bar if it takes a while."""
         if not self.progress:
             return range(total)
-        from tqdm import tqdm
+        from huelex._progress import ProgressBar
 
-        return tqdm(range(total), title, unit=unit, leave=False, delay=1, mininterval=0.25)
+        return ProgressBar(range(total), title, unit=unit, leave=False, delay=1, mininterval=0.25)
 
 
 class Trainer:
