@@ -10,6 +10,9 @@ import huelex
 
 MARK = "<!-- Written by `python -m bench` from here on. -->"
 AREAS = {
+    "unseen": "Naming real frames at their own size",
+    "context": "Naming in context",
+    "blobs": "Blobs",
     "naming": "Naming 1080p frames",
     "forms": "Other sizes, forms and calls",
     "describe": "The colour of objects",

@@ -25,7 +25,7 @@ _MAX_MESSAGE_BYTES = 1 << 20
 def serve(session: Session, port: int, ready: Callable[[str, str], None]) -> None:
     """Serve the page until Ctrl-C, SIGTERM or SIGHUP, from the main thread.
 
-    `ready` is given the page's address, and one that leads there once. Port 0 takes any that is free.
+    `ready` is given the page's address, and one that leads there once. Port 0 takes any free one.
     """
 
     async def main() -> None:
