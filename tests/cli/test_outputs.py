@@ -1,5 +1,7 @@
 """No command loses or cuts a file: on a full disk, on a signal, or by replacing its own input."""
 
+import faulthandler
+import gc
 import os
 import random
 import re
@@ -26,10 +28,10 @@ from tests.cli.commands import fails, huelex_command, start, succeeds, wait_for
 from tests.io.videos import noise, write_video
 
 TRAIN = "train crops -m scnn --epochs 1"
-# The last word of each is the output under test.
+# The last word of each is the output under test. Only on one thread does x264 repeat its size.
 WRITERS = [
     *(f"label p.png -o out/o.{kind}" for kind in ("png", "jpg", "bmp", "webp", "tif")),
-    *(f"label v.mp4 -o out/o.{kind}" for kind in ("mp4", "mov", "mkv")),
+    *(f"label v.mp4 -j 1 -o out/o.{kind}" for kind in ("mp4", "mov", "mkv")),
     "label p.png --labels out/o.png",
     "label v.mp4 --labels out/o.npy",
     "label v.mp4 --labels out/o.mkv",
@@ -38,11 +40,11 @@ WRITERS = [
     "shares v.mp4 --plot out/o.svg",
     "describe crops -o out/o.csv",
     "describe v.mp4 --boxes tracks.txt -o out/o.csv",
-    "describe v.mp4 --boxes tracks.txt --video out/o.mp4",
+    "describe v.mp4 --boxes tracks.txt -j 1 --video out/o.mp4",
     "find v.mp4 --boxes tracks.txt -o out/o.csv",
     "find v.mp4 --boxes tracks.txt --sheet out/o.jpg",
     "detect p.png -o out/o.jpg",
-    "detect v.mp4 -o out/o.mp4",
+    "detect v.mp4 -j 1 -o out/o.mp4",
     "detect p.png --threshold 0 --json out/o.jsonl",
     "light p.png -o out/o.json",
     "fit names.csv -o out/o.json",
@@ -121,6 +123,21 @@ def test_a_full_disk_keeps_the_old_file(line):
         assert files() == [output.name]
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_may_collect_the_encoder_of_a_failed_run():
+    gc.disable()
+    try:
+        with room_for(100):
+            fails("label", "v.mp4", "-j", 2, "-o", "out/o.mp4")
+        if not (child := os.fork()):
+            signal.alarm(30)
+            gc.collect()
+            os._exit(0)
+    finally:
+        gc.enable()
+    assert os.waitpid(child, 0)[1] == 0
+
+
 def test_a_full_disk_stops_the_demo():
     Path("out/o.mp4").write_bytes(OLD)
     with room_for(20_000):
@@ -146,6 +163,7 @@ def signalled(words, number, delay):
     try:
         try:
             signal.signal(signal.SIGINT, signal.default_int_handler)
+            faulthandler.register(signal.SIGALRM, sys.__stderr__, chain=True)
             signal.alarm(120)
             if delay is None:
                 os.fsync = lambda _: signal.raise_signal(number)
@@ -374,7 +392,7 @@ def test_any_error_or_warning_is_one_line(monkeypatch):
     assert "can't start new thread" in fails("label", "v.mp4", "-o", "out/o.mp4")
     assert not files()
     monkeypatch.setattr(
-        huelex.Lexicon, "name", lambda *_: warnings.warn("a\nb", stacklevel=1) or ""
+        huelex.Lexicon, "name", lambda *_, **__: warnings.warn("a\nb", stacklevel=1) or ""
     )
     warnings.simplefilter("always")
     assert huelex_command("name", "f00").stderr == "Warning: a b\n"

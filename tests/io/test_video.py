@@ -243,11 +243,15 @@ def test_a_declared_size_past_the_limit_is_refused(tmp_path):
 
 
 def test_frames_are_freed_without_the_garbage_collector(tmp_path):
+    def frames_alive():
+        return sum(type(item) is av.VideoFrame for item in gc.get_objects())
+
     gc.collect()
+    before = frames_alive()
     gc.disable()
     try:
         count = sum(1 for _ in read_video(write_video(tmp_path / "a.mp4", 40)))
-        alive = sum(type(item) is av.VideoFrame for item in gc.get_objects())
+        alive = frames_alive() - before
     finally:
         gc.enable()
     assert count == 40

@@ -41,10 +41,11 @@ def source(tmp_path_factory):
 @pytest.mark.parametrize("style", ["flat", "overlay", "side"])
 def test_size_and_colours(source, style, tmp_path, monkeypatch):
     result, free = tmp_path / "named.mp4", tmp_path / "free.mp4"
-    succeeds("label", source, "-o", result, "--style", style)
+    options = "--style", style, "--no-context", "--no-steady"  # As same_names draws it.
+    succeeds("label", source, "-o", result, *options)
     assert result.stat().st_size <= 2 * source.stat().st_size
     monkeypatch.setattr("huelex.io.video.VideoWriter._size_limit", lambda *_: {})
-    succeeds("label", source, "-o", free, "--style", style)
+    succeeds("label", source, "-o", free, *options)
     assert free.stat().st_size > 2 * source.stat().st_size
     assert same_names(source, result, style) > 0.95
 

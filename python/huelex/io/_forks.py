@@ -1,4 +1,4 @@
-"""Keeping an open clip usable, and harmless, in a forked child."""
+"""Keeping an open clip usable, and any codec harmless, in a forked child."""
 
 import ctypes
 import os
@@ -10,7 +10,12 @@ from huelex.color import Frame
 
 Frames = Generator[Frame, None, None]
 
-_open: "weakref.WeakSet[Frames]" = weakref.WeakSet()
+_threaded: "weakref.WeakSet[object]" = weakref.WeakSet()
+
+
+def never_free_in_child(owner: object) -> None:
+    """Freeing a codec waits for its threads, which a forked child does not have."""
+    _threaded.add(owner)
 
 
 def across_forks(frames: Frames, reopen: Callable[[], Frames]) -> Frames:
@@ -18,7 +23,7 @@ def across_forks(frames: Frames, reopen: Callable[[], Frames]) -> Frames:
 
     The child has none of the decoder's threads, and shares the parent's position in the file.
     """
-    _open.add(frames)
+    never_free_in_child(frames)
     return _resuming(frames, reopen, os.getpid())
 
 
@@ -28,7 +33,7 @@ def _resuming(frames: Frames, reopen: Callable[[], Frames], process: int) -> Fra
         while True:
             if process != os.getpid():
                 frames, process, skipped = reopen(), os.getpid(), taken
-                _open.add(frames)
+                never_free_in_child(frames)
             if (frame := next(islice(frames, skipped, None), None)) is None:
                 return
             taken, skipped = taken + 1, 0
@@ -38,11 +43,10 @@ def _resuming(frames: Frames, reopen: Callable[[], Frames], process: int) -> Fra
             frames.close()
 
 
-def _abandon_readers() -> None:
-    """Never free the parent's readers: that would wait for their threads, even at exit."""
-    for frames in _open:
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(frames))
-    _open.clear()
+def _abandon_codecs() -> None:
+    for owner in _threaded:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(owner))  # This outlasts even the exit.
+    _threaded.clear()
 
 
-os.register_at_fork(after_in_child=_abandon_readers)
+os.register_at_fork(after_in_child=_abandon_codecs)

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from huelex.color import to_i420
 from huelex.io._clip import Clip
+from huelex.io._forks import never_free_in_child
 from huelex.io.video._containers import local_url
 from huelex.io.video._sound import Sound
 
@@ -70,6 +71,7 @@ class _Writer:
         self._unit = clip.time_base / math.ceil(1000 * clip.time_base)
         self._worker = ThreadPoolExecutor(1, "huelex-encoder")
         self._queued: deque[Future[None]] = deque()
+        never_free_in_child(self)
 
     def __enter__(self) -> Self:
         return self

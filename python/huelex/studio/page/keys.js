@@ -1,5 +1,6 @@
 // Shortcuts that work anywhere on the page.
 
+import { send } from "./connection.js";
 import { byId } from "./dom.js";
 import { state } from "./state.js";
 import { chooseTool } from "./tools.js";
@@ -15,7 +16,7 @@ document.onkeydown = (event) => {
   const key = event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey) {
     if (key !== "z" && key !== "y") return;
-    byId(key === "y" || event.shiftKey ? "redo" : "undo").click();
+    send(key === "y" || event.shiftKey ? "redo" : "undo"); // The buttons lag behind the history.
   } else if (target.matches("select, [type=number]")) return;
   else if (key === " " && !target.matches("button, [type=checkbox]")) togglePlay();
   else if (key === "?") byId("keys").showModal();
