@@ -44,7 +44,8 @@ def clips(data_dir, folder):
         made[name] = folder / f"{name}.mp4"
         hdr = "HLG" in name
         with av.open(source) as original, av.open(made[name], "w") as container:
-            options = {"preset": "ultrafast" if hdr else "superfast", "x265-params": "log-level=0"}
+            x265 = {"preset": "ultrafast", "x265-params": "log-level=0"}
+            options = x265 if hdr else {"preset": "superfast"}
             stream = container.add_stream("libx265" if hdr else "libx264", 25, options)
             context = stream.codec_context
             context.width, context.height, context.bit_rate = 1920, 1080, 12_000_000
