@@ -1,7 +1,8 @@
 // Memoised labels.
 // 1. A vector kernel looks a run of 8-bit pixels up in a table, and leaves gaps where it is empty.
 // 2. The entries of those gaps are filled.
-// 3. The few pixels that no entry has room for go through the direct kernel together.
+// 3. The few pixels that no entry has room for go through the direct kernel together, and are
+// cached.
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -46,15 +47,23 @@ void close_gaps(const PreparedLexicon& lexicon, RgbTable table, std::uint8_t* la
                 std::size_t count, const WordAt& word_at) {
   Words words;
   std::size_t places[kBlock], held = 0;
+  const auto slot = [&](std::uint32_t word) {
+    return table.overflow + (word * 0x9e3779b1u >> (32 - kOverflowBits));  // Fibonacci hashing
+  };
   const auto flush = [&] {
     std::uint8_t found[kBlock];
     lexicon.label_words(words, held, found);
-    for (std::size_t k = 0; k < held; ++k) labels[places[k]] = found[k];
+    for (std::size_t k = 0; k < held; ++k) {
+      labels[places[k]] = found[k];
+      __atomic_store_n(slot(words.at[k]), words.at[k] << 8 | (found[k] + 1), __ATOMIC_RELAXED);
+    }
     held = 0;
   };
   for_each_gap(labels, count, [&](std::size_t i) {
     const std::uint32_t word = word_at(i);
     if (word & kNoColor || (labels[i] = fill_rgb(lexicon, table, word)) != kUnlabeled) return;
+    const std::uint32_t cached = __atomic_load_n(slot(word), __ATOMIC_RELAXED);
+    if (cached >> 8 == word && (labels[i] = cached - 1) != kUnlabeled) return;
     words.at[held] = word;
     places[held++] = i;
     if (held == kBlock) flush();
@@ -81,9 +90,9 @@ Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t
     yuv_ = prepared.yuv_tables[signal * 2 + like.yuv.full_range].get();
     if (yuv_ && like.chroma_shift_y) rows_together_ = 2;
   } else if (prepared.terms.size() <= kMaxNarrowTerms) {
-    if (auto* table = prepared.narrow_rgb_table.get()) rgb_ = {table->at, false};
+    if (auto* table = prepared.narrow_rgb_table.get()) rgb_ = {table->at, table->overflow, false};
   } else if (auto* table = prepared.wide_rgb_table.get()) {
-    rgb_ = {table->at, true};
+    rgb_ = {table->at, table->overflow, true};
   }
 }
 

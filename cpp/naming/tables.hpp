@@ -20,13 +20,18 @@ struct RgbCode {
 inline constexpr RgbCode kNarrowCode{5, 7, 9, 2320}, kWideCode{4, 8, 16, 4096};
 inline constexpr std::size_t kMaxNarrowTerms = 127;
 
+// The colours that their entry has no room for go in a direct-mapped cache, as colour << 8 | label
+// + 1.
+inline constexpr int kOverflowBits = 16;
+
 template <const RgbCode& code>
 struct RgbEntries {
   std::uint32_t at[256 * code.blue_stride];
+  std::uint32_t overflow[1 << kOverflowBits];
 };
 
 struct RgbTable {
-  std::uint32_t* entries;
+  std::uint32_t *entries, *overflow;
   bool wide;
 };
 

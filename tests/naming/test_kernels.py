@@ -119,7 +119,7 @@ def test_tables_of_large_lexicons(isa, threads, direct, count):
     expected = direct(lexicon, colors)
     for _filling_then_full in range(2):
         assert np.array_equal(lexicon.label(colors, threads=threads), expected)
-    assert lexicon.table_bytes <= 4 << 20
+    assert lexicon.table_bytes <= (4e6 if count < 128 else 4.5e6)
 
 
 def every_yuv():
