@@ -1,7 +1,6 @@
-#include "bindings/common.hpp"
+#include "bindings/columns.hpp"
 #include "detection/confirm.hpp"
 #include "detection/search.hpp"
-#include "huelex/tracker.hpp"
 
 namespace huelex::bindings {
 namespace {
@@ -12,53 +11,6 @@ const Image& frame_of(const Pixels& pixels) {
   const Image& image = pixels.picture();
   require(image.encoding != Encoding::native, "a detector reads sRGB: use layout rgb or bgr");
   return image;
-}
-
-// An array of one field of each item. Boxes give the shape (N, 4).
-template <class Items, class Field>
-auto column(const Items& items, Field field) {
-  using Value = std::remove_cvref_t<decltype(std::invoke(field, items[0]))>;
-  if constexpr (std::is_same_v<Value, Box>) {
-    Array<float> out({items.size(), std::size_t{4}});
-    float* next = out.mutable_data();
-    for (const auto& item : items) {
-      const Box box = std::invoke(field, item);
-      for (const float corner : {box.x0, box.y0, box.x1, box.y1}) *next++ = corner;
-    }
-    return out;
-  } else {
-    Array<Value> out(items.size());
-    Value* next = out.mutable_data();
-    for (const auto& item : items) *next++ = std::invoke(field, item);
-    return out;
-  }
-}
-
-// Detections cross the border as parallel arrays: boxes, scores, labels, terms and confidences.
-using Columns =
-    std::tuple<Array<float>, Array<float>, Array<std::uint32_t>, Array<std::uint8_t>, Array<float>>;
-
-Columns to_columns(std::span<const Detection> found) {
-  return {column(found, &Detection::box), column(found, &Detection::score),
-          column(found, &Detection::label),
-          column(found, [](const Detection& d) { return d.color.term; }),
-          column(found, [](const Detection& d) { return d.color.confidence; })};
-}
-
-std::vector<Detection> from_columns(const Columns& columns) {
-  const auto& [boxes, scores, labels, terms, confidences] = columns;
-  const py::ssize_t count = scores.size();
-  require(boxes.size() == 4 * count && labels.size() == count && terms.size() == count &&
-              confidences.size() == count,
-          "each array needs one item for each detection");
-  std::vector<Detection> found(count);
-  for (py::ssize_t i = 0; i < count; ++i) {
-    const float* box = boxes.data() + 4 * i;
-    found[i] = {{box[0], box[1], box[2], box[3]}, scores.data()[i], labels.data()[i], {}};
-    found[i].color.term = terms.data()[i];
-    found[i].color.confidence = confidences.data()[i];
-  }
-  return found;
 }
 
 DetectOptions make_options(float threshold, std::optional<std::array<float, 4>> region,
@@ -80,14 +32,6 @@ Columns detect(Scanner& scanner, const Pixels& pixels, const Lexicon& lexicon,
     found.resize(scanner.detect(frame, lexicon, found, options, threads).size());
   }
   return to_columns(found);
-}
-
-std::pair<Columns, Array<std::uint64_t>> update(Tracker& tracker, const Columns& detections,
-                                                double time, float height, float width) {
-  const auto tracks = tracker.update(from_columns(detections), time, {0, 0, width, height});
-  std::vector<Detection> found;
-  for (const Track& track : tracks) found.push_back(track.detection);
-  return {to_columns(found), column(tracks, &Track::id)};
 }
 
 Array<std::uint8_t> sqrt_gamma(const Pixels& pixels, int threads) {
@@ -157,10 +101,6 @@ void register_detection(py::module_& m) {
       .def_property_readonly("search", &Detector::search)
       .def_property_readonly("confirm", &Detector::confirm);
   py::class_<Scanner>(m, "Scanner").def(py::init<Detector>()).def("detect", detect);
-  py::class_<Tracker>(m, "Tracker")
-      .def(py::init<float, std::size_t>())
-      .def_property_readonly("detection_threshold", &Tracker::detection_threshold)
-      .def("update", update);
 }
 
 }  // namespace huelex::bindings

@@ -1,5 +1,6 @@
 #include "bindings/blobs.hpp"
 #include "bindings/nn.hpp"
+#include "bindings/tracking.hpp"
 
 PYBIND11_MODULE(_core, m) {
   using namespace huelex::bindings;
@@ -17,4 +18,6 @@ PYBIND11_MODULE(_core, m) {
   register_archive(nn);
   auto detection = m.def_submodule("detection");
   register_detection(detection);
+  auto tracking = m.def_submodule("tracking");
+  register_tracking(tracking);
 }

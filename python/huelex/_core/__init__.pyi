@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from . import detection as detection
 from . import fitting as fitting
 from . import nn as nn
+from . import tracking as tracking
 
 _Bytes = NDArray[np.uint8]
 _Floats = NDArray[np.float32]

@@ -82,7 +82,7 @@ class _Linker:
     """Gives other people's boxes to the core's tracker."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._tracker, self._terms = _core.detection.Tracker(0.5, _MAX_LINKED), lexicon.terms
+        self._tracker, self._terms = _core.tracking.Tracker(0.5, _MAX_LINKED), lexicon.terms
         self._term_numbers = {term: number for number, term in enumerate(lexicon.terms)}
         self._labels: dict[str | None, int] = defaultdict(lambda: len(self._labels))
 

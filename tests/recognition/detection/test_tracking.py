@@ -11,7 +11,7 @@ ROW = np.dtype([("box", float, 4), ("term", int), ("id", int)])
 
 def track(frames, times=None):
     """Each frame lists (box, score, colour term). Gives a table for each frame."""
-    tracker, results = _core.detection.Tracker(0.5, 8), []
+    tracker, results = _core.tracking.Tracker(0.5, 8), []
     for i, frame in enumerate(frames):
         boxes, scores, terms = ([row[k] for row in frame] for k in range(3))
         ones = np.ones(len(frame), np.float32)
@@ -41,7 +41,7 @@ def test_a_colour_holds_through_flicker_and_yields_to_a_real_change():
 
 def test_large_and_clear_sightings_count_most():
     def last_term(sightings):
-        tracker = _core.detection.Tracker(0.5, 8)
+        tracker = _core.tracking.Tracker(0.5, 8)
         for i, (side, term, confidence) in enumerate(sightings):
             columns = [(0, 0, side, side)], [0.9], [0], [term], [confidence]
             types = np.float32, np.float32, np.uint32, np.uint8, np.float32

@@ -33,7 +33,7 @@ class Tracker:
         check_real("threshold", threshold, 0, 1)
         check_whole("candidates", candidates, 1, _core.detection.MAX_CANDIDATES)
         self.detector = detector
-        self._native = _core.detection.Tracker(threshold, 2 * candidates)
+        self._native = _core.tracking.Tracker(threshold, 2 * candidates)
         self._options = search_options(
             self._native.detection_threshold, region, min_size, max_size, candidates
         )
