@@ -1,25 +1,60 @@
-"""Progress bars that share nothing with other processes.
+"""Progress bars: when they are drawn, and how they share nothing with other processes.
 
 tqdm's own lock is shared with forked children, and one that is killed while it holds the lock
 leaves the parent waiting for ever.
 """
 
 import os
+import sys
 import threading
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeVar
 
 import tqdm
 
+T = TypeVar("T")
+
+_DELAY_SECONDS = 1
+
 if TYPE_CHECKING:
-    ProgressBar = tqdm.tqdm
+    _Bar = tqdm.tqdm
 else:
 
-    class ProgressBar(tqdm.tqdm):
+    class _Bar(tqdm.tqdm):
         monitor_interval = 0  # No thread of its own.
 
 
+def progress_bar(
+    wanted: bool,
+    unit: str,
+    items: Iterable[T] | None = None,
+    *,
+    total: int | None = None,
+    title: str | None = None,
+) -> "tqdm.tqdm[T]":
+    """A bar on standard error that counts `items`, or its `update` calls towards `total`.
+
+    It is drawn only if it is `wanted`, someone is watching, and the work takes over a second.
+    """
+    return _Bar(
+        items,  # type: ignore[arg-type]
+        title,
+        total,
+        unit=unit,
+        leave=False,
+        delay=_DELAY_SECONDS,
+        mininterval=0.25,
+        disable=not (wanted and _is_watched()),
+    )
+
+
+def _is_watched() -> bool:
+    """A terminal or a notebook redraws a line. A log would keep every state of the bar."""
+    return sys.stderr is not None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+
+
 def _renew_lock() -> None:
-    ProgressBar.set_lock(threading.RLock())
+    _Bar.set_lock(threading.RLock())
 
 
 _renew_lock()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex._progress import ProgressBar
+from huelex._progress import progress_bar
 from huelex._typing import StrPath
 from huelex.io import find_pictures
 from huelex.io.image import read_image
@@ -71,8 +71,7 @@ def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> La
             groups.append(group_numbers.setdefault(first if deeper else path, len(group_numbers)))
 
     crops, faults = np.empty((len(paths), size, size, 3), np.uint8), []
-    bar = ProgressBar(paths, "reading", unit="crop", leave=False, delay=1, disable=not progress)
-    for i, path in enumerate(bar):
+    for i, path in enumerate(progress_bar(progress, "crop", paths, title="reading")):
         try:
             crops[i] = resized(as_crops(read_image(path)), size, 1)[0]
         except (OSError, ValueError) as error:

@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huelex._progress import ProgressBar
+from huelex._progress import progress_bar
 from huelex._typing import StrPath
 from huelex.color import Box, Frame
 from huelex.datasets import CORNERS, PictureBoxes, pictures_in, read_picture_boxes
@@ -95,11 +95,10 @@ def write_descriptions(
         file = stack.enter_context(SpooledTemporaryFile(_MAX_SPOOL_MEMORY, dir=str(folder)))
         spool = _Spool(file, records, count)
         job = _DescribeJob(lexicon, light, regions, spool)
-        hidden = None if options.progress else True
         with (
             errors_naming(output or folder),
             closing(run_sources(job, [Source(name, name) for name in regions], options)) as done,
-            ProgressBar(total=count, unit="row", leave=False, delay=1, disable=hidden) as bar,
+            progress_bar(options.progress, "row", total=count) as bar,
         ):
             for rows in done:
                 bar.update(rows)

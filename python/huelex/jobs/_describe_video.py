@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from huelex._progress import ProgressBar
 from huelex._typing import StrPath
 from huelex.color import Box, Frame
 from huelex.datasets import CORNERS, Sighting, VideoBoxes, box_files
@@ -187,20 +186,13 @@ def _described(
     failure = None
     with VideoBoxes(path, source.name, first_frame) as boxes:
         result = _Result(boxes, TrackColors(lexicon, boxes.tracks, options.threads, light))
-        hidden = None if options.progress else True
-        with (
-            Feed(source, options, "inline") as feed,
-            ProgressBar(
-                total=boxes.frames, unit="frame", leave=False, delay=1, disable=hidden
-            ) as bar,
-        ):
+        with Feed(source, options, "inline") as feed:
             try:
                 for frame, found in frames_with_boxes(feed, boxes):
                     if not result.times:
                         result.shape = frame.shape
                     result.colors.add(frame, found)
                     result.times.append(frame.time or 0.0)
-                    bar.update()
             except (ValueError, OSError) as error:
                 if not result.times:
                     raise

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from huelex._progress import ProgressBar
+from huelex._progress import progress_bar
 from huelex._typing import StrPath
 from huelex.color import Box
 from huelex.datasets import read_examples
@@ -28,9 +28,7 @@ def write_fitted(
     """
     files = find_pictures(source) if Path(source).is_dir() else [Path(source)]
     check_outputs([output], [*files, *options.inputs], options.overwrite)
-    bar = partial(
-        ProgressBar, unit="picture", disable=None if options.progress else True, leave=False
-    )
+    bar = partial(progress_bar, options.progress, "picture")
     colors, weights, terms = read_examples(source, bar)
     lexicon = fit(colors, weights, terms, method, threads=options.threads, **settings)
     lexicon.save(output, options.overwrite)

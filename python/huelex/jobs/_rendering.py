@@ -6,7 +6,6 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from huelex._progress import ProgressBar
 from huelex._typing import StrPath
 from huelex.color import Frame
 from huelex.io import DamagedVideoError, Matrix, Window, check_outputs
@@ -121,11 +120,6 @@ class _Rendering(Job[tuple[Report, Exception | None]], Generic[T]):
         with ExitStack() as stack:
             writers = [stack.enter_context(sink.open(clip, overwrite)) for sink in self.sinks]
             save = stack.enter_context(self.picture.open(clip, overwrite)) if self.picture else None
-            # tqdm draws only on a terminal when `disable` is None.
-            hidden = None if self.options.progress and not clip.still else True
-            bar = stack.enter_context(
-                ProgressBar(total=clip.count, unit="frame", leave=False, disable=hidden)
-            )
             for frame in _until_failure(feed, failures):
                 result = self.analyse(frame)
                 for write in writers:
@@ -136,7 +130,6 @@ class _Rendering(Job[tuple[Report, Exception | None]], Generic[T]):
                         save(frame, drawn)
                     report.stopped = window is not None and not window.show(drawn)
                 report.add(time.perf_counter() - feed.arrived)
-                bar.update()
                 if report.stopped:
                     break
             if not report.frames:

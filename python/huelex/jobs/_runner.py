@@ -64,7 +64,7 @@ def run_sources(
             yield from run_source(job, source, options, "inline")
         return
     own = options.executor is None
-    for_worker = replace(options, executor=None, threads=1)
+    for_worker = replace(options, executor=None, threads=1, progress=False)
     run = os.urandom(16)
     with ExitStack() as stack:
         executor = stack.enter_context(_executor(options.executor, workers))

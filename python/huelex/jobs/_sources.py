@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
+from huelex._progress import progress_bar
 from huelex._typing import StrPath
 from huelex.color import Frame
 from huelex.io import (
@@ -97,7 +98,7 @@ def files_of(sources: Iterable[Source]) -> Iterator[str]:
 
 
 class Feed:
-    """An open source. Iterate over its frames once, in a `with` block.
+    """An open source. Iterate over its frames once, in a `with` block. It draws their progress bar.
 
     A camera, a live stream, or a video at the pace "realtime", is live: the newest frame is taken,
     and older ones are dropped. There, and in any stream with no known end, a first Ctrl-C ends the
@@ -145,6 +146,7 @@ class Feed:
         self._latest: LatestFrame | None = None
         self._stop: threading.Event | None = None
         self._stack = ExitStack()
+        self._progress = options.progress and not self.clip.still
 
     def __enter__(self) -> Self:
         stream = self._stream
@@ -173,6 +175,15 @@ class Feed:
         return self._stop is not None and self._stop.is_set()
 
     def __iter__(self) -> Iterator[Frame]:
+        if not self._progress:  # Even a hidden bar shows beside the decoding of a small picture.
+            yield from self._frames()
+            return
+        bar = self._stack.enter_context(progress_bar(True, "frame", total=self.clip.count))
+        for frame in self._frames():
+            yield frame
+            bar.update()
+
+    def _frames(self) -> Iterator[Frame]:
         if self._pace == "realtime":
             latest = LatestFrame(self.clip, paced=not self._camera, stop=self._stop)
             self._latest = self._stack.enter_context(latest)

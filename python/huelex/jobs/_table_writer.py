@@ -4,10 +4,11 @@ import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 from typing import BinaryIO, NamedTuple, Protocol, TypeVar
 
-from huelex._progress import ProgressBar
+from huelex._progress import progress_bar
 from huelex._typing import StrPath
 from huelex.io import (
     Cell,
@@ -21,8 +22,6 @@ from huelex.io import (
 from huelex.jobs._options import RunOptions
 from huelex.jobs._runner import Job, run_sources
 from huelex.jobs._sources import Source, files_of
-
-_ROWS_BETWEEN_NOTES = 100
 
 
 class FileRow(Protocol):
@@ -111,21 +110,22 @@ def write_table(
         remaining = [s for s in sources if not done or records.as_written(s.name) not in done]
         # The header waits for the first row, so that a run that gets none leaves no file.
         header = records.header.encode() if output is None or not out.tell() else b""
-        hidden = None if options.progress and not out.isatty() else True
+        if out.isatty():  # A bar would run into the rows.
+            options = replace(options, progress=False)
         with (
             closing(run_sources(job, remaining, options)) as rows,
-            ProgressBar(total=len(remaining), unit="file", leave=False, disable=hidden) as bar,
+            progress_bar(
+                options.progress and len(remaining) > 1, "file", total=len(remaining)
+            ) as bar,
         ):
             streams = {source.name for source in remaining if source.is_stream}
             for file, of_one_file in groupby(rows, lambda row: row.file):
-                for count, row in enumerate(of_one_file, 1):
+                for row in of_one_file:
                     out.write(header + records.line(job.to_cells(row)).encode())
                     header = b""
                     note(row)
                     if file in streams:
                         out.flush()
-                    if count % _ROWS_BETWEEN_NOTES == 0:
-                        bar.set_postfix_str(f"row {count}")
                 out.flush()
                 bar.update()
         out.write(header)

@@ -38,9 +38,9 @@ class FitContext:
         """`range(total)`, with a progress bar if it takes a while."""
         if not self.progress:
             return range(total)
-        from huelex._progress import ProgressBar
+        from huelex._progress import progress_bar
 
-        return ProgressBar(range(total), title, unit=unit, leave=False, delay=1, mininterval=0.25)
+        return progress_bar(True, unit, range(total), title=title)
 
 
 class Trainer:
