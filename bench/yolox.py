@@ -1,0 +1,44 @@
+"""YOLOX-nano (Ge et al., 2021) as a peer, from the data's `peers/yolox_nano.onnx`."""
+
+import cv2
+import numpy as np
+import onnx
+
+WIDTH, STRIDES = 416, (8, 16, 32)
+CAR = 2  # among COCO's classes
+
+
+class Yolox:
+    """The network reshaped to suit frames of one size, so that it is not timed on padding."""
+
+    def __init__(self, path, width, height):
+        self.scale = WIDTH / width
+        self.rows = round(height * self.scale)
+        padded = -(-self.rows // STRIDES[-1]) * STRIDES[-1]
+        cells = [np.indices((padded // s, WIDTH // s))[::-1].reshape(2, -1).T for s in STRIDES]
+        self.cells = np.concatenate(cells)
+        self.strides = np.repeat(STRIDES, list(map(len, cells)))[:, None]
+        self.input = np.full((1, 3, padded, WIDTH), 114, np.float32)
+
+        model = onnx.load(path)
+        del model.graph.value_info[:]
+        model.graph.input[0].type.tensor_type.shape.dim[2].dim_value = padded
+        model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = len(self.cells)
+        self.model = model.SerializeToString()
+
+    def encode(self, rgb):
+        """The network's input for a frame. The array is reused."""
+        small = cv2.resize(rgb, (WIDTH, self.rows), interpolation=cv2.INTER_LINEAR)
+        for plane, values in zip(self.input[0, ::-1], cv2.split(small), strict=True):
+            plane[: self.rows] = values
+        return self.input
+
+    def decode(self, output, threshold=0.3):
+        """The boxes (x, y, width, height), scores and classes that NMS leaves."""
+        likely = np.flatnonzero(output[0, :, 4] >= threshold)
+        rows, strides = output[0, likely], self.strides[likely] / self.scale
+        sides = np.exp(rows[:, 2:4]) * strides
+        boxes = np.hstack([(rows[:, :2] + self.cells[likely]) * strides - sides / 2, sides])
+        scores, classes = rows[:, 4] * rows[:, 5:].max(axis=1), rows[:, 5:].argmax(axis=1)
+        kept = list(cv2.dnn.NMSBoxesBatched(boxes, scores, classes, threshold, 0.45))
+        return boxes[kept], scores[kept], classes[kept]
