@@ -28,12 +28,7 @@ py::object from_entry(const Archive::Entry& entry) {
 }
 
 py::bytes pack(const py::dict& entries) {
-  Archive archive;
-  for (const auto& [key, value] : entries) {
-    const std::string name = py::str(key);
-    archive.entries.emplace(name, to_entry(name, value));
-  }
-  const std::vector<std::uint8_t> bytes = archive.to_bytes();
+  const std::vector<std::uint8_t> bytes = to_archive(entries).to_bytes();
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
@@ -47,6 +42,15 @@ py::dict unpack(const py::bytes& data) {
 }
 
 }  // namespace
+
+Archive to_archive(const py::dict& entries) {
+  Archive archive;
+  for (const auto& [key, value] : entries) {
+    const std::string name = py::str(key);
+    archive.entries.emplace(name, to_entry(name, value));
+  }
+  return archive;
+}
 
 void register_archive(py::module_& m) {
   m.attr("MAX_ARCHIVE_BYTES") = Archive::kMaxBytes;

@@ -26,22 +26,27 @@ auto column(const Items& items, Field field) {
   }
 }
 
-// Detections cross the border as parallel arrays: boxes, scores, labels, terms and confidences.
-using Columns =
-    std::tuple<Array<float>, Array<float>, Array<std::uint32_t>, Array<std::uint8_t>, Array<float>>;
+// Detections cross the border as parallel arrays: boxes, scores, labels, terms and their
+// confidences, and states and theirs.
+using Columns = std::tuple<Array<float>, Array<float>, Array<std::uint32_t>, Array<std::uint8_t>,
+                           Array<float>, Array<std::uint16_t>, Array<float>>;
 
 inline Columns to_columns(std::span<const Detection> found) {
-  return {column(found, &Detection::box), column(found, &Detection::score),
+  return {column(found, &Detection::box),
+          column(found, &Detection::score),
           column(found, &Detection::label),
           column(found, [](const Detection& d) { return d.color.term; }),
-          column(found, [](const Detection& d) { return d.color.confidence; })};
+          column(found, [](const Detection& d) { return d.color.confidence; }),
+          column(found, &Detection::state),
+          column(found, &Detection::state_confidence)};
 }
 
 inline std::vector<Detection> from_columns(const Columns& columns) {
-  const auto& [boxes, scores, labels, terms, confidences] = columns;
+  const auto& [boxes, scores, labels, terms, confidences, states, state_confidences] = columns;
   const py::ssize_t count = scores.size();
   require(boxes.size() == 4 * count && labels.size() == count && terms.size() == count &&
-              confidences.size() == count,
+              confidences.size() == count && states.size() == count &&
+              state_confidences.size() == count,
           "each array needs one item for each detection");
   std::vector<Detection> found(count);
   for (py::ssize_t i = 0; i < count; ++i) {
@@ -49,6 +54,8 @@ inline std::vector<Detection> from_columns(const Columns& columns) {
     found[i] = {{box[0], box[1], box[2], box[3]}, scores.data()[i], labels.data()[i], {}};
     found[i].color.term = terms.data()[i];
     found[i].color.confidence = confidences.data()[i];
+    found[i].state = states.data()[i];
+    found[i].state_confidence = state_confidences.data()[i];
   }
   return found;
 }

@@ -1,4 +1,5 @@
 #include "bindings/columns.hpp"
+#include "bindings/nn.hpp"
 #include "detection/confirm.hpp"
 #include "detection/search.hpp"
 
@@ -13,11 +14,14 @@ const Image& frame_of(const Pixels& pixels) {
   return image;
 }
 
-DetectOptions make_options(float threshold, std::optional<std::array<float, 4>> region,
+DetectOptions make_options(std::optional<float> threshold,
+                           std::optional<std::array<float, 4>> region,
                            std::optional<float> min_size, std::optional<float> max_size,
-                           std::size_t candidates) {
+                           std::size_t candidates, std::vector<std::uint32_t> labels,
+                           float describe_threshold) {
   require(candidates <= DetectOptions::kMaxCandidates, "too many candidates");
-  DetectOptions options{std::nullopt, min_size, max_size, threshold, candidates};
+  DetectOptions options{std::nullopt, min_size,          max_size,          threshold,
+                        candidates,   std::move(labels), describe_threshold};
   if (region) options.region = Box{(*region)[0], (*region)[1], (*region)[2], (*region)[3]};
   return options;
 }
@@ -91,15 +95,11 @@ void register_detection(py::module_& m) {
       .def("run", &FirstStage::run);
   py::class_<DetectOptions>(m, "Options").def(py::init(&make_options));
   py::class_<Detector>(m, "Detector")
-      .def(py::init([](const py::bytes& data) {
-        const std::string_view bytes = data;
-        return Detector(Archive::from_bytes(
-            {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()}));
-      }))
+      .def(py::init([](const py::dict& entries) { return Detector(to_archive(entries)); }))
       .def_property_readonly("labels", &Detector::labels)
+      .def_property_readonly("states", &Detector::states)
       .def_property_readonly("min_size", &Detector::min_size)
-      .def_property_readonly("search", &Detector::search)
-      .def_property_readonly("confirm", &Detector::confirm);
+      .def_property_readonly("threshold", &Detector::threshold);
   py::class_<Scanner>(m, "Scanner").def(py::init<Detector>()).def("detect", detect);
 }
 

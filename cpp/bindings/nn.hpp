@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bindings/common.hpp"
-#include "huelex/graph.hpp"
+#include "huelex/archive.hpp"
 
 namespace huelex::bindings {
 
@@ -13,6 +13,9 @@ std::vector<Node> to_nodes(const py::sequence& nodes);
 py::list from_nodes(const std::vector<Node>& nodes);
 // Each operator's name, with its default attributes.
 py::dict operators();
+
+// In Python an archive is a dict of its entries.
+Archive to_archive(const py::dict& entries);
 
 void register_archive(py::module_& m);
 void register_nn_training(py::module_& m);

@@ -15,8 +15,15 @@ namespace huelex::detection {
 inline constexpr std::size_t kOutputsPerLabel = 5;
 inline constexpr float kDeltaScale = 4;
 
+inline constexpr std::size_t kMaxSide = 1 << 16;  // of a frame
+
+// Whole pixels of a frame.
+struct Rect {
+  std::size_t x, y, width, height;
+};
+
 struct Candidate {
-  Box window;  // what the network saw
+  Box window;  // what the network saw, or the cell that gave it
   Box box;     // the window with the deltas applied
   float logit;
   std::uint32_t label;
@@ -39,6 +46,11 @@ inline Box from_center(float x, float y, float width, float height) {
   return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
 }
 
+// About its centre.
+inline Box grown(Box b, float factor) {
+  return from_center(center_x(b), center_y(b), factor * width(b), factor * height(b));
+}
+
 inline Box shifted(Box b, float x, float y) { return {b.x0 + x, b.y0 + y, b.x1 + x, b.y1 + y}; }
 
 // From `a` at 0 to `b` at 1.
@@ -58,6 +70,7 @@ inline float iou(Box a, Box b) {
 }
 
 inline float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
+inline float logit_of(float score) { return std::log(score / (1 - score)); }
 
 // Applies one label's `outputs` to `window`. The box is clipped to `bounds`; if next to nothing is
 // left of it, or an output is NaN, the logit is minus infinity.

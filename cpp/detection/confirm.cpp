@@ -46,9 +46,7 @@ void Confirmer::refine(const Pyramid& pyramid, std::vector<Candidate>& candidate
   parallel_for(candidates.size(), kPassNs, threads, [&](auto begin, auto end, int worker) {
     for (std::size_t i = begin; i < end; ++i) {
       const auto [window, box, logit, label] = candidates[i];
-      const Box view =
-          from_center(center_x(box), center_y(box), kContext * width(box), kContext * height(box));
-      const float* outputs = score(runners_[worker], pyramid, view, min_side).data;
+      const float* outputs = score(runners_[worker], pyramid, grown(box, kContext), min_side).data;
       candidates[i] = decode(box, label, outputs + kOutputsPerLabel * label, whole(pyramid.base()));
     }
   });

@@ -1,15 +1,12 @@
-// A two-stage cascade of convolutional networks, after Li et al. (2015), "A Convolutional Neural
-// Network Cascade for Face Detection".
-// 1. The frame becomes an image pyramid (pyramid.cpp).
-// 2. A small network scores every window of it and proposes candidates (search.cpp).
-// 3. A larger one rescores and refines those, and NMS leaves one for each object (confirm.cpp).
-// 4. `describe` names the colour of each box.
+// The steps that both kinds of detector share.
+// 1. A single-shot network (single_shot.cpp) or a cascade (cascade.cpp) finds the boxes.
+// 2. Those that the options do not ask for are dropped.
+// 3. `describe` names the colour of each, and a classifier reads its state (states.cpp).
 #include "huelex/detector.hpp"
 
 #include <stdexcept>
 
-#include "detection/confirm.hpp"
-#include "detection/search.hpp"
+#include "detection/model.hpp"
 
 namespace huelex {
 
@@ -17,15 +14,17 @@ using namespace detection;
 
 namespace {
 
-constexpr float kMinSearchLogit = -3;
-constexpr std::size_t kMaxSide = 1 << 16;
-
 void require(bool condition, const char* message) {
   if (!condition) throw std::invalid_argument(message);
 }
 
-void check(const DetectOptions& options) {
-  require(options.threshold >= 0 && options.threshold <= 1, "the threshold must be from 0 to 1");
+void check(const DetectOptions& options, const Model& model) {
+  for (const float threshold : {options.threshold.value_or(0), options.describe_threshold}) {
+    require(threshold >= 0 && threshold <= 1, "the threshold must be from 0 to 1");
+  }
+  for (const std::uint32_t label : options.labels) {
+    require(label < model.labels.size(), "a label is an index into the detector's labels");
+  }
   require(options.candidates >= 1 && options.candidates <= DetectOptions::kMaxCandidates,
           "the number of candidates must be from 1 to 4096");
   const float min_size = options.min_size.value_or(DetectOptions::kMinSize);
@@ -46,57 +45,65 @@ Rect rect_of(std::size_t width, std::size_t height, const std::optional<Box>& re
   return {x, y, right - x, bottom - y};
 }
 
-const Archive::Texts& labels_of(const Archive& archive) {
-  require(archive.entries.contains("detector"), "the model file holds no detector");
-  return archive.get<Archive::Texts>("detector");
+bool is_wanted(const Candidate& c, const DetectOptions& options) {
+  const float size = std::sqrt(area(c.box));
+  return size >= options.min_size.value_or(0) && size <= options.max_size.value_or(size) &&
+         (options.labels.empty() || std::ranges::count(options.labels, c.label));
+}
+
+using Finder = std::variant<Cascade, SingleShot>;
+
+Finder finder_for(const Model& model) {
+  return std::visit([]<class M>(const M& m) -> Finder { return typename M::Finder(m); },
+                    model.finder);
 }
 
 }  // namespace
 
-Detector::Detector(const Archive& archive)
-    : labels_(labels_of(archive)),
-      search_(archive.get<Network>("search")),
-      confirm_(archive.get<Network>("confirm")) {
-  const auto& size = archive.get<Archive::Numbers>("min_size");
-  require(size.size() == 1 && size[0] >= DetectOptions::kMinSize && size[0] <= kMaxSide,
-          "the detector's min_size must be from 8 to 65,536 pixels");
-  min_size_ = size[0];
-  for (const Network* network : {&search_, &confirm_}) {
-    const std::size_t outputs = kOutputsPerLabel * labels_.size();
-    require(network->outputs() == outputs && network->output_ports()[0].channels == outputs &&
-                network->input_ports().size() == 1 && network->graph().inputs[0].op == "image",
-            "the detector's networks must give five values for each label");
-  }
-  Search{search_};
-}
+Detector::Detector(const Archive& archive) : model_(std::make_shared<Model>(archive)) {}
+
+const std::vector<std::string>& Detector::labels() const noexcept { return model_->labels; }
+const std::vector<std::string>& Detector::states() const noexcept { return model_->states; }
+float Detector::min_size() const noexcept { return model_->min_size; }
+float Detector::threshold() const noexcept { return model_->threshold; }
 
 struct Scanner::State {
-  explicit State(const Detector& detector)
-      : min_size(detector.min_size()), search(detector.search()), confirmer(detector.confirm()) {}
+  explicit State(Detector source) : detector(std::move(source)) {}
 
   Rect prepare(std::size_t width, std::size_t height, const DetectOptions& options, int threads) {
-    check(options);
+    check(options, model);
     const Rect area = rect_of(width, height, options.region);
-    const float max_size = options.max_size.value_or(INFINITY);
-    pyramid.arrange(area, options.min_size.value_or(std::min(min_size, max_size)), max_size);
-    search.reserve(pyramid, options.candidates, threads);
-    confirmer.reserve(area.width, area.height, options.candidates, threads);
+    std::visit([&](auto& f) { f.arrange(area, options, threads); }, finder);
     boxes.reserve(options.candidates);
     colors.resize(options.candidates);
     describer.reserve(threads);
+    reader.reserve(width, height, options.candidates, threads);
     return area;
   }
 
-  float min_size;
-  Pyramid pyramid;
-  Search search;
-  Confirmer confirmer;
+  void name_colors(const Image& frame, const Lexicon& lexicon, std::span<Detection> found,
+                   int threads) {
+    boxes.clear();
+    for (const Detection& d : found) {
+      if (model.colored[d.label]) boxes.push_back(d.box);
+    }
+    describer.describe(lexicon, frame, boxes, colors.data(), nullptr, threads);
+    const Region* next = colors.data();
+    for (Detection& d : found) {
+      if (model.colored[d.label]) d.color = *next++;
+    }
+  }
+
+  Detector detector;
+  const Model& model = Model::of(detector);
+  Finder finder = finder_for(model);
+  StateReader reader{model.classifiers};
   Describer describer;
   std::vector<Box> boxes;
   std::vector<Region> colors;
 };
 
-Scanner::Scanner(Detector detector) : state_(std::make_unique<State>(detector)) {}
+Scanner::Scanner(Detector detector) : state_(std::make_unique<State>(std::move(detector))) {}
 Scanner::Scanner(Scanner&&) noexcept = default;
 Scanner& Scanner::operator=(Scanner&&) noexcept = default;
 Scanner::~Scanner() = default;
@@ -112,22 +119,20 @@ std::span<Detection> Scanner::detect(const Image& frame, const Lexicon& lexicon,
   require(frame.encoding != Encoding::native, "a detector reads sRGB or YUV");
   State& s = *state_;
   const Rect part = s.prepare(frame.width, frame.height, options, threads);
-  s.pyramid.fill(frame, threads);
-  auto& found = s.search.run(s.pyramid, kMinSearchLogit, options.candidates, threads);
-  s.confirmer.run(s.pyramid, found, threads);
+  const float threshold = options.threshold.value_or(s.model.threshold);
+  const auto run = [&](auto& finder) { return finder.run(frame, threshold, threads); };
 
-  s.boxes.clear();
-  for (const Candidate& c : found) {
-    const float score = sigmoid(c.logit), size = std::sqrt(area(c.box));
-    if (score < options.threshold || s.boxes.size() == out.size()) break;
-    if (size < options.min_size.value_or(0) || size > options.max_size.value_or(size)) continue;
-    const Box box = shifted(c.box, part.x, part.y);
-    out[s.boxes.size()] = {box, score, c.label, {}};
-    s.boxes.push_back(box);
+  std::size_t count = 0, described = 0;
+  for (const Candidate& c : std::visit(run, s.finder)) {
+    const float score = sigmoid(c.logit);
+    if (score < threshold || count == out.size()) break;
+    if (!is_wanted(c, options)) continue;
+    out[count++] = {shifted(c.box, part.x, part.y), score, c.label, {}};
+    if (score >= options.describe_threshold) described = count;
   }
-  s.describer.describe(lexicon, frame, s.boxes, s.colors.data(), nullptr, threads);
-  for (std::size_t i = 0; i < s.boxes.size(); ++i) out[i].color = s.colors[i];
-  return out.first(s.boxes.size());
+  s.name_colors(frame, lexicon, out.first(described), threads);
+  s.reader.read(frame, out.first(described), threads);
+  return out.first(count);
 }
 
 }  // namespace huelex

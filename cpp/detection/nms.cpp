@@ -5,17 +5,28 @@
 
 namespace huelex::detection {
 
+void push_top_k(std::vector<Candidate>& best, std::size_t keep, const Candidate& candidate) {
+  if (best.size() == keep) {
+    if (!ranks_above(candidate, best.front())) return;
+    std::pop_heap(best.begin(), best.end(), ranks_above);
+    best.pop_back();
+  }
+  best.push_back(candidate);
+  std::push_heap(best.begin(), best.end(), ranks_above);
+}
+
 void non_max_suppression(std::vector<Candidate>& candidates, float max_iou, float max_containment,
-                         std::size_t max_kept) {
+                         std::size_t max_kept, std::span<const std::uint32_t> groups) {
+  const auto group = [&](const Candidate& c) { return groups.empty() ? c.label : groups[c.label]; };
   std::sort(candidates.begin(), candidates.end(), ranks_above);
   std::size_t kept = 0;
   for (std::size_t i = 0; i < candidates.size() && kept < max_kept; ++i) {
     const Candidate next = candidates[i];
     const auto suppresses = [&](const Candidate& c) {
+      if (group(c) != group(next)) return false;
       const float shared = area(intersection(c.box, next.box));
-      return c.label == next.label && shared > 0 &&
-             (iou(c.box, next.box) > max_iou ||
-              shared > max_containment * std::min(area(c.box), area(next.box)));
+      return shared > 0 && (iou(c.box, next.box) > max_iou ||
+                            shared > max_containment * std::min(area(c.box), area(next.box)));
     };
     if (std::none_of(candidates.begin(), candidates.begin() + kept, suppresses)) {
       candidates[kept++] = next;

@@ -8,10 +8,14 @@
 
 namespace huelex::detection {
 
-// Leaves at most `max_kept` candidates, best first. Two of one label conflict if their IoU is above
-// `max_iou`, or if more than `max_containment` of either one lies in the other.
+// Keeps the `keep` best in a heap, which has the worst on top.
+void push_top_k(std::vector<Candidate>& best, std::size_t keep, const Candidate& candidate);
+
+// Leaves at most `max_kept` candidates, best first. Two of one group conflict if their IoU is above
+// `max_iou`, or if more than `max_containment` of either one lies in the other. `groups` has each
+// label's group; without it, each label is one.
 void non_max_suppression(std::vector<Candidate>& candidates, float max_iou, float max_containment,
-                         std::size_t max_kept);
+                         std::size_t max_kept, std::span<const std::uint32_t> groups = {});
 
 // The score-weighted mean of the boxes of the winner's label that have at least `min_iou` with it.
 Box voted_box(const Candidate& winner, std::span<const Candidate> voters, float min_iou);

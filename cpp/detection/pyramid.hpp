@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "detection/boxes.hpp"
 #include "huelex/resize.hpp"
 
 namespace huelex::detection {
@@ -13,11 +14,6 @@ namespace huelex::detection {
 // The search network's window shows an object of this size in its middle.
 inline constexpr float kObjectSize = 18;
 inline constexpr std::size_t kLevelsPerOctave = 3;
-
-// Whole pixels of a frame.
-struct Rect {
-  std::size_t x, y, width, height;
-};
 
 // Packed RGB of `area`, with each byte x as round(sqrt(255 x)). The dense search cannot
 // normalise each window, and this brings objects in shadow within its range.

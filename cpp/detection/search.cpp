@@ -32,17 +32,6 @@ std::size_t part_of(std::size_t total, std::size_t max_length) {
   return parts ? (total + parts - 1) / parts : 0;
 }
 
-// Keeps the `keep` best in a heap.
-void push_top_k(std::vector<Candidate>& best, std::size_t keep, const Candidate& candidate) {
-  if (best.size() == keep) {
-    if (!ranks_above(candidate, best.front())) return;
-    std::pop_heap(best.begin(), best.end(), ranks_above);
-    best.pop_back();
-  }
-  best.push_back(candidate);
-  std::push_heap(best.begin(), best.end(), ranks_above);
-}
-
 }  // namespace
 
 Search::Search(const Network& network) : dense_(network.dense(kStep)) {

@@ -1,4 +1,4 @@
-// Prints the objects in each raw NV12 frame on standard input, with their colours.
+// Prints the objects in each raw NV12 frame on standard input, as "red car" or "light: green".
 //
 //   huelex export photo -o photo.huelex && huelex export road -o road.huelex
 //   ffmpeg -i drive.mp4 -f rawvideo -pix_fmt nv12 - | detect_nv12 photo.huelex road.huelex 960 540
@@ -7,7 +7,22 @@
 #include <cstdlib>
 #include <exception>
 #include <huelex/detector.hpp>
+#include <string>
 #include <vector>
+
+static void print_caption(const huelex::Detection& d, const huelex::Detector& detector,
+                          const huelex::Lexicon& lexicon) {
+  const std::string& label = detector.labels()[d.label];
+  if (d.state != huelex::kNoState) {
+    std::printf("%s: %s", label.c_str(), detector.states()[d.state].c_str());
+  } else if (d.color.term == huelex::kUnlabeled || label == "light") {
+    std::printf("%s", label.c_str());
+  } else if (label == "person") {
+    std::printf("person in %s", lexicon.terms()[d.color.term].name.c_str());
+  } else {
+    std::printf("%s %s", lexicon.terms()[d.color.term].name.c_str(), label.c_str());
+  }
+}
 
 int main(int argc, char** argv) try {
   const int width = argc == 5 ? std::atoi(argv[3]) : 0, height = argc == 5 ? std::atoi(argv[4]) : 0;
@@ -34,10 +49,11 @@ int main(int argc, char** argv) try {
       std::fprintf(stderr, "frame %d is cut short: are the width and height right?\n", n);
       return 1;
     }
-    for (const auto& [box, score, label, color] : scanner.detect(frame, lexicon, found)) {
-      std::printf("frame %d: %s %s at %.0f,%.0f,%.0f,%.0f, score %.2f\n", n,
-                  color.term == huelex::kUnlabeled ? "?" : lexicon.terms()[color.term].name.c_str(),
-                  detector.labels()[label].c_str(), box.x0, box.y0, box.x1, box.y1, score);
+    for (const huelex::Detection& d : scanner.detect(frame, lexicon, found)) {
+      std::printf("frame %d: ", n);
+      print_caption(d, detector, lexicon);
+      std::printf(" at %.0f,%.0f,%.0f,%.0f, score %.2f\n", d.box.x0, d.box.y0, d.box.x1, d.box.y1,
+                  d.score);
     }
   }
 } catch (const std::exception& error) {

@@ -1,4 +1,4 @@
-// Finding objects in whole frames, and naming their colours.
+// Finding objects in whole frames, naming their colours and reading their states.
 #pragma once
 
 #include <cstddef>
@@ -15,11 +15,20 @@
 
 namespace huelex {
 
+namespace detection {
+struct Model;
+}
+
+inline constexpr std::uint16_t kNoState = 0xffff;
+
 struct Detection {
   Box box;
   float score;          // from 0 to 1
   std::uint32_t label;  // an index into Detector::labels()
   Region color;
+  std::uint16_t state =
+      kNoState;                // such as a light's or a sign's: an index into Detector::states()
+  float state_confidence = 0;  // the probability of that state
 };
 
 // The size of a box is the side of the square that has its area, in pixels.
@@ -27,11 +36,12 @@ struct DetectOptions {
   static constexpr float kMinSize = 8;
   static constexpr std::size_t kMaxCandidates = 4096;
 
-  std::optional<Box> region;  // search only here
-  // Search for and report only these sizes. By default the search starts at Detector::min_size().
-  std::optional<float> min_size, max_size;
-  float threshold = 0.5f;        // the minimum score to report
-  std::size_t candidates = 128;  // the most boxes to confirm, and so the most detections
+  std::optional<Box> region;                // search only here
+  std::optional<float> min_size, max_size;  // search for and report only these sizes
+  std::optional<float> threshold;  // the minimum score to report; by default Detector::threshold()
+  std::size_t candidates = 128;    // the most boxes to keep, and so the most detections
+  std::vector<std::uint32_t> labels = {};  // report only these; empty for all
+  float describe_threshold = 0;            // a box that scores less gets no colour and no state
 };
 
 // A trained model. Immutable, cheap to copy and safe to share between threads.
@@ -42,17 +52,17 @@ class Detector {
   explicit Detector(const Archive& archive);
   static Detector load(const std::filesystem::path& path) { return Detector(Archive::read(path)); }
 
-  const std::vector<std::string>& labels() const noexcept { return labels_; }
-  float min_size() const noexcept { return min_size_; }
-
-  // Each network gives five values for each label: a logit and four box deltas.
-  const Network& search() const noexcept { return search_; }
-  const Network& confirm() const noexcept { return confirm_; }
+  const std::vector<std::string>& labels() const noexcept;
+  // Those of all its classifiers. Empty if it has none.
+  const std::vector<std::string>& states() const noexcept;
+  // The size of the smallest objects that it finds: in the frame's pixels for a cascade, and in
+  // those of the resized frame for a single-shot network.
+  float min_size() const noexcept;
+  float threshold() const noexcept;
 
  private:
-  std::vector<std::string> labels_;
-  Network search_, confirm_;
-  float min_size_;
+  friend struct detection::Model;
+  std::shared_ptr<const detection::Model> model_;
 };
 
 // The working memory for one stream of frames. One thread at a time may call it.

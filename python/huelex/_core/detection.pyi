@@ -1,4 +1,4 @@
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,10 @@ DELTA_SCALE: float
 MAX_CANDIDATES: int
 
 _Floats: TypeAlias = NDArray[np.float32]
-# Boxes, scores, labels, colour terms and their confidences.
-_Columns: TypeAlias = tuple[_Floats, _Floats, NDArray[np.uint32], NDArray[np.uint8], _Floats]
+# Boxes, scores, labels, colour terms and their confidences, and states and theirs.
+_Columns: TypeAlias = tuple[
+    _Floats, _Floats, NDArray[np.uint32], NDArray[np.uint8], _Floats, NDArray[np.uint16], _Floats
+]
 
 class Search:
     def __init__(self, network: Network, /) -> None: ...
@@ -29,24 +31,26 @@ class Search:
 class Options:
     def __init__(
         self,
-        threshold: float,
+        threshold: float | None,
         region: tuple[float, float, float, float] | None,
         min_size: float | None,
         max_size: float | None,
         candidates: int,
+        labels: list[int],
+        describe_threshold: float,
         /,
     ) -> None: ...
 
 class Detector:
-    def __init__(self, archive: bytes, /) -> None: ...
+    def __init__(self, entries: dict[str, Any], /) -> None: ...
     @property
     def labels(self) -> list[str]: ...
     @property
     def min_size(self) -> float: ...
     @property
-    def search(self) -> Network: ...
+    def states(self) -> list[str]: ...
     @property
-    def confirm(self) -> Network: ...
+    def threshold(self) -> float: ...
 
 class Scanner:
     def __init__(self, detector: Detector, /) -> None: ...

@@ -25,7 +25,10 @@ def draw_detections(
     layout: Layout = "rgb",
     threads: int | None = None,
 ) -> NDArray[np.uint8]:
-    """An RGB copy of `image` with each object framed in its colour and captioned, as "red car"."""
+    """An RGB copy of `image` with each object framed and captioned, as "red car".
+
+    A frame has the object's colour, or that of its state if the state is a term, as a light's is.
+    """
     lexicon = naming.load(lexicon)
     canvas = to_rgb(image, layout=layout, threads=threads)
     if isinstance(image, np.ndarray) and np.may_share_memory(canvas, image):
@@ -34,14 +37,12 @@ def draw_detections(
     size = max(11, min(round(max(width, height) / 70), min(width, height) // 2, _MAX_TEXT_SIZE))
     palette = dict(zip(lexicon.terms, map(tuple, lexicon.colors.tolist()), strict=True))
     captions = []
-    for box, label, term in zip(found.boxes, found.labels, found.colors, strict=True):
-        color = palette.get(term or "", _GREY)
-        x0, y0, x1, y1 = (round(corner) for corner in box.tolist())
+    for item in found:
+        color = palette.get(item.state or "") or palette.get(item.color or "", _GREY)
+        x0, y0, x1, y1 = (round(corner) for corner in item.box.tolist())
         _outline(canvas, x0 - 1, y0 - 1, x1 + 1, y1 + 1, size // 6 + 2, _ink_on(color))
         _outline(canvas, x0, y0, x1, y1, size // 6, color)
-        captions.append(
-            (x0 - 1, y0 - 1, _caption(f"{term} {label}" if term else label, color, size))
-        )
+        captions.append((x0 - 1, y0 - 1, _caption(item.caption, color, size)))
     for x, y, caption in reversed(captions):
         rows, columns = min(len(caption), height), min(caption.shape[1], width)
         x, y = max(0, min(x, width - columns)), max(0, min(y - rows, height - rows))

@@ -18,22 +18,21 @@ _LINE_SUFFIXES = (".jsonl", ".ndjson")
 
 def json_lines(found: Detections, frame: int, time: float) -> str:
     """A line of JSON for each object."""
-    ids = [None] * len(found) if found.ids is None else found.ids.tolist()
-    rows = zip(ids, found.boxes.tolist(), found.labels, found.scores, found.colors, strict=True)
     return "".join(
         json.dumps(
             {
                 "frame": frame,
                 "time": round(time, 6),
-                "id": number,
-                "box": [round(corner, 1) for corner in box],
-                "class": label,
-                "score": round(float(score), 3),
-                "color": color,
+                "id": item.id,
+                "box": [round(corner, 1) for corner in item.box.tolist()],
+                "class": item.label,
+                "score": round(item.score, 3),
+                "color": item.color,
+                "state": item.state,
             }
         )
         + "\n"
-        for number, box, label, score, color in rows
+        for item in found
     )
 
 

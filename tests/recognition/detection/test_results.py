@@ -19,15 +19,26 @@ def fields(found):
 
 @pytest.fixture
 def found():
-    return Detections(BOXES, [0.5, 0.25], ["car", "bus"], ["red", None], [1, 0], [7, -1], [2, 5])
+    columns = [0.5, 0.25], ["car", "bus"], ["red", None], [1, 0], [7, -1], [2, 5]
+    return Detections(BOXES, *columns, states=[None, "parked"], state_confidences=[0, 0.75])
 
 
 def test_only_boxes_are_needed():
-    assert fields(Detections(BOXES[0])) == [(BOXES[0], 1, "object", None, 0, None)]
+    assert fields(Detections(BOXES[0])) == [(BOXES[0], 1, "object", None, 0, None, None, None)]
     assert Detections(BOXES, labels="car").labels == ["car", "car"]
     assert Detections(BOXES, class_ids=[3.0, 1.0]).labels == ["3", "1"]
     assert repr(Detections(BOXES[0])) == "<Detections: object 1.00 at 2,2,38,38>"
     assert len(Detections([], [], [], ids=[])) == 0
+
+
+def test_captions():
+    labels = ["car", "person", "light", "light", "sign", "sign"]
+    states = [None, None, None, "green", None, "stop"]
+    found = Detections([BOXES[0]] * 6, labels=labels, colors="black", states=states)
+    assert [item.caption for item in found] == [
+        *("black car", "person in black", "light", "light: green", "black sign", "sign: stop")
+    ]
+    assert "stop" in found._repr_html_()
 
 
 def test_columns_are_checked():
@@ -66,6 +77,7 @@ def test_from_ultralytics(kind):
     )
     result = SimpleNamespace(names={2: "car", 5: "bus"}, **{"boxes": None, kind: boxes})
     wanted = [(BOXES[0], 0.5, "bus", None, 0, 8), (BOXES[1], 0.25, "car", None, 0, 9)]
+    wanted = [(*row, None, None) for row in wanted]
     assert fields(Detections.from_ultralytics(result)) == wanted
     assert fields(Detections.from_ultralytics([result])) == wanted
     with pytest.raises(ValueError, match="2 pictures"):
@@ -107,6 +119,9 @@ def test_to_dataframe(found, monkeypatch):
     if not find_spec("pandas"):
         monkeypatch.setitem(sys.modules, "pandas", SimpleNamespace(DataFrame=dict))
     table = found.to_dataframe()
-    assert " ".join(table) == "x0 y0 x1 y1 score label color color_confidence id"
+    assert (
+        " ".join(table)
+        == "x0 y0 x1 y1 score label color color_confidence state state_confidence id"
+    )
     assert [list(table[c]) for c in ("x1", "label", "id")] == [[38, 78], ["car", "bus"], [7, -1]]
     assert "id" not in Detections([]).to_dataframe()

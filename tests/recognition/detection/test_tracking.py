@@ -16,8 +16,9 @@ def track(frames, times=None):
         boxes, scores, terms = ([row[k] for row in frame] for k in range(3))
         ones = np.ones(len(frame), np.float32)
         found = np.float32(boxes), np.float32(scores), np.uint32(ones), np.uint8(terms), 0.8 * ones
+        found += np.uint16(ones), ones
         time = i / 25 if times is None else times[i]
-        (boxes, _, _, terms, _), ids = tracker.update(found, time, 1000, 1000)
+        (boxes, _, _, terms, *_), ids = tracker.update(found, time, 1000, 1000)
         results.append(np.array(list(zip(boxes, terms, ids, strict=True)), ROW))
     return results
 
@@ -46,7 +47,9 @@ def test_large_and_clear_sightings_count_most():
             columns = [(0, 0, side, side)], [0.9], [0], [term], [confidence]
             types = np.float32, np.float32, np.uint32, np.uint8, np.float32
             found = tuple(kind(column) for kind, column in zip(types, columns, strict=True))
-            (*_, terms, _), ids = tracker.update(found, i / 25, 1000, 1000)
+            (*_, terms, _, _, _), ids = tracker.update(
+                (*found, np.uint16([0]), found[1]), i / 25, 1000, 1000
+            )
         assert ids.tolist() == [1]
         return terms[0]
 

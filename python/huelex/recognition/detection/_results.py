@@ -21,8 +21,13 @@ from huelex.recognition.detection._columns import (
     on_cpu,
 )
 
-Columns: TypeAlias = tuple[Floats, Floats, NDArray[np.uint32], NDArray[np.uint8], Floats]
-"""The core's detections: boxes, scores, labels, colour terms and their confidences."""
+Columns: TypeAlias = tuple[
+    Floats, Floats, NDArray[np.uint32], NDArray[np.uint8], Floats, NDArray[np.uint16], Floats
+]
+"""The core's boxes, scores, labels, colour terms and their confidences, and states and theirs."""
+
+# A person's colour is that of their clothes, and an unread light's that of its housing.
+_CAPTIONS = {"person": "{label} in {color}", "light": "{label}"}
 
 
 class Detection(NamedTuple):
@@ -34,6 +39,16 @@ class Detection(NamedTuple):
     color: str | None
     color_confidence: float
     id: int | None
+    state: str | None = None
+    state_confidence: float | None = None
+
+    @property
+    def caption(self) -> str:
+        """A few words for people: "red car", "person in blue", "light: green", "sign: stop"."""
+        if self.state:
+            return f"{self.label}: {self.state}"
+        form = _CAPTIONS.get(self.label, "{color} {label}") if self.color else "{label}"
+        return form.format(label=self.label, color=self.color)
 
 
 class Detections:
@@ -43,7 +58,7 @@ class Detections:
     indices gives the `Detections` that it selects.
 
     The constructor takes the attributes below as lists, arrays or tensors, and needs only `boxes`.
-    Scores are then 1, labels are the class numbers or "object", and colours None.
+    Scores are then 1, labels are the class numbers or "object", and colours and states None.
 
     Attributes
     ----------
@@ -55,6 +70,11 @@ class Detections:
         Each object's class and colour term. The colour is None if the box is transparent, or if
         it is another detector's and `with_colors` has not named it.
     color_confidences : float32 array of shape (N,)
+    states : list of N strings or None
+        What a classifier read in the box, such as a light's state or a sign's meaning. It is None
+        for other labels, and for a box that is too small to read or shows no state that is known.
+    state_confidences : float32 array of shape (N,)
+        The probability of each state; 0 where there is none.
     ids : integer array of shape (N,), or None
         From a tracker: a number that stays with the object.
     class_ids : integer array of shape (N,), or None
@@ -75,6 +95,8 @@ class Detections:
         color_confidences: ArrayLike | None = None,
         ids: ArrayLike | None = None,
         class_ids: ArrayLike | None = None,
+        states: Iterable[str | None] | None = None,
+        state_confidences: ArrayLike | None = None,
     ) -> None:
         self.boxes = as_boxes(on_cpu(boxes))
         count = len(self.boxes)
@@ -86,6 +108,8 @@ class Detections:
         self.labels: list[str] = as_texts(labels, "labels", count)
         self.colors: list[str | None] = as_texts(colors, "colors", count, optional=True)
         self.color_confidences = as_numbers(color_confidences, "color_confidences", count, 0)
+        self.states: list[str | None] = as_texts(states, "states", count, optional=True)
+        self.state_confidences = as_numbers(state_confidences, "state_confidences", count, 0)
         self._lexicon: Lexicon | None = None
 
     @classmethod
@@ -126,22 +150,24 @@ class Detections:
         labels = found.data.get("class_name")
         if names is not None and found.class_id is not None:
             labels = class_names(found.class_id, names)
-        colors = found.data.get("color")
         return cls(
             found.xyxy,
             found.confidence,
             labels,
-            None if colors is None else [c if isinstance(c, str) and c else None for c in colors],
+            _optional_texts(found.data.get("color")),
             found.data.get("color_confidence"),
             found.tracker_id,
             found.class_id,
+            _optional_texts(found.data.get("state")),
+            found.data.get("state_confidence"),
         )
 
     def to_supervision(self) -> Any:
         """These as supervision's ``Detections``, which must be installed.
 
-        Its ``data`` has "class_name", "color" (empty for none) and "color_confidence". Without
-        `class_ids`, the labels that are present are numbered in alphabetical order.
+        Its ``data`` has "class_name", "color" and "state" (empty for none), "color_confidence" and
+        "state_confidence". Without `class_ids`, the labels that are present are numbered in
+        alphabetical order.
         """
         labels = np.array(self.labels, str)
         numbers = np.unique_inverse(labels)[1] if self.class_ids is None else self.class_ids
@@ -154,13 +180,16 @@ class Detections:
                 "class_name": labels,
                 "color": np.array([color or "" for color in self.colors], str),
                 "color_confidence": self.color_confidences.copy(),
+                "state": np.array([state or "" for state in self.states], str),
+                "state_confidence": self.state_confidences.copy(),
             },
         )
 
     def to_dataframe(self) -> Any:
         """A pandas ``DataFrame``; pandas must be installed.
 
-        The columns are x0, y0, x1, y1, score, label, color, color_confidence, and id if tracked.
+        The columns are x0, y0, x1, y1, score, label, color, color_confidence, state,
+        state_confidence, and id if tracked.
         """
         columns = {
             **dict(zip(("x0", "y0", "x1", "y1"), self.boxes.T, strict=True)),
@@ -168,6 +197,8 @@ class Detections:
             "label": np.array(self.labels, object),
             "color": np.array(self.colors, object),
             "color_confidence": self.color_confidences,
+            "state": np.array(self.states, object),
+            "state_confidence": self.state_confidences,
             **({} if self.ids is None else {"id": self.ids}),
         }
         return import_module("pandas").DataFrame(columns)
@@ -189,7 +220,10 @@ class Detections:
     def __iter__(self) -> Iterator[Detection]:
         ids = [None] * len(self) if self.ids is None else self.ids.tolist()
         scores, confidences = self.scores.tolist(), self.color_confidences.tolist()
-        return map(Detection, self.boxes, scores, self.labels, self.colors, confidences, ids)
+        pairs = zip(self.states, self.state_confidences.tolist(), strict=True)
+        states = self.states, [None if state is None else sure for state, sure in pairs]
+        columns = self.boxes, scores, self.labels, self.colors, confidences, ids, *states
+        return map(Detection._make, zip(*columns, strict=True))
 
     @overload
     def __getitem__(self, index: int | np.integer[Any]) -> Detection: ...
@@ -211,6 +245,8 @@ class Detections:
         chosen.labels = [self.labels[i] for i in rows.tolist()]
         chosen.colors = [self.colors[i] for i in rows.tolist()]
         chosen.color_confidences = self.color_confidences[rows]
+        chosen.states = [self.states[i] for i in rows.tolist()]
+        chosen.state_confidences = self.state_confidences[rows]
         chosen.ids = None if self.ids is None else self.ids[rows]
         chosen.class_ids = None if self.class_ids is None else self.class_ids[rows]
         return chosen
@@ -221,10 +257,14 @@ class Detections:
 
     def __repr__(self) -> str:
         found = [
-            f"{d.color or ''} {d.label} {d.score:.2f} at {','.join(f'{x:.0f}' for x in d.box)}"
-            for d in self
+            f"{d.caption} {d.score:.2f} at {','.join(f'{x:.0f}' for x in d.box)}" for d in self
         ]
-        return f"<Detections: {'; '.join(map(str.lstrip, found)) or 'none'}>"
+        return f"<Detections: {'; '.join(found) or 'none'}>"
+
+
+def _optional_texts(values: Iterable[Any] | None) -> list[str | None] | None:
+    """Other libraries hold a missing text as an empty one, or as NaN."""
+    return None if values is None else [x if isinstance(x, str) and x else None for x in values]
 
 
 def _only(result: Any) -> Any:
@@ -241,12 +281,15 @@ def from_columns(
     labels: Sequence[str],
     lexicon: Lexicon,
     ids: NDArray[np.uint64] | None = None,
+    states: Sequence[str] = (),
 ) -> Detections:
     """The core's detections, with names in place of its numbers."""
     found = Detections.__new__(Detections)  # The core's own columns need no checks.
-    found.boxes, found.scores, found.class_ids, term_numbers, found.color_confidences = columns
+    found.boxes, found.scores, found.class_ids, term_numbers, found.color_confidences = columns[:5]
+    state_numbers, found.state_confidences = columns[5:]
     terms = lexicon.terms
     found.labels = [labels[i] for i in found.class_ids.tolist()]
     found.colors = [terms[i] if i < len(terms) else None for i in term_numbers.tolist()]
+    found.states = [states[i] if i < len(states) else None for i in state_numbers.tolist()]
     found.ids, found._lexicon = ids, lexicon
     return found

@@ -73,4 +73,6 @@ class Tracker:
         found = self.detector._find(pixels, self._options, threads)
         tracks, ids = self._native.update(found, time, *pixels.shape)
         self._next_time, self._last = time + _DEFAULT_TIME_STEP, (found, tracks)
-        return from_columns(tracks, self.detector.labels, self.detector.lexicon, ids)
+        return from_columns(
+            tracks, self.detector.labels, self.detector.lexicon, ids, self.detector.states
+        )

@@ -10,6 +10,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,6 @@ from huelex.nn import (
     Graph,
     Network,
     Trainer,
-    pack_archive,
     quantize,
     train,
 )
@@ -76,10 +76,10 @@ _MAX_MINED_FRAMES = 1000  # in one round
 _BATCHES_PER_DRAW = 200
 
 
-def train_archive(
+def train_cascade(
     scenes: Sequence[Scene], steps: int, mirror: bool, min_size: float | None, context: FitContext
-) -> bytes:
-    """The model file of a detector for the labels in `scenes`."""
+) -> dict[str, Any]:
+    """The entries of the model file of a detector for the labels in `scenes`."""
     if not all(isinstance(scene, Scene) for scene in scenes):
         raise TypeError("a detector is trained on a list of Scene objects")
     labels = labels_in(scenes)
@@ -102,7 +102,7 @@ def train_archive(
         search = cascade.search_network()
         confirm = cascade.confirm_network(search)
     entries = {"search": search, "confirm": confirm, "min_size": np.array([min_size], float)}
-    return pack_archive({"detector": labels, **entries})
+    return {"detector": labels, **entries}
 
 
 def _occlude(crops: NDArray[np.uint8], rng: np.random.Generator) -> None:
