@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from recipes.describe.batches import Batches
 from recipes.describe.crops import Crops, join
 from recipes.describe.losses import Objective
 from recipes.describe.network import Describer, Estimate
+from recipes.muon import orthogonalized
 
 STEPS_PER_DRAW = 4
 
@@ -27,16 +27,6 @@ class Schedule(NamedTuple):
 def run(model: Describer, crops: Crops) -> Estimate:
     estimate: Estimate = model(*map(torch.from_numpy, (crops.rgb, crops.inside, crops.scene)))
     return estimate
-
-
-def _orthogonalized(update: Tensor) -> Tensor:
-    """Newton-Schulz steps, as in Muon (Jordan et al., 2024). PyTorch's own needs bfloat16."""
-    x: Tensor = update.flatten(1)
-    x = x / (x.norm() + 1e-7)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
-    return x.view(update.shape)
 
 
 def train(
@@ -85,7 +75,7 @@ def train(
             for weights, momentum in zip(hidden, momenta, strict=True):
                 assert weights.grad is not None
                 momentum.lerp_(weights.grad, 0.1)
-                update = _orthogonalized(weights.grad.lerp(momentum, 0.9).contiguous())
+                update = orthogonalized(weights.grad.lerp(momentum, 0.9).contiguous())
                 weights.mul_(1 - 0.04 * now).sub_(update, alpha=now)
         for name, loss in losses.items():
             totals[name].append(loss.item())

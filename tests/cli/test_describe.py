@@ -130,8 +130,8 @@ def test_mistakes(table, arguments, cause):
 
 
 def test_rows_are_not_held_in_memory(monkeypatch):
-    monkeypatch.setattr("huelex.jobs._describe._MAX_SPOOL_MEMORY", 1000)
-    monkeypatch.setattr("huelex.jobs._describe._BOXES_AT_ONCE", 64)
+    monkeypatch.setattr("huelex.jobs._region_table._MAX_SPOOL_MEMORY", 1000)
+    monkeypatch.setattr("huelex.jobs._region_table._BOXES_AT_ONCE", 64)
 
     def peak(count):
         rows = (f"frames/{('a.jpg', 'b.png')[i % 2]},0,0,{9 + i % 30},20\n" for i in range(count))

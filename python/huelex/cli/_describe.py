@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from huelex.cli._options import (
+    box_option,
     first_frame_option,
     format_option,
     lexicon_option,
@@ -16,21 +17,13 @@ from huelex.cli._options import (
     threads_option,
     with_run_options,
 )
-from huelex.color import parse_box
 
 _FILE = click.Path(path_type=Path)
 
 
 @click.command("describe")
 @click.argument("pictures", nargs=-1)
-@click.option(
-    "--box",
-    "boxes",
-    multiple=True,
-    type=parse_box,
-    metavar="X0,Y0,X1,Y1",
-    help="In pixels. May be repeated.",
-)
+@box_option
 @click.option(
     "--boxes",
     "table",

@@ -28,8 +28,9 @@ from huelex.cli._options import input_files, overwrite_option, threads_option
 @classifier_option(
     "-m",
     "--model",
-    metavar="KIND|FILE",
-    help="compact, vh or scnn, to cross-validate; or a saved model, to test.  [default: compact]",
+    metavar="KIND|NAME|FILE",
+    help="compact, vh or scnn, to cross-validate; or lamps, signs or a saved model, to test."
+    "  [default: compact]",
 )
 @classifier_option("--folds", type=click.IntRange(min=2), help="[default: 5]")
 @classifier_option(

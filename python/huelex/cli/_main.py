@@ -9,7 +9,7 @@ from huelex.cli._errors import one_line_errors
 
 COMMANDS = (
     *("demo", "name", "label", "shares", "describe", "find", "light", "fit", "teach", "plot"),
-    *("studio", "train", "evaluate", "detect", "export", "info"),
+    *("studio", "train", "evaluate", "classify", "detect", "export", "info"),
 )
 
 
@@ -47,6 +47,8 @@ class _Commands(click.Group):
                 from huelex.cli._train import command
             case "evaluate":
                 from huelex.cli._evaluate import command
+            case "classify":
+                from huelex.cli._classify import command
             case "detect":
                 from huelex.cli._detect import command
             case "export":

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import huelex
+from huelex.color import parse_box
 from huelex.io import RECONNECT_SECONDS, TIMEOUT_SECONDS
 
 _INPUTS = "huelex.inputs"
@@ -99,6 +100,14 @@ light_option = click.option(
     metavar="FILE",
     callback=lambda _context, _parameter, path: None if path is None else huelex.Light.load(path),
     help="Undo this light first. 'huelex light' measures one.",
+)
+box_option = click.option(
+    "--box",
+    "boxes",
+    multiple=True,
+    type=parse_box,
+    metavar="X0,Y0,X1,Y1",
+    help="In pixels. May be repeated.",
 )
 first_frame_option = click.option(
     "--first-frame",

@@ -11,6 +11,7 @@ from huelex._progress import progress_bar
 from huelex._typing import StrPath
 from huelex.io import find_pictures
 from huelex.io.image import read_image
+from huelex.nn import Size
 from huelex.recognition.classifiers import as_crops, resized
 
 _MAX_LISTED = 5
@@ -24,7 +25,7 @@ class LabeledCrops(NamedTuple):
     paths: list[Path]
 
 
-def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> LabeledCrops:
+def read_crops(folder: StrPath, size: Size = 64, *, progress: bool = False) -> LabeledCrops:
     """Read the pictures in each subfolder of `folder`, whose name is their label.
 
     A folder inside a class's folder is a group, such as one drive; folders of the same name are
@@ -32,13 +33,13 @@ def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> La
 
     Parameters
     ----------
-    size : int
-        The side to which each picture is resized as it is read.
+    size : int or (height, width)
+        The size to which each picture is resized as it is read.
 
     Returns
     -------
     LabeledCrops(crops, labels, groups, paths)
-        uint8 (N, size, size, 3), and a label, a group number and a path for each.
+        uint8 (N, height, width, 3), and a label, a group number and a path for each.
 
     Raises
     ------
@@ -70,7 +71,7 @@ def read_crops(folder: StrPath, size: int = 64, *, progress: bool = False) -> La
             labels.append(_text(class_folder.name))
             groups.append(group_numbers.setdefault(first if deeper else path, len(group_numbers)))
 
-    crops, faults = np.empty((len(paths), size, size, 3), np.uint8), []
+    crops, faults = np.empty((len(paths), *np.broadcast_to(size, 2), 3), np.uint8), []
     for i, path in enumerate(progress_bar(progress, "crop", paths, title="reading")):
         try:
             crops[i] = resized(as_crops(read_image(path)), size, 1)[0]

@@ -1,3 +1,4 @@
+from ._classify import write_classes as write_classes
 from ._demo import run_demo as run_demo
 from ._demo import write_demo_clip as write_demo_clip
 from ._describe import write_descriptions as write_descriptions

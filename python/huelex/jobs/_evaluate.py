@@ -1,7 +1,6 @@
 """Measuring a model on labelled files, as `huelex evaluate` does."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from huelex._typing import StrPath
@@ -10,7 +9,7 @@ from huelex.io import check_outputs, find_pictures
 from huelex.plots import check_figure, save_figure
 from huelex.plots.recognition import plot_filters, plot_roc
 from huelex.recognition import Classifier, Detector, Evaluation, cross_validate, evaluate, load
-from huelex.recognition.classifiers import KINDS, create
+from huelex.recognition.classifiers import KINDS, classifier_file, create, shipped_classifiers
 from huelex.recognition.detection import Precision, evaluate_detector
 
 
@@ -39,8 +38,11 @@ def evaluate_on_crops(
     classifier = _saved(model, bool(folds or settings)) if saved else create(model, **settings)
     for figure in filter(None, (roc, filters)):
         check_figure(figure)
-    check_outputs([roc, filters], [model, *find_pictures(folder), *inputs], overwrite)
-    crops, labels, groups, _ = read_crops(folder, classifier.input_size, progress=progress)
+    check_outputs(
+        [roc, filters], [classifier_file(model), *find_pictures(folder), *inputs], overwrite
+    )
+    size = classifier.input_shape_ if saved else classifier.input_size
+    crops, labels, groups, _ = read_crops(folder, size, progress=progress)
 
     if saved:
         result = evaluate(classifier, crops, labels, threads=threads)
@@ -59,8 +61,9 @@ def evaluate_on_crops(
 
 
 def _saved(path: str, with_settings: bool) -> Classifier:
-    if not Path(path).exists():
-        raise FileNotFoundError(f"{path} is neither a file nor one of {', '.join(KINDS)}")
+    if not classifier_file(path).exists():
+        names = ", ".join([*KINDS, *shipped_classifiers()])
+        raise FileNotFoundError(f"{path} is neither a file nor one of {names}")
     if with_settings:
         raise ValueError("a saved model takes neither --folds nor training options")
     return load(path)

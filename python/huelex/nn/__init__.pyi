@@ -9,6 +9,7 @@ from ._graph import RGB as RGB
 from ._graph import Floats as Floats
 from ._graph import Graph as Graph
 from ._graph import Node as Node
+from ._graph import Size as Size
 from ._model_file import MAX_ARCHIVE_BYTES as MAX_ARCHIVE_BYTES
 from ._model_file import is_model_file as is_model_file
 from ._network import Network as Network

@@ -1,14 +1,17 @@
-"""Recognising objects in crops, with three small networks that use colour."""
+"""Recognising objects in crops, with small networks that use colour."""
 
 from huelex.recognition.classifiers import (
     SCNN,
     Classifier,
     CompactNet,
     Evaluation,
+    Prediction,
+    Pretrained,
     VisualHierarchy,
     cross_validate,
     evaluate,
     load,
+    shipped_classifiers,
 )
 from huelex.recognition.detection import Detector
 
@@ -18,8 +21,11 @@ __all__ = [
     "CompactNet",
     "Detector",
     "Evaluation",
+    "Prediction",
+    "Pretrained",
     "VisualHierarchy",
     "cross_validate",
     "evaluate",
     "load",
+    "shipped_classifiers",
 ]

@@ -10,7 +10,7 @@ from huelex._typing import StrPath
 from huelex.color import choice, view_pixels
 from huelex.io import atomic_output, check_outputs
 from huelex.recognition import classifiers
-from huelex.recognition.classifiers import Classifier
+from huelex.recognition.classifiers import Classifier, shipped_classifiers
 from huelex.recognition.detection import Detector, shipped_detectors
 
 FORMATS = ("huelex", "onnx")
@@ -54,10 +54,14 @@ def _load(source: StrPath | _Model) -> _Model:
     name = source.lower() if isinstance(source, str) else None
     if name in shipped_detectors():
         return Detector.load(source)
+    if name in shipped_classifiers():
+        return classifiers.load(source)
     if name in naming.shipped_lexicons():
         return naming.load(source)
     if not Path(source).exists():
-        names = ", ".join([*naming.shipped_lexicons(), *shipped_detectors()])
+        names = ", ".join(
+            [*naming.shipped_lexicons(), *shipped_classifiers(), *shipped_detectors()]
+        )
         raise FileNotFoundError(f"there is no file {source}, and the shipped names are {names}")
     entries = nn.read_archive(source) if nn.is_model_file(source) else {"lexicon": None}
     if "detector" in entries:

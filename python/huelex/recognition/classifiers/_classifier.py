@@ -1,14 +1,14 @@
-"""What the three classifiers share: scikit-learn's conventions, input checks and saving."""
+"""What the classifiers share: scikit-learn's conventions, input checks and saving."""
 
 import json
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huelex._typing import StrPath
-from huelex.color import Layout, as_threads, choice
+from huelex.color import ImageLike, Layout, as_threads, choice
 from huelex.naming import Lexicon, load
 from huelex.nn import FitContext, Floats, Graph, Network, write_archive
 from huelex.recognition.classifiers._inputs import (
@@ -17,6 +17,7 @@ from huelex.recognition.classifiers._inputs import (
     as_crops,
     check_real,
     check_whole,
+    cut_boxes,
     resized,
 )
 
@@ -41,6 +42,26 @@ _RANGES: dict[str, tuple[float, float]] = {
 
 class NotFittedError(ValueError, AttributeError):
     """A classifier was used before `fit`."""
+
+
+class Prediction(NamedTuple):
+    """What `Classifier.classify` makes of a picture or a box.
+
+    Attributes
+    ----------
+    label : str, int or None
+        The best class. None if the box holds no pixel, or the model knows that it is none of them.
+    confidence : float or None
+        The best class's score: a probability, but from 0 to 1 for VH and from -1 to 1 for SCNN.
+    runner_up : str, int or None
+    scores : dict
+        The same for every class.
+    """
+
+    label: Any
+    confidence: float | None
+    runner_up: Any
+    scores: dict[Any, float]
 
 
 class _Unfitted:
@@ -68,7 +89,7 @@ class Classifier:
     Attributes
     ----------
     classes_ : array of shape (K,)
-        The labels, sorted.
+        The labels. `fit` sorts them.
     network_ : huelex.nn.Network
         What was learned.
     lexicon_ : Lexicon or None
@@ -146,6 +167,12 @@ class Classifier:
         self.classes_, self.lexicon_ = classes, lexicon
         return self
 
+    @property
+    def input_shape_(self) -> tuple[int, int]:
+        """The height and the width to which crops are stretched."""
+        port = self.network_.input_ports[0]
+        return port.height, port.width
+
     def class_scores(
         self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
     ) -> Floats:
@@ -173,6 +200,40 @@ class Classifier:
         labels: NDArray[Any] = self.classes_[best]
         return labels
 
+    def classify(
+        self,
+        image: ImageLike,
+        boxes: ArrayLike | None = None,
+        *,
+        layout: Layout = "rgb",
+        threads: int | None = None,
+    ) -> list[Prediction]:
+        """A `Prediction` for each box in one picture, or without boxes for the whole of it.
+
+        Parameters
+        ----------
+        boxes : (N, 4), optional
+            x0, y0, x1, y1 in pixels. A shipped classifier adds the margin that it was trained with.
+        """
+        crops = as_crops([image], layout)
+        if boxes is None:
+            scores, inside = self.class_scores(crops, threads=threads), [True]
+        else:
+            shape, limit = self.input_shape_, as_threads(threads)
+            parts, inside = cut_boxes(crops[0], boxes, self._context(), shape, limit)
+            scores = self.class_scores(parts, threads=threads)
+        classes, confidences = self.classes_.tolist(), self._confidences(scores)
+        ranks = np.argsort(-scores, axis=1, kind="stable")[:, :2].tolist()
+        predictions = []
+        for row, (best, second), known in zip(
+            confidences.tolist(), ranks, self._recognized(confidences), strict=True
+        ):
+            label, runner_up = (classes[best], classes[second]) if known else (None, None)
+            by_class = dict(zip(classes, row, strict=True))
+            predictions.append(Prediction(label, row[best], runner_up, by_class))
+        found = iter(predictions)
+        return [next(found) if seen else Prediction(None, None, None, {}) for seen in inside]
+
     def score(
         self, crops: Crops, labels: ArrayLike, *, layout: Layout = "rgb", threads: int | None = None
     ) -> float:
@@ -182,18 +243,7 @@ class Classifier:
 
     def save(self, path: StrPath, overwrite: bool = False) -> None:
         """Write the model to one file, which `load` and the C++ core read."""
-        network = self.network_
-        description = {
-            "kind": self.kind,
-            "parameters": {**self.get_params(), "lexicon": None},
-            "classes": self.classes_.tolist(),
-        }
-        entries = {
-            "network": network,
-            "labels": [str(label) for label in self.classes_],
-            "classifier": [json.dumps(description, default=lambda number: number.tolist())],
-        }
-        write_archive(path, entries, overwrite)
+        write_archive(path, self._entries(), overwrite)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
@@ -227,6 +277,31 @@ class Classifier:
             classifier_tags=ClassifierTags(),
             input_tags=InputTags(two_d_array=False, three_d_array=True),
         )
+
+    def _entries(self) -> dict[str, Any]:
+        """What the model file holds."""
+        description = {
+            "kind": self.kind,
+            "parameters": {**self.get_params(), "lexicon": None},
+            "classes": self.classes_.tolist(),
+        }
+        return {
+            "network": self.network_,
+            "labels": [str(label) for label in self.classes_],
+            "classifier": [json.dumps(description, default=lambda number: number.tolist())],
+        }
+
+    def _context(self) -> float:
+        """How many times a box's width and height the network is meant to see."""
+        return 1.0
+
+    def _confidences(self, scores: Floats) -> Floats:
+        """Class scores as a user would read them."""
+        return scores
+
+    def _recognized(self, confidences: Floats) -> list[bool]:
+        """Whether each crop shows one of the classes."""
+        return [True] * len(confidences)
 
     def _normalization(self) -> dict[str, Any]:
         """The options of the network's image input."""

@@ -76,6 +76,9 @@ class CompactNet(Classifier):
         """The probability of each class, (N, K)."""
         return np.exp(self.class_scores(crops, layout=layout, threads=threads))
 
+    def _confidences(self, scores: Floats) -> Floats:
+        return np.exp(scores)
+
     def _normalization(self) -> dict[str, bool]:
         return {"root": True, "contrast": True}
 

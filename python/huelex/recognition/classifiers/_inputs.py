@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huelex import _core
-from huelex.color import ImageLike, Layout, Pixels, is_encoded
+from huelex.color import ImageLike, Layout, Pixels, as_boxes, is_encoded
 from huelex.io import as_pixels
+from huelex.nn import Size
 
 Crops: TypeAlias = "ImageLike | Iterable[ImageLike]"
+
+_MIN_SIDE = 0.5  # a box must hold this much of a pixel, both ways
 
 
 def as_crops(crops: Crops, layout: Layout = "rgb") -> list[Pixels]:
@@ -53,9 +56,25 @@ def _from_grey(grey: NDArray[Any], axes: int) -> NDArray[Any]:
     return np.broadcast_to(grey.reshape(*shape, 1), (*shape, 3))
 
 
-def resized(crops: list[Pixels], size: int, threads: int) -> NDArray[np.uint8]:
-    """The crops as one RGB array (N, size, size, 3)."""
-    return _core.nn.resize(crops, size, size, threads=threads)
+def resized(crops: list[Pixels], size: Size, threads: int) -> NDArray[np.uint8]:
+    """The crops as one RGB array (N, height, width, 3). `size` is both sides, or each."""
+    height, width = size if isinstance(size, tuple) else (size, size)
+    return _core.nn.resize(crops, width, height, threads=threads)
+
+
+def cut_boxes(
+    picture: Pixels, boxes: ArrayLike, context: float, shape: tuple[int, int], threads: int
+) -> tuple[NDArray[np.uint8], list[bool]]:
+    """Crops of the boxes that hold some of the picture, and which boxes those are.
+
+    Each is held to the picture, and then grown about its centre to `context` times its size.
+    """
+    corners = as_boxes(boxes).reshape(-1, 2, 2).clip(0, np.array(picture.shape[::-1], np.float32))
+    sides = corners[:, 1] - corners[:, 0]
+    inside = sides.min(axis=1) >= _MIN_SIDE
+    margin = (context - 1) / 2 * sides
+    views = np.hstack([corners[:, 0] - margin, corners[:, 1] + margin])[inside]
+    return _core.nn.resize([picture], shape[1], shape[0], views, threads), inside.tolist()
 
 
 def as_column(values: ArrayLike, count: int, what: str) -> NDArray[Any]:

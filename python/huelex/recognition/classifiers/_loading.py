@@ -1,6 +1,7 @@
-"""Classifiers by kind, and from files."""
+"""Classifiers by kind, by name and from files."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,26 @@ from huelex.recognition.classifiers._classifier import Classifier
 from huelex.recognition.classifiers._compact import CompactNet
 from huelex.recognition.classifiers._hierarchy import VisualHierarchy
 from huelex.recognition.classifiers._inputs import as_column
+from huelex.recognition.classifiers._pretrained import Pretrained
 from huelex.recognition.classifiers._scnn import SCNN
 
 KINDS: dict[str, type[Classifier]] = {
     model.kind: model for model in (CompactNet, VisualHierarchy, SCNN)
 }
+
+_FOLDER = Path(__file__).parent / "models"
+
+
+def shipped_classifiers() -> tuple[str, ...]:
+    """The names that `load` knows."""
+    return tuple(sorted(path.stem for path in _FOLDER.glob("*.huelex")))
+
+
+def classifier_file(source: StrPath) -> Path:
+    """The file of a shipped name, or else `source` itself. Only a `str` can be a name."""
+    if isinstance(source, str) and source.lower() in shipped_classifiers():
+        return _FOLDER / f"{source.lower()}.huelex"
+    return Path(source)
 
 
 def create(kind: str, **settings: Any) -> Classifier:
@@ -27,14 +43,21 @@ def create(kind: str, **settings: Any) -> Classifier:
 
 
 def load(path: StrPath) -> Classifier:
-    """Load a classifier that `save` wrote. No code in the file is run.
+    """Load a shipped classifier, "lamps" or "signs", or a file that `save` wrote.
+
+    No code in the file is run.
 
     Raises
     ------
+    FileNotFoundError
+        If there is no such name or file. The message lists the names.
     ValueError
         If the file is damaged, of a later version, or holds no classifier.
     """
-    entries = read_archive(path)
+    if not (file := classifier_file(path)).exists():
+        names = ", ".join(shipped_classifiers())
+        raise FileNotFoundError(f"there is no file {path}, and the shipped classifiers are {names}")
+    entries = read_archive(file)
     if "classifier" not in entries:
         raise ValueError(f"{path} holds no classifier; for a detector, use Detector.load")
     try:
@@ -45,8 +68,8 @@ def load(path: StrPath) -> Classifier:
 
 def _restore(entries: dict[str, Any]) -> Classifier:
     description = json.loads(entries["classifier"][0])
-    model = KINDS[description["kind"]]()
-    # Settings only steer `fit`, so one that this release lacks changes no answer.
+    model = {**KINDS, Pretrained.kind: Pretrained}[description["kind"]]()
+    # A setting that this release lacks changes none of the network's scores.
     settings = description["parameters"]
     model.set_params(**{k: _frozen(settings[k]) for k in model.get_params() if k in settings})
     network = entries["network"]
@@ -59,7 +82,8 @@ def _restore(entries: dict[str, Any]) -> Classifier:
     if "terms" in image["planes"]:
         model.lexicon = model.lexicon_ = Lexicon.from_native(image["lexicon"])
     model.classes_ = as_column(description["classes"], network.outputs, "classes")
-    if not np.array_equal(np.unique(model.classes_), model.classes_) or network.outputs < 2:
+    listed = np.sort(model.classes_) if isinstance(model, Pretrained) else model.classes_
+    if not np.array_equal(np.unique(listed), listed) or network.outputs < 2:
         raise ValueError("the classes are not distinct and in order")
     return model
 
