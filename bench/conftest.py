@@ -14,6 +14,7 @@ from huelex import _core
 from tests.conftest import data_dir  # noqa: F401
 
 SECONDS = float(os.environ.get("HUELEX_BENCH_SECONDS", "0.25"))
+_SETS = _core.supported_isas()
 
 
 @pytest.fixture(params=[1, 2], ids=lambda count: f"{count}threads")
@@ -24,11 +25,9 @@ def threads(request):
     return request.param
 
 
-@pytest.fixture(
-    params=[name for name in _core.supported_isas()[::-1] if name != "baseline"] or ["baseline"]
-)
+@pytest.fixture(params=[name for name in _SETS[::-1] if name in (_SETS[-1], "avx2")])
 def isa(request):
-    """Each vector instruction set. The peers keep the best that they have."""
+    """The fastest instruction set, and AVX2. The peers keep the best that they have."""
     before = _core.isa()
     _core.set_isa(request.param)
     yield request.param

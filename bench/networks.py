@@ -223,7 +223,16 @@ def multiply_adds(network):
 @functools.cache
 def peak_rates():
     """One core's multiply-adds a second by number of bits, on the instruction set in use."""
-    flags = {"avx512": ["-march=native"], "avx2": ["-mavx2", "-mfma"], "baseline": ["-msse4.2"]}
+    avx512 = ["-march=skylake-avx512"]
+    flags = {
+        "baseline": ["-msse4.2"],
+        "avx2": ["-mavx2", "-mfma"],
+        "avxvnni": ["-mavx2", "-mfma", "-mavxvnni"],
+        "avx512bw": avx512,
+        "avx512vnni": [*avx512, "-mavx512vnni"],
+        "avx512": [*avx512, "-mavx512vnni"],
+        "dotprod": ["-march=armv8.2-a+dotprod"],
+    }
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "peak")
         command = [os.environ.get("CXX", "c++"), "-O2", "-std=c++20", "-DHUELEX_ISA=peak"]

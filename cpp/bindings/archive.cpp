@@ -32,7 +32,7 @@ py::bytes pack(const py::dict& entries) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-py::dict unpack(const py::bytes& data) {
+py::dict unpack_entries(const py::bytes& data) {
   const std::string_view bytes = data;
   const Archive archive =
       Archive::from_bytes({reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
@@ -58,7 +58,7 @@ void register_archive(py::module_& m) {
                                           archive::kSignature.size());
   m.def("check_archive_size", &Archive::check_size);
   m.def("pack_archive", pack);
-  m.def("unpack_archive", unpack);
+  m.def("unpack_archive", unpack_entries);
 }
 
 }  // namespace huelex::bindings

@@ -22,7 +22,7 @@ Array<float> score_crops(const Network& network, std::span<const Image> crops, i
   return out;
 }
 
-Array<float> score(const Network& network, const py::list& batches, int threads) {
+Array<float> score_batches(const Network& network, const py::list& batches, int threads) {
   return score_crops(network, crops_of(batches), threads);
 }
 
@@ -185,7 +185,7 @@ void register_nn(py::module_& m) {
       .def_property_readonly("outputs", &Network::outputs)
       .def("memory", memory)
       .def("run", run)
-      .def("score", score)
+      .def("score", score_batches)
       .def("score_packed", score_packed)
       .def("dense", &Network::dense)
       .def(py::pickle([](const Network& network) { return pack({{{"network", network}}}); },

@@ -46,7 +46,7 @@ struct PixelKernels {
   // Adds the three channels of the pixels that have a colour, and their number, to `sums`.
   void (*add_up)(const Planes&, std::size_t count, double sums[4]);
 };
-HUELEX_DECLARE_KERNELS(PixelKernels, pixel_kernels)
+HUELEX_DECLARE_PERMUTE_KERNELS(PixelKernels, pixel_kernels)
 
 // Copies a plane with any strides into plain rows; fast if it is a rotated or mirrored one.
 struct RotateKernels {
@@ -76,6 +76,6 @@ struct YuvKernels {
   void (*write_i420)(const Words rows[2], std::size_t count, std::uint8_t* const y[2],
                      std::uint8_t* u, std::uint8_t* v);
 };
-HUELEX_DECLARE_KERNELS(YuvKernels, yuv_kernels)
+HUELEX_DECLARE_PERMUTE_KERNELS(YuvKernels, yuv_kernels)
 
 }  // namespace huelex

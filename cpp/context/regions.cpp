@@ -42,7 +42,7 @@ const Archive& model_file() {
   return archive;
 }
 
-struct Correction {
+struct RegionCorrection {
   float gain, saturation, tint_u, tint_v;
   float sharpness;  // multiplies the lexicon's scores
   float doubt;      // the chance that the colour says nothing of the term
@@ -96,8 +96,8 @@ void count_shares(const PreparedLexicon& lexicon, const Words* words, std::size_
 }
 
 // Sets the confidence and the runner-up from the scores of the first of `colors`.
-void weigh_terms(const PreparedLexicon& lexicon, const Words& colors, const Correction& correction,
-                 Region& region) {
+void weigh_terms(const PreparedLexicon& lexicon, const Words& colors,
+                 const RegionCorrection& correction, Region& region) {
   const std::size_t terms = lexicon.terms.size();
   Planes planes;
   float scores[kMaxTerms];
@@ -178,7 +178,7 @@ class Worker {
     for (std::size_t i = 0; i < RegionGrid::kBoxCells; ++i) coefficients[i] = at_cell(maps[0], i);
     kernels.weigh(samples_, coefficients, attention_, surface_);
     const Mode mode = kernels.find_mode(samples_, attention_, near_);
-    Correction correction = correct(mode, maps[1], maps[2], scene);
+    RegionCorrection correction = correct(mode, maps[1], maps[2], scene);
 
     // Beside a crisp colour, another cannot be mere shading, so less evidence is needed.
     const bool crisp = correction.mixed > -2 && is_crisp(mode.color);
@@ -196,7 +196,7 @@ class Worker {
     colors.at[0] = to_word(correction(seen[0]));
     // The correction suits the main colour. Of it, the others take only what makes up for dim
     // light.
-    const Correction lift{std::sqrt(std::max(correction.gain, 1.0f)), 1, 0, 0, 0, 0, 0};
+    const RegionCorrection lift{std::sqrt(std::max(correction.gain, 1.0f)), 1, 0, 0, 0, 0, 0};
     for (std::size_t k = 1; k < count; ++k) colors.at[k] = to_word(lift(seen[k]));
     std::uint8_t terms[kBlock];
     lexicon.label_words(colors, count, terms);
@@ -209,8 +209,8 @@ class Worker {
     return region;
   }
 
-  Correction correct(const Mode& mode, const Maps& features, const Maps& summary,
-                     const SceneLight& scene) {
+  RegionCorrection correct(const Mode& mode, const Maps& features, const Maps& summary,
+                           const SceneLight& scene) {
     float input[kFeatures + kSummary + kMeasures]{};
     for (std::size_t cell = 0; cell < RegionGrid::kBoxCells; ++cell) {
       const float* const weights = near_.at + cell * RegionGrid::kCellSamples;

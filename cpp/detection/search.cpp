@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kTileColumns = 256;
 constexpr std::size_t kTileRows = 72;            // a tile recomputes five rows of the one above it
 constexpr std::size_t kWindowsPerCandidate = 8;  // how many enter NMS
-constexpr float kNmsIou = 0.5f;
+constexpr float kSearchNmsIou = 0.5f;
 constexpr double kTileNs = 100e3;
 
 // The number of windows along a side of a level, and the side that holds that many.
@@ -114,7 +114,7 @@ std::vector<Candidate>& Search::run(const Pyramid& pyramid, float min_logit,
     std::nth_element(found_.begin(), found_.begin() + keep, found_.end(), ranks_above);
     found_.resize(keep);
   }
-  non_max_suppression(found_, kNmsIou, 1, max_candidates);
+  non_max_suppression(found_, kSearchNmsIou, 1, max_candidates);
   return found_;
 }
 

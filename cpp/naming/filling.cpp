@@ -14,14 +14,14 @@
 namespace huelex {
 namespace {
 
-struct LabelRun {
+struct CodedRun {
   std::uint8_t last, entry;  // label + 1, or 0
   std::uint16_t known;       // its length, or 0
 };
 
 // Fills `coded`, repeating the last run if there are too few. Returns false if it gave some up.
-bool encode(std::span<const std::uint8_t> labels, std::span<LabelRun> coded) {
-  LabelRun runs[256];
+bool encode(std::span<const std::uint8_t> labels, std::span<CodedRun> coded) {
+  CodedRun runs[256];
   std::size_t count = 0;
   for (std::size_t i = 0, first = 0; i < labels.size(); ++i) {
     if (i + 1 < labels.size() && labels[i] == labels[i + 1]) continue;
@@ -57,7 +57,7 @@ std::uint8_t fill_coded(const PreparedLexicon& lexicon, std::uint32_t* entries,
     }
     std::uint8_t labels[kLevels];
     lexicon.label_words(ramp, kLevels, labels);
-    LabelRun runs[RgbCode::kRuns];
+    CodedRun runs[RgbCode::kRuns];
     encode(labels, runs);
     for (int k = 0; k < RgbCode::kRuns; ++k) {
       entry |= std::uint32_t{runs[k].entry} << k * code.label_bits;
@@ -90,7 +90,7 @@ void fill_yuv(const PreparedLexicon& lexicon, YuvTable& table, YuvFormat format,
   read_words(Image::i420(lumas.data(), us.data(), vs.data(), 256, 1, format), {0, 0, 256}, ramp);
   lexicon.label_words(ramp, 256, labels.data());
 
-  LabelRun runs[LumaRuns::kRuns];
+  CodedRun runs[LumaRuns::kRuns];
   if (!encode(labels, runs)) {
     const std::uint32_t slot = __atomic_add_fetch(&table.ramps_used, 1, __ATOMIC_RELAXED);
     if (slot < YuvTable::kRamps) {

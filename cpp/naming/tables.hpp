@@ -67,6 +67,6 @@ struct TableKernels {
   bool (*look_up_yuv)(const YuvTable& table, const Image&, Run, std::size_t rows,
                       std::uint8_t* labels, std::size_t labels_stride);
 };
-HUELEX_DECLARE_KERNELS(TableKernels, table_kernels)
+HUELEX_DECLARE_PERMUTE_KERNELS(TableKernels, table_kernels)
 
 }  // namespace huelex

@@ -41,7 +41,9 @@ HUELEX_INLINE F32 activate_inline(F32 x, nn::Nonlinearity f) {
 }
 
 // One copy of the costlier activations, which would bloat every kernel.
-F32 activate_rare(F32 x, nn::Nonlinearity f) noexcept;
+__attribute__((noinline)) inline F32 activate_rare(F32 x, nn::Nonlinearity f) noexcept {
+  return activate_inline(x, f);
+}
 
 HUELEX_INLINE F32 activate(F32 x, nn::Nonlinearity f) {
   if (f.kind == Activation::none) return x;

@@ -10,7 +10,7 @@ constexpr float kMidGrey = 115, kMaxGain = 10;
 constexpr double kMinSpread = 0.02;  // keeps the noise of a flat crop small
 
 // Lab and term scores pass through a buffer of about this many pixels.
-constexpr std::size_t kBandPixels = 1024;
+constexpr std::size_t kColorBandPixels = 1024;
 
 // In the order of the enumeration.
 constexpr std::string_view kPlaneNames[]{"intensity", "red",  "green",      "blue",    "value",
@@ -60,7 +60,7 @@ bool ImageEncoding::is_plain_rgb() const noexcept {
 
 void Encoder::reserve(const ImageEncoding& encoding, Extent extent) {
   rgb_.reserve(3 * extent.width * extent.height);
-  colors_.reserve(std::max(extent.width, kBandPixels) *
+  colors_.reserve(std::max(extent.width, kColorBandPixels) *
                   std::max<std::size_t>(3, terms_of(encoding)));
 }
 
@@ -85,7 +85,7 @@ void Encoder::fill_planes(const ImageEncoding& encoding, RgbRows rgb, const Tens
   const InputKernels& kernels = input_kernels();
   const bool gapless = rgb.stride == static_cast<std::ptrdiff_t>(3 * t.width);
   reserve(encoding, {0, t.width});
-  const std::size_t band = std::max<std::size_t>(1, kBandPixels / t.width);
+  const std::size_t band = std::max<std::size_t>(1, kColorBandPixels / t.width);
   for (std::size_t y = 0; y < t.height; y += band) {
     const std::size_t height = std::min(band, t.height - y);
     const auto image = [&] {

@@ -19,7 +19,7 @@ constexpr int kMaxVectors = kRegisters == 32 ? 4 : (Int8 ? 2 : 3);
 // Twelve rows use up the general registers.
 template <bool Int8>
 constexpr int max_rows(int vectors) {
-  const int sums = kRegisters == 32 ? 24 : (Int8 ? 8 : 12);
+  const int sums = Int8 && kPairsShareWidening ? kRegisters / 2 : kRegisters / 4 * 3;
   return sums / vectors < 12 ? sums / vectors : 12;
 }
 
@@ -68,10 +68,6 @@ HUELEX_INLINE void finish(const Gemm& p, const I32 (&sums)[Rows][Vectors],
   }
 }
 
-HUELEX_INLINE I32 broadcast_quad(const std::uint8_t* from) {
-  return load<std::int32_t>(from) - I32{};
-}
-
 // Runs `count` tiles, one below the other.
 template <bool Int8, bool Pool, int Rows, int Vectors>
 void tiles(const Gemm& p, std::size_t row, std::size_t count, std::size_t column) {
@@ -101,7 +97,7 @@ void tiles(const Gemm& p, std::size_t row, std::size_t count, std::size_t column
           UNROLLED for (int n = 0; n < Vectors; ++n) weights[k][n] = load<Sum>(b + n * kLanes);
         }
         UNROLLED for (int m = 0; m < Rows; ++m) {
-          const I32 x = broadcast_quad(a[m] + first), y = broadcast_quad(a[m] + second);
+          const I32 x = load_quad(a[m] + first), y = load_quad(a[m] + second);
           UNROLLED for (int n = 0; n < Vectors; ++n) {
             sums[m][n] = dot4_pair(sums[m][n], x, weights[0][n], y, weights[1][n]);
           }
@@ -114,7 +110,7 @@ void tiles(const Gemm& p, std::size_t row, std::size_t count, std::size_t column
       UNROLLED for (int n = 0; n < Vectors; ++n) weights[n] = load<Sum>(b + n * kLanes);
       UNROLLED for (int m = 0; m < Rows; ++m) {
         if constexpr (Int8) {
-          const I32 x = broadcast_quad(a[m] + offset);
+          const I32 x = load_quad(a[m] + offset);
           UNROLLED for (int n = 0; n < Vectors; ++n) sums[m][n] = dot4(sums[m][n], x, weights[n]);
         } else {
           const F32 x = splat(a[m][offset]);
@@ -262,7 +258,7 @@ HUELEX_INLINE void slide_run(const nn::SlidingRow& r, std::size_t x, std::size_t
       I32 weights[Size];
       UNROLLED for (int k = 0; k < Size; ++k) weights[k] = load<I32>(filter + k * kQuads * kBlock);
       UNROLLED for (int i = 0; i < kSlidingRun + (Size - 1) * Dilation; ++i) {
-        const I32 value = broadcast_quad(in + i * Inputs);
+        const I32 value = load_quad(in + i * Inputs);
         UNROLLED for (int k = 0; k < Size; ++k) {
           const int m = i - k * Dilation;
           if (m >= 0 && m < kSlidingRun) sums[m] = dot4(sums[m], value, weights[k]);

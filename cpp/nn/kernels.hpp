@@ -296,9 +296,9 @@ struct TrainingKernels {
 }  // namespace huelex::nn
 
 namespace huelex {
-HUELEX_DECLARE_KERNELS(nn::GemmKernels, gemm_kernels)
-HUELEX_DECLARE_KERNELS(nn::WinogradKernels, winograd_kernels)
+HUELEX_DECLARE_DOT_KERNELS(nn::GemmKernels, gemm_kernels)
+HUELEX_DECLARE_DOT_KERNELS(nn::WinogradKernels, winograd_kernels)
 HUELEX_DECLARE_KERNELS(nn::MapKernels, map_kernels)
-HUELEX_DECLARE_KERNELS(nn::InputKernels, input_kernels)
+HUELEX_DECLARE_PERMUTE_KERNELS(nn::InputKernels, input_kernels)
 HUELEX_DECLARE_KERNELS(nn::TrainingKernels, training_kernels)
 }  // namespace huelex

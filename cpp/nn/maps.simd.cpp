@@ -3,9 +3,6 @@
 #include "simd/shuffle.hpp"
 
 namespace huelex::HUELEX_ISA {
-
-F32 activate_rare(F32 x, nn::Nonlinearity f) noexcept { return activate_inline(x, f); }
-
 namespace {
 
 using nn::Target;

@@ -9,7 +9,7 @@ namespace huelex::nn {
 namespace {
 
 constexpr std::size_t kTileSide = 4, kMaxGroupTiles = 15;
-constexpr std::size_t kMaxWeightBytes = 16 << 20;
+constexpr std::size_t kMaxTransformedBytes = 16 << 20;
 // A smaller gain is not worth the weights' memory.
 constexpr double kMaxTimeShare = 0.88;
 
@@ -50,7 +50,7 @@ bool Winograd::suits(const Filters& filters, Extent result) {
   const double inputs = round_up(filters.inputs, 8),
                outputs = round_up(filters.outputs, kChannelBlock);
   const double points = count_points(window);
-  if (2 * points * inputs * outputs > kMaxWeightBytes) return false;
+  if (2 * points * inputs * outputs > kMaxTransformedBytes) return false;
   // Times, in direct multiply-adds. With few tiles, reading the weights sets the pace. The faster
   // the direct form is on a processor, the more the transforms weigh.
   const double tiles = 1.0 * tiles_along(window, result.height) * tiles_along(window, result.width);

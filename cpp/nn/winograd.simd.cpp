@@ -130,10 +130,9 @@ HUELEX_INLINE void multiply_run(const char* inputs, std::size_t step_stride, con
     asm("" : "+r"(inputs));  // or GCC keeps a separate base for every load
     UNROLLED for (int pair = 0; pair < 4; ++pair, weights += kSumBytes) {
       U32 filters[kBlockVectors];
-      UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) filters[n] =
-          load<U32>(weights + n * kBytes);
+      load_pair_weights(weights, filters);
       UNROLLED for (int m = 0; m < Rows; ++m) {
-        dot2(sum[m], load<std::uint32_t>(inputs + m * kStepBytes + 4 * pair) - U32{}, filters);
+        dot2(sum[m], load_pair(inputs + m * kStepBytes + 4 * pair), filters);
       }
     }
     UNROLLED for (int line = 0; line < 2; ++line, ahead += 64) {

@@ -6,35 +6,28 @@
 #include <string>
 
 #include "huelex/runtime.hpp"
+#include "runtime/processor.hpp"
 
 namespace huelex {
 namespace {
 
-#define HUELEX_ISA_NAME(isa, ...) #isa,
+#define HUELEX_ISA_NAME(index, isa, ...) #isa,
 constexpr std::string_view kNames[]{HUELEX_ISAS(HUELEX_ISA_NAME, )};
 
-// Each set includes the ones before it.
-int supported_count() {
-#if defined(__x86_64__)
-#define HAS __builtin_cpu_supports
-  __builtin_cpu_init();
-  if (!(HAS("sse4.2") && HAS("popcnt"))) {
-    throw std::runtime_error("huelex needs a processor with SSE4.2");
-  }
-  if (!(HAS("avx2") && HAS("fma") && HAS("bmi") && HAS("bmi2"))) return 1;
-  if (!(HAS("avx512f") && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl") &&
-        HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("avx512vnni"))) {
-    return 2;
-  }
-  return 3;
-#else
-  return 1;
-#endif
+// Positions in kNames. A set need not include all those before it.
+std::vector<int> supported() {
+  const Processor processor = find_processor();
+  std::vector<int> found;
+#define HUELEX_ADD_SUPPORTED(index, isa, ...) \
+  if (index < HUELEX_ISA_COUNT && processor.isa) found.push_back(index);
+  HUELEX_ISAS(HUELEX_ADD_SUPPORTED, )
+  if (found.empty()) throw std::runtime_error("huelex needs a processor with SSE4.2");
+  return found;
 }
 
 int find_isa(std::string_view name) {
   std::string known;
-  for (int i = 0; i < supported_count(); ++i) {
+  for (const int i : supported()) {
     if (kNames[i] == name) return i;
     known.append(i ? ", " : "").append(kNames[i]);
   }
@@ -45,7 +38,7 @@ int find_isa(std::string_view name) {
 std::atomic<int>& selected() {
   static std::atomic<int> index = [] {
     const char* name = std::getenv("HUELEX_ISA");
-    return name && *name ? find_isa(name) : supported_count() - 1;
+    return name && *name ? find_isa(name) : supported().back();
   }();
   return index;
 }
@@ -54,7 +47,11 @@ std::atomic<int>& selected() {
 
 int isa_index() { return selected().load(std::memory_order_relaxed); }
 
-std::vector<std::string_view> supported_isas() { return {kNames, kNames + supported_count()}; }
+std::vector<std::string_view> supported_isas() {
+  std::vector<std::string_view> names;
+  for (const int i : supported()) names.push_back(kNames[i]);
+  return names;
+}
 
 std::string_view isa() { return kNames[isa_index()]; }
 

@@ -1,10 +1,29 @@
 #include "runtime/pages.hpp"
 
-#include <sys/mman.h>
-
 #include <cstdint>
 
+#ifdef _WIN32
+#define NOMINMAX 1
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+#else
+#include <sys/mman.h>
+#endif
+
 namespace huelex {
+
+#ifdef _WIN32
+
+// Large pages would need a privilege that few users have.
+void* map_pages(std::size_t bytes) noexcept {
+  return VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+}
+
+void unmap_pages(void* data, std::size_t) noexcept {
+  if (data) VirtualFree(data, 0, MEM_RELEASE);
+}
+
+#else
 
 // On ordinary pages, random reads of a table spend most of their time on address translation.
 void* map_pages(std::size_t bytes) noexcept {
@@ -25,5 +44,7 @@ void* map_pages(std::size_t bytes) noexcept {
 void unmap_pages(void* data, std::size_t bytes) noexcept {
   if (data) munmap(data, bytes);
 }
+
+#endif
 
 }  // namespace huelex

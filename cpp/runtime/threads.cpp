@@ -3,9 +3,11 @@
 #include "huelex/runtime.hpp"
 
 #ifdef _OPENMP
-#include <dlfcn.h>
 #include <omp.h>
+#ifndef _WIN32
+#include <dlfcn.h>
 #include <pthread.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
@@ -77,6 +79,9 @@ int max_workers(int threads) noexcept {
 
 int startable_team(int team) noexcept {
   if (pool_is_lost) return 1;
+#ifdef _WIN32
+  return team;
+#else
   thread_local int proven = 1;
   if (team <= proven) return team;
   const auto start = [](const auto& self, int left) -> int {
@@ -88,6 +93,7 @@ int startable_team(int team) noexcept {
     return others + 1;
   };
   return proven += start(start, team - proven);
+#endif
 }
 
 }  // namespace huelex

@@ -3,85 +3,157 @@
 
 #include "simd/vec.hpp"
 
+// Given the VNNI intrinsics, GCC 12 copies every accumulator to another register and back.
+#if defined(__AVX512VNNI__) && defined(__clang__)
+#define HUELEX_VNNI(name, sum, a, b) \
+  sum = (decltype(+sum))_mm512_##name##_epi32((__m512i)sum, (__m512i)a, (__m512i)b)
+#elif defined(__AVX512VNNI__)
+#define HUELEX_VNNI(name, sum, a, b) asm("vp" #name " %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b))
+#elif defined(__AVXVNNI__) && !defined(__AVX512F__) && defined(__clang__)
+#define HUELEX_VNNI(name, sum, a, b) \
+  sum = (decltype(+sum))_mm256_##name##_avx_epi32((__m256i)sum, (__m256i)a, (__m256i)b)
+#elif defined(__AVXVNNI__) && !defined(__AVX512F__)
+#define HUELEX_VNNI(name, sum, a, b) \
+  asm("%{vex%} vp" #name " %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b))
+#endif
+
 namespace huelex::HUELEX_ISA {
 
-// Adds to each lane of `sum` the dot product of that lane's four bytes in `inputs` and `weights`.
+#if defined(__aarch64__)
+// Arm can multiply by one lane of a register, and loads that more cheaply than a broadcast.
+HUELEX_INLINE I32 load_first_lane(const void* from) {
+  using Word = float __attribute__((may_alias, aligned(1)));
+  I32 v;
+  asm("ldr %s0, %1" : "=w"(v) : "m"(*static_cast<const Word*>(from)));
+  return v;
+}
+#endif
+
+// Four bytes, as the inputs of every lane in dot4 and dot4_pair.
+HUELEX_INLINE I32 load_quad(const void* from) {
+#if defined(__ARM_FEATURE_DOTPROD)
+  return load_first_lane(from);
+#else
+  return load<std::int32_t>(from) - I32{};
+#endif
+}
+
+// Adds to each lane of `sum` the dot product of a quad and that lane's four bytes in `weights`.
 // Inputs run from 0 to 127 and weights from -127 to 127, so no partial sum saturates and the
 // inputs may be read as signed.
-HUELEX_INLINE I32 dot4(I32 sum, I32 inputs, I32 weights) {
-#if defined(__AVX512VNNI__)
-  // Given the intrinsic, GCC 12 copies every accumulator to another register and back.
-  asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(inputs), "v"(weights));
+HUELEX_INLINE I32 dot4(I32 sum, I32 quad, I32 weights) {
+#if defined(HUELEX_VNNI)
+  HUELEX_VNNI(dpbusd, sum, quad, weights);
   return sum;
 #elif defined(HUELEX_X86)
-  const NativeInt pairs = HUELEX_X86(maddubs_epi16)((NativeInt)inputs, (NativeInt)weights);
+  const NativeInt pairs = HUELEX_X86(maddubs_epi16)((NativeInt)quad, (NativeInt)weights);
   return sum + (I32)HUELEX_X86(madd_epi16)(pairs, HUELEX_X86(set1_epi16)(1));
 #elif defined(__ARM_FEATURE_DOTPROD)
-  return vdotq_s32(sum, (int8x16_t)inputs, (int8x16_t)weights);
+  return vdotq_laneq_s32(sum, (int8x16_t)weights, (int8x16_t)quad, 0);
 #elif defined(__aarch64__)
-  const int8x16_t a = (int8x16_t)inputs, b = (int8x16_t)weights;
+  const int8x16_t a = (int8x16_t)quad, b = (int8x16_t)weights;
   return vpadalq_s16(sum,
                      vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b)));
 #else
-  for (std::size_t i = 0; i < kBytes; ++i) sum[i / 4] += ((I8)inputs)[i] * ((I8)weights)[i];
+  for (std::size_t i = 0; i < kBytes; ++i) sum[i / 4] += ((I8)quad)[i] * ((I8)weights)[i];
   return sum;
 #endif
 }
 
-// Without an instruction for dot4, x86 widens each product's 16-bit sums, which costs as much as
-// the product. Two products can share that step.
-#if defined(HUELEX_X86) && !defined(__AVX512VNNI__)
-inline constexpr bool kPairsShareWidening = true;
-#else
+// Without an instruction for dot4, each product's 16-bit sums must be widened, which costs as much
+// as the product. Two products can share that step.
+#if defined(HUELEX_VNNI) || defined(__ARM_FEATURE_DOTPROD)
 inline constexpr bool kPairsShareWidening = false;
+#else
+inline constexpr bool kPairsShareWidening = true;
 #endif
 
 // Two dot4. For each 16-bit half of a lane, the four products must add up to an int16.
-HUELEX_INLINE I32 dot4_pair(I32 sum, I32 inputs0, I32 weights0, I32 inputs1, I32 weights1) {
-#if defined(HUELEX_X86) && !defined(__AVX512VNNI__)
+HUELEX_INLINE I32 dot4_pair(I32 sum, I32 quad0, I32 weights0, I32 quad1, I32 weights1) {
+#if defined(HUELEX_X86) && !defined(HUELEX_VNNI)
   const NativeInt halves =
-      HUELEX_X86(add_epi16)(HUELEX_X86(maddubs_epi16)((NativeInt)inputs0, (NativeInt)weights0),
-                            HUELEX_X86(maddubs_epi16)((NativeInt)inputs1, (NativeInt)weights1));
+      HUELEX_X86(add_epi16)(HUELEX_X86(maddubs_epi16)((NativeInt)quad0, (NativeInt)weights0),
+                            HUELEX_X86(maddubs_epi16)((NativeInt)quad1, (NativeInt)weights1));
   return sum + (I32)HUELEX_X86(madd_epi16)(halves, HUELEX_X86(set1_epi16)(1));
+#elif defined(__aarch64__) && !defined(__ARM_FEATURE_DOTPROD)
+  const int8x16_t a = (int8x16_t)quad0, b = (int8x16_t)weights0;
+  const int8x16_t c = (int8x16_t)quad1, d = (int8x16_t)weights1;
+  const int16x8_t low = vmull_s8(vget_low_s8(a), vget_low_s8(b));
+  return vpadalq_s16(sum, vpaddq_s16(vmlal_s8(low, vget_low_s8(c), vget_low_s8(d)),
+                                     vmlal_high_s8(vmull_high_s8(a, b), c, d)));
 #else
-  return dot4(dot4(sum, inputs0, weights0), inputs1, weights1);
+  return dot4(dot4(sum, quad0, weights0), quad1, weights1);
 #endif
 }
 
-// Adds to each lane of sums[n] the dot product of that lane's two int16 in `inputs` and weights[n],
-// modulo 2^32. No value may be -32768.
+// Two int16, as the inputs of every lane in dot2.
+HUELEX_INLINE U32 load_pair(const void* from) {
+#if defined(__aarch64__)
+  return (U32)load_first_lane(from);
+#else
+  return load<std::uint32_t>(from) - U32{};
+#endif
+}
+
+// Two int16 for each lane of each vector, arranged as dot2 takes them.
 template <std::size_t Count>
-HUELEX_INLINE void dot2(U32 (&sums)[Count], U32 inputs, const U32 (&weights)[Count]) {
-#if defined(__AVX2__) && !defined(__AVX512F__)
+HUELEX_INLINE void load_pair_weights(const char* from, U32 (&weights)[Count]) {
+#if defined(__aarch64__)
+#pragma GCC unroll 2
+  for (std::size_t n = 0; n < Count; n += 2) {
+    const int16x8x2_t split = vld2q_s16(reinterpret_cast<const std::int16_t*>(from + n * kBytes));
+    weights[n] = (U32)split.val[0], weights[n + 1] = (U32)split.val[1];
+  }
+#else
+#pragma GCC unroll 4
+  for (std::size_t n = 0; n < Count; ++n) weights[n] = load<U32>(from + n * kBytes);
+#endif
+}
+
+// Adds to each lane of sums[n] the dot product of a pair and that lane's weights, modulo 2^32. No
+// value may be -32768.
+template <std::size_t Count>
+HUELEX_INLINE void dot2(U32 (&sums)[Count], U32 pair, const U32 (&weights)[Count]) {
+#if defined(__AVX2__) && !defined(__AVX512F__) && !defined(HUELEX_VNNI)
   // Two products before their two additions spread best over the vector pipes. Given intrinsics,
   // GCC regroups an unrolled loop's sums and runs out of registers.
   static_assert(Count == 2);
   U32 product;
   asm volatile("vpmaddwd %4, %2, %3\n vpmaddwd %5, %2, %2\n vpaddd %3, %0, %0\n vpaddd %2, %1, %1"
-               : "+x"(sums[0]), "+x"(sums[1]), "+x"(inputs), "=&x"(product)
+               : "+x"(sums[0]), "+x"(sums[1]), "+x"(pair), "=&x"(product)
                : "x"(weights[0]), "x"(weights[1]));
+#elif defined(__aarch64__)
+#pragma GCC unroll 2
+  for (std::size_t n = 0; n < Count; n += 2) {
+    const int16x8_t x = (int16x8_t)pair, first = (int16x8_t)weights[n],
+                    second = (int16x8_t)weights[n + 1];
+    const int32x4_t low = vmlal_laneq_s16((int32x4_t)sums[n], vget_low_s16(first), x, 0);
+    const int32x4_t high = vmlal_high_laneq_s16((int32x4_t)sums[n + 1], first, x, 0);
+    sums[n] = (U32)vmlal_laneq_s16(low, vget_low_s16(second), x, 1);
+    sums[n + 1] = (U32)vmlal_high_laneq_s16(high, second, x, 1);
+  }
 #else
 #pragma GCC unroll 4
   for (std::size_t n = 0; n < Count; ++n) {
-#if defined(__AVX512VNNI__)
-    asm("vpdpwssd %2, %1, %0" : "+v"(sums[n]) : "v"(inputs), "v"(weights[n]));
+#if defined(HUELEX_VNNI)
+    HUELEX_VNNI(dpwssd, sums[n], pair, weights[n]);
 #elif defined(HUELEX_X86)
-    sums[n] += (U32)HUELEX_X86(madd_epi16)((NativeInt)inputs, (NativeInt)weights[n]);
-    asm("" : "+x"(sums[n]));
-#elif defined(__aarch64__)
-    const int16x8_t a = (int16x8_t)inputs, b = (int16x8_t)weights[n];
-    sums[n] += (U32)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+    sums[n] += (U32)HUELEX_X86(madd_epi16)((NativeInt)pair, (NativeInt)weights[n]);
+#ifndef __clang__
+    asm("" : "+v"(sums[n]));  // as above
+#endif
 #else
-    const I16 a = (I16)inputs, b = (I16)weights[n];
+    const I16 a = (I16)pair, b = (I16)weights[n];
     for (std::size_t i = 0; i < kBytes / 2; ++i) sums[n][i / 2] += a[i] * b[i];
 #endif
   }
 #endif
 }
 
-// The time of a multiply-add by dot2, over that of the fastest 8-bit one.
+// The time of a multiply-add by dot2, over that of the fastest 8-bit one. These are ratios of
+// instruction counts.
 #if defined(__ARM_FEATURE_DOTPROD)
-inline constexpr float kDot2Cost = 8;
+inline constexpr float kDot2Cost = 4;
 #else
 inline constexpr float kDot2Cost = kPairsShareWidening ? 4.0f / 3 : 2;
 #endif

@@ -12,7 +12,11 @@ inline constexpr std::size_t kGroups = kBytes / 16;
 // Element i of the result is element Index::at(i) of a followed by b.
 template <class Index, class V, std::size_t... i>
 HUELEX_INLINE V shuffle(V a, V b, std::index_sequence<i...>) {
+#if defined(__clang__)
   return __builtin_shufflevector(a, b, Index::at(i)...);
+#else
+  return __builtin_shuffle(a, b, decltype(a == b){Index::at(i)...});
+#endif
 }
 
 template <class Index, class V>
@@ -66,6 +70,10 @@ struct ByVector {
 
 struct DropFourth {
   static constexpr int at(int i) { return (i / 3 * 4 + i % 3) % kBytes; }
+};
+
+struct DropFourthLanes {
+  static constexpr int at(int i) { return i < 6 ? i / 3 * 4 + i % 3 : 6; }
 };
 
 }  // namespace pattern
@@ -212,7 +220,7 @@ HUELEX_INLINE U8 drop_fourth_bytes(U32 words) {
 #if defined(__AVX2__) && !defined(__AVX512F__)
   const U8 within = iota<U8>() % 16;
   const U8 packed = lookup_in_groups((U8)words, within / 3 * 4 + within % 3);
-  return (U8)__builtin_shufflevector((U32)packed, (U32)packed, 0, 1, 2, 4, 5, 6, 6, 6);
+  return (U8)shuffle<pattern::DropFourthLanes>((U32)packed, (U32)packed);
 #else
   return shuffle<pattern::DropFourth>((U8)words, (U8)words);
 #endif
@@ -226,13 +234,17 @@ class BytePicker {
 
   HUELEX_INLINE BytePicker(std::uint32_t offsets, std::uint32_t step, int shift)
       : group_step_((4 >> shift) * step) {
-    const U32 lane = kBytes == 64 ? iota<U32>() : iota<U32>() % 4;
+#if defined(__AVX512VBMI__)
+    const U32 lane = iota<U32>();
+#else
+    const U32 lane = iota<U32>() % 4;
+#endif
     index_ = (U8)(offsets + (lane >> shift) * (step * 0x01010101u));
   }
 
   // May read all of kBytes bytes.
   HUELEX_INLINE U32 operator()(const std::uint8_t* from) const {
-#if defined(__AVX512F__)
+#if defined(__AVX512VBMI__)
     const __mmask64 wanted = ~_mm512_movepi8_mask((__m512i)index_);
     return (U32)_mm512_maskz_permutexvar_epi8(wanted, (__m512i)index_, load<__m512i>(from));
 #else

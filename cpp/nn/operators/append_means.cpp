@@ -70,15 +70,16 @@ class AppendMeans : public Operator {
   Nonlinearity nonlinearity_;
 };
 
-Attributes defaults() { return {{"first_channel", 0}}; }
+Attributes append_means_defaults() { return {{"first_channel", 0}}; }
 
-bool reads(std::size_t input, const Format& format) {
+bool append_means_reads(std::size_t input, const Format& format) {
   return is_padded_float(input, format) ||
          (input == 1 && format.layout == Layout::planar && !format.int8());
 }
 
 }  // namespace
 
-extern const OperatorType kAppendMeans{"append_means", 2, 2, defaults, make<AppendMeans>, reads};
+extern const OperatorType kAppendMeans{
+    "append_means", 2, 2, append_means_defaults, make<AppendMeans>, append_means_reads};
 
 }  // namespace huelex::nn

@@ -18,7 +18,7 @@ bool is_odd(const Filters& f) {
   return f.window.rows == f.window.columns && f.window.rows % 2;
 }
 
-Attributes defaults() {
+Attributes convolution_defaults() {
   Attributes attributes = filter_attributes();
   attributes.insert(
       {{"replicate", 0}, {"pool", 0}, {"input_channels", 0}, {"gamma", 0.0}, {"theta", 0.0}});
@@ -175,7 +175,7 @@ void Convolution::multiply(const Call& call, const Tables& tables, std::size_t y
   }
 }
 
-extern const OperatorType kConvolution{"convolution", 1, 1, defaults, make<Convolution>,
+extern const OperatorType kConvolution{"convolution", 1, 1, convolution_defaults, make<Convolution>,
                                        is_any_format};
 
 }  // namespace huelex::nn

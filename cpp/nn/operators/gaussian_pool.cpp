@@ -55,15 +55,16 @@ class GaussianPool : public Operator {
   Nonlinearity nonlinearity_;
 };
 
-Attributes defaults() { return {{"size", 1}, {"stride", 1}, {"sigma", 1.0}}; }
+Attributes gaussian_pool_defaults() { return {{"size", 1}, {"stride", 1}, {"sigma", 1.0}}; }
 
-bool reads(std::size_t input, const Format& format) {
+bool gaussian_pool_reads(std::size_t input, const Format& format) {
   return is_padded_float(input, format) ||
          (format.layout == Layout::packed && format.channels == 4 && !format.int8());
 }
 
 }  // namespace
 
-extern const OperatorType kGaussianPool{"gaussian_pool", 1, 1, defaults, make<GaussianPool>, reads};
+extern const OperatorType kGaussianPool{
+    "gaussian_pool", 1, 1, gaussian_pool_defaults, make<GaussianPool>, gaussian_pool_reads};
 
 }  // namespace huelex::nn

@@ -10,7 +10,7 @@ struct EncoderState : Call::State {
   Encoder encoder;
 };
 
-Attributes defaults() {
+Attributes image_defaults() {
   return {{"planes", std::vector<std::string>{"red", "green", "blue"}},
           {"exposure", 0},
           {"contrast", 0},
@@ -70,6 +70,6 @@ void ImageInput::read_row(const Call& call, std::size_t y, std::uint8_t* scratch
   for (Signed i = (before + count) * pixel; i < width * pixel; ++i) to[i] = to[i - pixel];
 }
 
-extern const OperatorType kImage{"image", 0, 0, defaults, make<ImageInput>};
+extern const OperatorType kImage{"image", 0, 0, image_defaults, make<ImageInput>};
 
 }  // namespace huelex::nn

@@ -30,10 +30,10 @@ class Maxout : public Operator {
   std::size_t size_;
 };
 
-Attributes defaults() { return {{"size", 2}}; }
+Attributes maxout_defaults() { return {{"size", 2}}; }
 
 }  // namespace
 
-extern const OperatorType kMaxout{"maxout", 1, 1, defaults, make<Maxout>, is_padded_float};
+extern const OperatorType kMaxout{"maxout", 1, 1, maxout_defaults, make<Maxout>, is_padded_float};
 
 }  // namespace huelex::nn

@@ -53,14 +53,14 @@ class GlobalPool : public FusedOperator {
   bool average_;
 };
 
-Attributes defaults() {
+Attributes pool_defaults() {
   return {{"size", 2}, {"stride", 2}, {"padding", std::vector<std::int64_t>(4)}};
 }
 
 }  // namespace
 
-extern const OperatorType kMaxPool{"max_pool", 1, 1, defaults, make<Pool, false>};
-extern const OperatorType kAveragePool{"average_pool", 1, 1, defaults, make<Pool, true>};
+extern const OperatorType kMaxPool{"max_pool", 1, 1, pool_defaults, make<Pool, false>};
+extern const OperatorType kAveragePool{"average_pool", 1, 1, pool_defaults, make<Pool, true>};
 extern const OperatorType kGlobalMaxPool{"global_max_pool", 1, 1, no_attributes,
                                          make<GlobalPool, false>};
 extern const OperatorType kGlobalAveragePool{"global_average_pool", 1, 1, no_attributes,

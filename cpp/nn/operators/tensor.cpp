@@ -30,10 +30,10 @@ class TensorInput : public Operator {
   }
 };
 
-Attributes defaults() { return {{"channels", 1}}; }
+Attributes tensor_defaults() { return {{"channels", 1}}; }
 
 }  // namespace
 
-extern const OperatorType kTensor{"tensor", 0, 0, defaults, make<TensorInput>};
+extern const OperatorType kTensor{"tensor", 0, 0, tensor_defaults, make<TensorInput>};
 
 }  // namespace huelex::nn

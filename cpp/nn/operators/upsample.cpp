@@ -53,15 +53,16 @@ class Upsample : public FusedOperator {
   bool bilinear_;
 };
 
-Attributes defaults() { return {{"factor", 2}, {"mode", "nearest"}}; }
+Attributes upsample_defaults() { return {{"factor", 2}, {"mode", "nearest"}}; }
 
 // The second input gives only its size.
-bool reads(std::size_t input, const Format& format) {
+bool upsample_reads(std::size_t input, const Format& format) {
   return input == 1 || is_padded(input, format);
 }
 
 }  // namespace
 
-extern const OperatorType kUpsample{"upsample", 1, 2, defaults, make<Upsample>, reads};
+extern const OperatorType kUpsample{"upsample",    1, 2, upsample_defaults, make<Upsample>,
+                                    upsample_reads};
 
 }  // namespace huelex::nn

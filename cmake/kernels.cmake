@@ -1,0 +1,68 @@
+# Compiles the *.simd.cpp files for each instruction set. The sets, their flags and the two short
+# lists of files go together with cpp/runtime/dispatch.hpp and processor.cpp.
+include(CheckCXXSymbolExists)
+
+set(HUELEX_MAX_ISA "" CACHE STRING "The last instruction set to build; all of them if empty")
+option(HUELEX_EMULATE "For checks: run every x86 set on AVX2, with tests/native/emulation.hpp" OFF)
+
+# Most sets add a few instructions to an earlier one, and compile only the files that use them.
+set(dot_kernels cpp/nn/gemm.simd.cpp cpp/nn/winograd.simd.cpp)
+set(permute_kernels cpp/color/pixels.simd.cpp cpp/color/yuv.simd.cpp cpp/naming/tables.simd.cpp
+                    cpp/nn/input.simd.cpp)
+
+list(LENGTH CMAKE_OSX_ARCHITECTURES architectures)
+if(architectures GREATER 1)
+  message(FATAL_ERROR "Build huelex for one architecture at a time")
+endif()
+# The compiler is asked, since the system's processor may not be its target.
+check_cxx_symbol_exists(__x86_64__ cstddef HUELEX_X86_64)
+if(NOT HUELEX_X86_64)
+  check_cxx_symbol_exists(__aarch64__ cstddef HUELEX_AARCH64)
+endif()
+
+if(HUELEX_X86_64)
+  set(isas baseline avx2 avxvnni avx512bw avx512vnni avx512)
+  set(flags_baseline -msse4.2 -mpopcnt)
+  set(flags_avx2 ${flags_baseline} -mavx2 -mfma -mbmi -mbmi2)
+  set(flags_avxvnni ${flags_avx2} -mavxvnni)
+  set(flags_avx512bw ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  set(flags_avx512vnni ${flags_avx512bw} -mavx512vnni)
+  set(flags_avx512 ${flags_avx512vnni} -mavx512vbmi)
+  set(files_avxvnni ${dot_kernels})
+  set(files_avx512vnni ${dot_kernels})
+  set(files_avx512 ${permute_kernels})
+elseif(HUELEX_AARCH64)
+  set(isas neon dotprod)
+  set(flags_dotprod -march=armv8.2-a+dotprod)
+  set(files_dotprod ${dot_kernels})
+else()
+  set(isas baseline)
+endif()
+
+if(HUELEX_MAX_ISA)
+  list(FIND isas ${HUELEX_MAX_ISA} last)
+  if(last LESS 0)
+    list(JOIN isas ", " known)
+    message(FATAL_ERROR "HUELEX_MAX_ISA may be ${known}")
+  endif()
+  math(EXPR count "${last} + 1")
+  list(SUBLIST isas 0 ${count} isas)
+  add_compile_definitions(HUELEX_ISA_COUNT=${count})  # also reaches targets made earlier
+endif()
+if(HUELEX_EMULATE)
+  target_compile_definitions(huelex PRIVATE HUELEX_EMULATE)
+endif()
+
+foreach(isa IN LISTS isas)
+  if(NOT DEFINED files_${isa})
+    set(files_${isa} ${kernels})
+  endif()
+  if(HUELEX_EMULATE AND isa MATCHES "vnni|512")
+    list(TRANSFORM flags_${isa} REPLACE "^-m(avx512|avxvnni)" "-DEMULATE_\\1")
+    list(APPEND flags_${isa} -Wno-psabi -include ${PROJECT_SOURCE_DIR}/tests/native/emulation.hpp)
+  endif()
+  add_library(kernels_${isa} OBJECT ${files_${isa}})
+  target_compile_options(kernels_${isa} PRIVATE ${flags_${isa}})
+  target_compile_definitions(kernels_${isa} PRIVATE HUELEX_ISA=${isa})
+  target_sources(huelex PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
+endforeach()
