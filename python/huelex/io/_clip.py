@@ -56,6 +56,9 @@ class Clip:
         For the studio's player, in formats with an index. Given a time, once a frame has been
         read, it makes the frames go on from the key frame at or before that. A forked child does
         not know of it.
+    thin : callable or None
+        For a search. Given a step in seconds, it lets the decoder leave out frames that no other
+        depends on, as long as each such step keeps one. The rest keep their pixels and times.
     """
 
     frames: Generator[Frame, None, None]
@@ -67,6 +70,7 @@ class Clip:
     assumptions: list[str] = field(default_factory=list)
     duration: float | None = None
     seek: Callable[[float], None] | None = None
+    thin: Callable[[float], None] | None = None
 
     def __iter__(self) -> Self:
         return self

@@ -19,7 +19,6 @@ from huelex.io.video._planes import Unpacker, has_alpha
 from huelex.io.video._streams import main_stream
 from huelex.io.video._tags import Overrides, colors_of
 from huelex.io.video._timing import Clock
-from huelex.io.video._truncation import Progress
 
 # A title may fade in from nothing. Video that stays wholly transparent for longer has no alpha.
 _FRAMES_TO_FADE_IN = 250
@@ -43,6 +42,7 @@ def open_video(
     origin = Origin(Path(path).absolute() if container.streams.audio else None)
     origin.size = container.size or 0
     reader = Reader(path, format, Overrides(matrix, full_range), threads, float(1 / rate), origin)
+    indexed = container.format.name.startswith(_SEEKABLE)
     return Clip(
         reader.frames(recording),
         rate=rate,
@@ -51,7 +51,8 @@ def open_video(
         origin=origin,
         assumptions=reader.assumptions,
         duration=duration_of(recording),
-        seek=reader.seek if container.format.name.startswith(_SEEKABLE) else None,
+        seek=reader.seek if indexed else None,
+        thin=recording.thin if indexed else None,
     )
 
 
@@ -105,7 +106,7 @@ class Reader:
                     yield from self.unpacked(recording)
                 damage = recording.damage if damage is None else damage
                 if recording.following is None:
-                    return self._check(recording.progress, damage)
+                    return self._check(recording, damage)
             recording = recording.following
 
     def unpacked(self, recording: Recording) -> Iterator[Frame]:
@@ -145,19 +146,19 @@ class Reader:
             frames = islice(again.frames(Clock(self._step)), _FRAMES_TO_FADE_IN)
             return all(_is_hidden(frame) for frame, _ in frames)
 
-    def _check(self, progress: Progress, damage: float | None) -> None:
+    def _check(self, recording: Recording, damage: float | None) -> None:
+        progress, count = recording.progress, self._count + recording.left_out
         time, promised = self._clock.time, progress.promised
         if progress.is_cut(self._step):
             whole = f" of {promised:.2f} s" if promised > time + 2 * self._step else ""
             raise DamagedVideoError(
-                f"{self._name} is cut short: it ends at {time:.2f} s{whole}, "
-                f"after {self._count} frames"
+                f"{self._name} is cut short: it ends at {time:.2f} s{whole}, after {count} frames"
             )
         if not self._count:
             raise ValueError(f"{self._name} has no frame that can be decoded")
         if damage is not None:
             raise DamagedVideoError(
-                f"{self._name} is damaged after {damage:.2f} s: {self._count} frames could "
+                f"{self._name} is damaged after {damage:.2f} s: {count} frames could "
                 f"be read, the last at {time:.2f} s"
             )
 

@@ -13,6 +13,7 @@ from av.video.stream import VideoStream
 from huelex._typing import StrPath
 from huelex.io.video._containers import as_fraction, open_container
 from huelex.io.video._streams import decoder_for
+from huelex.io.video._thinning import Thinner
 from huelex.io.video._timing import Clock
 from huelex.io.video._truncation import Progress
 
@@ -43,6 +44,16 @@ class Recording:
         self._codec = decoder_for(path, stream, threads)
         self._transport = container.format.name == "mpegts"
         self._joins = 0
+        self._thinner: Thinner | None = None
+
+    def thin(self, step: float) -> None:
+        """From here on, decode only one frame in each `step` seconds and those that others need."""
+        self._thinner = Thinner(self._codec, round(step / as_fraction(self.stream.time_base)))
+
+    @property
+    def left_out(self) -> int:
+        """How many frames `thin` has spared the decoder."""
+        return self._thinner.left_out if self._thinner else 0
 
     def frames(self, clock: Clock) -> Iterator[tuple[VideoFrame, float]]:
         """Yield each good frame with its time."""
@@ -63,6 +74,8 @@ class Recording:
                     continue
                 clock.send(packet)
                 missing += started
+                if self._thinner:
+                    self._thinner.send(packet, clock.reordered)
             try:
                 frames = self._codec.decode(packet)
             except MemoryError:
@@ -73,6 +86,8 @@ class Recording:
                     skip_frames = True
                 continue
             for frame in frames:
+                if self._thinner:
+                    self._thinner.receive(frame)
                 stamp = clock.stamp(frame)
                 missing -= 1 + frame.interlaced_frame
                 if frame.is_corrupt:

@@ -44,6 +44,11 @@ class Clock:
         self._latest: int | None = None
         self._rising = True
 
+    @property
+    def reordered(self) -> bool:
+        """Whether the stamps have shown that they are those of display, and so need no others."""
+        return not (self._rising or self._by_arrival)
+
     def seek(self) -> None:
         """Count the next stamp from `start`, whatever came before it."""
         self._sought = True
