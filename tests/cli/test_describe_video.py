@@ -73,11 +73,18 @@ def test_yolo_folder(ending):
     assert {(row["id"], row["label"]) for row in describe(None)} == {("7", "home"), ("42", "away")}
 
 
-def test_boxes_without_ids_are_named_alone():
+@pytest.mark.parametrize(("option", "ids"), [("--track", ["1", "2"]), ("--no-track", ["", ""])])
+def test_boxes_without_ids_keep_a_clear_colour_of_their_own(option, ids):
     matches.write_yolo("boxes", ending="0.9")
-    rows = [row for row in describe(None) if row["label"] == "0"]
-    assert {row["id"] for row in rows} == {""}
+    rows = describe(None, option)
+    assert sorted({(row["label"], row["id"]) for row in rows}) == [("0", ids[0]), ("1", ids[1])]
     assert [row["term"] for row in rows[:3]] == ["yellow", "yellow", "red"]
+
+
+def test_a_linked_box_that_is_not_clear_has_the_word_of_its_track(monkeypatch):
+    monkeypatch.setattr("huelex.jobs._track_colors._CLEAR", 2)
+    rows = describe(matches.table([(row[0], -1, *row[2:]) for row in ROWS]))
+    assert {(row["id"], row["term"]) for row in rows} == {("1", "red"), ("2", "blue")}
 
 
 def test_a_long_track_is_sampled_out_of_step_with_what_repeats(monkeypatch):

@@ -11,12 +11,14 @@ import pytest
 from PIL import Image
 
 import huelex
+from huelex import Detections
 from huelex.jobs import _find
 from huelex.media import find_objects
 from huelex.recognition.detection import Detector, Tracker
 from tests.cli import matches
 from tests.cli.commands import fails, huelex_command, succeeds
 from tests.cli.matches import ROWS
+from tests.io.videos import write_video
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +60,18 @@ def test_boxes_without_ids_are_linked():
     Path("plain.txt").write_text(matches.mot([(row[0], -1, *row[2:]) for row in ROWS]))
     found = find("clips/a.mp4", "--boxes", "plain.txt", columns=("class", "term", "end"))
     assert found == [("0", "red", "0.76"), ("1", "blue", "0.76")]
+
+
+def test_weak_and_lone_boxes_make_no_object():
+    strays = "".join(f"{frame},-1,60,60,20,20,0.1\n" for frame in range(1, 9)) + "4,-1,0,60,9,9,1\n"
+    Path("b.txt").write_text(matches.mot([(row[0], -1, *row[2:]) for row in ROWS]) + strays)
+    search = "clips/a.mp4", "--boxes", "b.txt"
+    assert (len(find(*search)), len(find(*search, "--threshold", 0.05))) == (2, 3)
+    assert "make no track" in huelex_command("find", *search, "--threshold", 0.95).stderr
+    Path("b.txt").write_text("1,-1,8,8,32,32,-1\n16,-1,96,62,12,12,-1\n")  # Too far apart to tell.
+    assert len(find(*search)) == 2
+    result = huelex_command("find", "clips/a.mp4", "--boxes", "tracks/a.txt", "--threshold", 0.5)
+    assert "have ids" in result.stdout
 
 
 def test_a_bad_file_gets_a_row():
@@ -131,40 +145,60 @@ def test_dask_gives_the_same_hits():
 
 def test_the_detector_finds_what_it_does_in_a_picture():
     Image.fromarray(matches.pitch(9)).save("p.png")
-    found = Detector.load("road").detect("p.png", threshold=0, candidates=64)
+    found = Tracker(Detector.load("road"), threshold=0.01).update("p.png")
     with ThreadPoolExecutor(1) as pool:
-        hits = list(find_objects("p.png", huelex.load(), threshold=0, executor=pool))
+        hits = list(find_objects("p.png", huelex.load(), threshold=0.01, executor=pool))
     assert len(found)
-    assert [(h.label, h.term) for h in hits] == list(zip(found.labels, found.colors, strict=True))
+    assert [(h.id, h.label, h.state) for h in hits] == [(d.id, d.label, d.state) for d in found]
 
 
-def test_a_new_object_is_looked_at_sooner(monkeypatch):
-    times = []
+@pytest.fixture
+def script(monkeypatch):
+    """Replaces the detector by a function from a frame's number to its `Detections`.
 
-    def from_frame_ten(detector, pixels, options, threads):
-        count = int(times[-1] >= 10)
-        box = (
-            np.float32([[0, 0, 40, 40]] * count).reshape(-1, 4)
-            + np.float32([8, 0, 8, 0]) * times[-1]
-        )
-        ones = np.ones(count, np.float32)
-        return (
-            box - np.float32([80, 0, 80, 0]),
-            ones,
-            np.zeros(count, "u4"),
-            np.zeros(count, "u1"),
-            ones,
-        )
+    Returns the numbers of the frames that are searched.
+    """
 
-    def noted(tracker, frame, update=Tracker.update, **options):
-        times.append(round(frame.time * 25))
-        return update(tracker, frame, **options)
+    def play(found_in):
+        searched = []
 
-    monkeypatch.setattr(Detector, "_find", from_frame_ten)
-    monkeypatch.setattr(Tracker, "update", noted)
-    # In five frames it moves by its own width, and could not be followed at that rate alone.
-    assert find("clips/a.mp4", columns=("start", "end")) == [("0.56", "0.76")]
-    assert times == [0, 5, 10, 12, 14, 19]
+        def scripted(tracker, frame, update=Tracker.update, **options):
+            searched.append(round(frame.time * 25))
+            return update(tracker, found_in(searched[-1]), frame.time)
+
+        monkeypatch.setattr(Tracker, "update", scripted)
+        return searched
+
+    return play
+
+
+def test_a_new_object_is_looked_at_sooner_and_dated_from_its_first_frame(script):
+    searched = script(lambda n: Detections([(8 * n, 0, 8 * n + 40, 40)] * (10 <= n < 18)))
+    assert find("clips/a.mp4", columns=("start", "end")) == [("0.4", "0.56")]
+    assert searched[2:] == [10, 12, 14, 19]
+
+
+def test_the_rate_is_kept_and_the_last_frame_searched(script):
+    write_video("long.mp4", 103)
+    searched = script(lambda _: Detections([(0, 0, 20, 20)]))
+    assert find("long.mp4", columns=("start", "end")) == [("0.0", "4.08")]
+    assert len(searched) in (21, 22)
+    assert max(np.diff(searched)) <= 6
+
+
+def test_a_light_has_a_row_for_each_state_and_a_sign_has_one(script):
+    def junction(n):
+        states = ["green" if n < 8 else None if n < 10 else "red", "yield" if n < 3 else "stop"]
+        boxes = [(0, 0, 9, 20), (50, 0, 80, 30)]
+        return Detections(boxes, None, ["light", "sign"], ["black", "white"], states=states)
+
+    script(junction)
+    columns = "id", "term", "state", "start", "end"
+    green, red, sign = find("clips/a.mp4", "--rate", 25, columns=columns)
+    assert green == ("1", "green", "green", "0.0", "0.4")
+    assert red == ("1", "red", "red", "0.44", "0.76")
+    assert sign == ("2", "white", "stop", "0.0", "0.76")
+    assert find("clips/a.mp4", "--rate", 25, "--color", "red", columns=columns) == [red]
 
 
 def test_cars_on_a_motorway(data_dir):
@@ -180,6 +214,8 @@ def test_cars_on_a_motorway(data_dir):
     [
         ("--color crimsonish", "red"),
         ("--class zebra", "no class zebra, only car"),
+        ("--state mauve", "no state mauve"),
+        ("--boxes tracks --state red", "read by a detector"),
         ("--boxes nowhere", "nowhere"),
         ("--boxes tracks --rate 5", "--rate does not go with --boxes"),
         ("--sheet s.txt", "must end in"),

@@ -33,6 +33,12 @@ _FILE = click.Path(path_type=Path)
 )
 @first_frame_option
 @click.option(
+    "--track/--no-track",
+    default=True,
+    show_default=True,
+    help="On a video, link boxes that have no ids into tracks.",
+)
+@click.option(
     "--video", "annotated", type=_FILE, help="Also write the video with its boxes (.mp4)."
 )
 @click.option("--mask", "masks", multiple=True, type=_FILE, help="White on black. May be repeated.")
@@ -57,17 +63,20 @@ def command(pictures: tuple[str, ...], terms: tuple[str, ...], **settings: Any) 
     mask, each picture's main subject is described.
 
     With one video and --boxes, there is a row for each box in each frame, and the boxes that
-    share an id get one word.
+    share an id get one word. Boxes without ids are given some.
     """
     from huelex.jobs import is_video, write_descriptions, write_video_descriptions
 
     names = [name.strip() for listed in terms for name in listed.split(",") if name.strip()]
     settings["terms"] = names if terms else None
     on_video = {name: settings.pop(name) for name in ("annotated", "first_frame")}
+    track = settings.pop("track")
     if len(pictures) == 1 and settings["table"] and is_video(pictures[0]):
         if settings.pop("boxes") or settings.pop("masks"):
             raise click.UsageError("--box and --mask are for pictures; a video takes only --boxes.")
-        write_video_descriptions(pictures[0], settings.pop("table"), **on_video, **settings)
+        write_video_descriptions(
+            pictures[0], settings.pop("table"), track=track, **on_video, **settings
+        )
     elif any(value is not None for value in on_video.values()):
         raise click.UsageError("--video and --first-frame need one video, and --boxes.")
     elif any("://" in name for name in pictures):

@@ -18,7 +18,7 @@ from huelex.cli._options import (
 )
 
 _FILE = click.Path(path_type=Path, readable=False)
-_FOR_DETECTORS = {"detector", "threshold", "rate", "min_size", "candidates"}
+_FOR_DETECTORS = {"detector", "rate", "min_size", "candidates"}
 
 
 def _names(_: object, __: object, values: tuple[str, ...]) -> list[str]:
@@ -45,7 +45,15 @@ def _names(_: object, __: object, values: tuple[str, ...]) -> list[str]:
     multiple=True,
     callback=_names,
     metavar="NAME,...",
-    help="Such as car.  [default: any]",
+    help="Such as car, truck, person, bike, light or sign.  [default: any]",
+)
+@click.option(
+    "--state",
+    "states",
+    multiple=True,
+    callback=_names,
+    metavar="NAME,...",
+    help="A light's state or a sign's meaning, such as green or stop.  [default: any]",
 )
 @table_option
 @format_option
@@ -63,7 +71,7 @@ def _names(_: object, __: object, values: tuple[str, ...]) -> list[str]:
 @click.option(
     "--threshold",
     type=click.FloatRange(0, 1),
-    help="The score at which the detector reports an object.  [default: 0.5]",
+    help="The score at which an object counts.  [default: the detector's own; with --boxes, 0.25]",
 )
 @click.option(
     "--rate",
@@ -73,9 +81,9 @@ def _names(_: object, __: object, values: tuple[str, ...]) -> list[str]:
 @click.option(
     "--min-size",
     type=click.FloatRange(min=8),
-    help="The least square root of a box's area, in pixels.  [default: the frame's height / 30]",
+    help="The least square root of a box's area, in pixels.",
 )
-@click.option("--candidates", type=int, help="The most boxes to examine closely.  [default: 64]")
+@click.option("--candidates", type=int, help="The most boxes to keep in a frame.  [default: 128]")
 @click.option("--resume", is_flag=True, help="Continue the rows in OUTPUT.partial.")
 @click.option(
     "--scheduler", "executor", metavar="ADDRESS", help="Run on the Dask cluster at this address."
@@ -86,7 +94,7 @@ def _names(_: object, __: object, values: tuple[str, ...]) -> list[str]:
 @overwrite_option
 @with_run_options
 def command(**settings: Any) -> None:
-    """Search videos and folders for the objects of a colour and a class.
+    """Search videos and folders for the objects of a colour, a class or a state.
 
     A path may also be an rtsp:// or http:// address, or - for standard input.
 

@@ -7,6 +7,7 @@ from ._region_tables import PictureBoxes as PictureBoxes
 from ._region_tables import pictures_in as pictures_in
 from ._region_tables import read_picture_boxes as read_picture_boxes
 from ._scenes import read_scenes as read_scenes
+from ._video_boxes import ScoredBox as ScoredBox
 from ._video_boxes import Sighting as Sighting
 from ._video_boxes import VideoBoxes as VideoBoxes
 from ._video_formats import box_files as box_files

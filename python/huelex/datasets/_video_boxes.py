@@ -5,7 +5,7 @@ They wait in a temporary SQLite database, which sorts on disk, so memory does no
 
 import sqlite3
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from operator import itemgetter
@@ -24,7 +24,7 @@ class Sighting(NamedTuple):
     """One box in one frame, with what is known of its track. A box with no id is a track alone.
 
     `track` numbers the tracks, below `VideoBoxes.tracks`. The track has `length` boxes, and the
-    last of them is in `last_frame`.
+    last of them is in `last_frame`. `alone` is the number of the box as a track of its own.
     """
 
     frame: int
@@ -37,6 +37,20 @@ class Sighting(NamedTuple):
     track: int
     length: int
     last_frame: int
+    alone: int
+
+
+class ScoredBox(NamedTuple):
+    """One box as a tracker needs it. `row` is its number, and `score` is at most 1."""
+
+    frame: int
+    row: int
+    label: str | None
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    score: float
 
 
 class VideoBoxes:
@@ -56,8 +70,9 @@ class VideoBoxes:
     frames : int
         How many frames the video must have.
     tracks : int
-        A bound on `Sighting.track`.
+        A bound on `Sighting.track` and `Sighting.alone`.
     has_ids : bool
+        Whether the file gives any.
     """
 
     def __init__(
@@ -76,14 +91,14 @@ class VideoBoxes:
 
     def _store(self, rows: Iterator[BoxRow], video: str, shared: bool) -> None:
         run, names = self._database.execute, set[str]()
-        run("CREATE TABLE boxes (frame, id, label, x0, y0, x1, y1, video)")
+        run("CREATE TABLE boxes (frame, id, label, x0, y0, x1, y1, score, video)")
         self._database.executemany(
-            "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", self._checked(rows, names)
+            "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", self._checked(rows, names)
         )
         if len(names := names - {""}) > 1:
             run("DELETE FROM boxes WHERE video != ?", [self._nearest(names, video)])
-        count, last, reach = run(
-            "SELECT max(rowid), max(frame), max(max(x1, y1)) FROM boxes"
+        count, last, reach, self._best_score = run(
+            "SELECT max(rowid), max(frame), max(max(x1, y1)), max(score) FROM boxes"
         ).fetchone()
         if count is None and not shared:
             message = f"{self.path} has no box for {video}"
@@ -94,17 +109,19 @@ class VideoBoxes:
         if not self._fractions and 0 < (reach or 0) < 2:
             as_box((0.0, 0.0, reach, reach), f"the boxes of {self.path}")
         run("CREATE TABLE tracks (id UNIQUE, length, last)")
-        identified = run(
+        run("CREATE INDEX by_frame ON boxes (frame)")
+        self.frames, self.has_ids = 0 if last is None else last + 1, self._list_tracks() > 0
+        self._rows, self.tracks = count or 0, 2 * (count or 0) + 1
+
+    def _list_tracks(self) -> int:
+        return self._database.execute(
             "INSERT INTO tracks SELECT id, count(*), max(frame) FROM boxes "
             "WHERE id IS NOT NULL GROUP BY id"
         ).rowcount
-        run("CREATE INDEX by_frame ON boxes (frame)")
-        self.frames, self.has_ids = 0 if last is None else last + 1, identified > 0
-        self.tracks, self._identified = identified + (count or 0) + 1, identified
 
     def _checked(self, rows: Iterator[BoxRow], names: set[str]) -> Iterator[tuple[object, ...]]:
         first = self._first
-        for file, line, frame, track, label, (x0, y0, x1, y1), video in rows:
+        for file, line, frame, track, label, (x0, y0, x1, y1), score, video in rows:
             try:
                 if not first <= frame < _MAX_FRAME:
                     hint = "; if they count from 0, give --first-frame 0" * (frame == 0)
@@ -118,7 +135,7 @@ class VideoBoxes:
                 unit = "record" if "json" in file.suffix.lower() else "line"
                 raise ValueError(f"{file}, {unit} {line}: {error}") from None
             names.add(video)
-            yield frame - first, track, label, x0, y0, x1, y1, video
+            yield frame - first, track, label, x0, y0, x1, y1, score, video
 
     def _nearest(self, names: set[str], video: str) -> str:
         """Of videos with one name in several folders, that whose path ends as `video` does."""
@@ -144,12 +161,54 @@ class VideoBoxes:
         with _disk_errors():
             rows = self._database.execute(
                 "SELECT frame, boxes.id, label, x0 * :x, y0 * :y, x1 * :x, y1 * :y, "
-                "ifnull(tracks.rowid, boxes.rowid + :n), ifnull(length, 1), ifnull(last, frame) "
-                "FROM boxes LEFT JOIN tracks USING (id) ORDER BY frame, boxes.rowid",
-                {"x": across, "y": down, "n": self._identified},
+                "ifnull(tracks.rowid + :n, boxes.rowid), ifnull(length, 1), ifnull(last, frame), "
+                "boxes.rowid FROM boxes LEFT JOIN tracks USING (id) ORDER BY frame, boxes.rowid",
+                {"x": across, "y": down, "n": self._rows},
             )
             for frame, found in groupby(rows, itemgetter(0)):
                 yield frame, list(map(Sighting._make, found))
+
+    def scored(self, width: int, height: int) -> Iterator[tuple[int, list[ScoredBox]]]:
+        """The same, for a tracker.
+
+        Scores over 1, such as percentages, are scaled by the best. A box with none has 1, and so
+        has every box of a file that fills that column with 0 or -1.
+        """
+        across, down = (width, height) if self._fractions else (1, 1)
+        scale = 1 / max(self._best_score, 1) if (self._best_score or 0) > 0 else None
+        with _disk_errors():
+            rows = self._database.execute(
+                "SELECT frame, rowid, label, x0 * :x, y0 * :y, x1 * :x, y1 * :y, "
+                "ifnull(score * :scale, 1) FROM boxes ORDER BY frame, rowid",
+                {"x": across, "y": down, "scale": scale},
+            )
+            for frame, found in groupby(rows, itemgetter(0)):
+                yield frame, list(map(ScoredBox._make, found))
+
+    def frame_step(self) -> int | None:
+        """The least step between two frames that have boxes, if there are two."""
+        step: int | None = self._database.execute(
+            "SELECT min(step) FROM (SELECT frame - lag(frame) OVER (ORDER BY frame) AS step "
+            "FROM (SELECT DISTINCT frame FROM boxes))"
+        ).fetchone()[0]
+        return step
+
+    def give_ids(self, ids: Iterable[tuple[int, int]], min_length: int) -> int:
+        """Take pairs of a `ScoredBox.row` and an id, for a file without ids. Count the tracks.
+
+        An id with fewer than `min_length` boxes is left out.
+        """
+        run = self._database.execute
+        with _disk_errors():
+            run("CREATE TABLE links (box INTEGER PRIMARY KEY, id)")
+            self._database.executemany("INSERT INTO links VALUES (?, ?)", ids)
+            run(
+                "DELETE FROM links WHERE id IN "
+                "(SELECT id FROM links GROUP BY id HAVING count(*) < ?)",
+                [min_length],
+            )
+            run("UPDATE boxes SET id = (SELECT id FROM links WHERE box = boxes.rowid)")
+            return self._list_tracks()
 
     def past_the_end(self, video: str, count: int) -> ValueError:
         """The error for a video that ended after `count` frames, with boxes left."""

@@ -1,5 +1,6 @@
 """What detectors and trackers write about a video: MOT text, tables, JSON, and YOLO's folder."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -35,6 +36,7 @@ _FRAME_KEYS = (
     "image id",
 )
 _ID_KEYS = ("track id", "tracker id", "track", "object id", "id")
+_SCORE_KEYS = ("score", "confidence", "conf", "probability")
 _VIDEO_KEYS = ("video", "video name", "clip", "file", "filename", "path")
 _NUMBERED = re.compile(r"(.*?)(\d{1,12})", re.ASCII)
 _WHOLE = re.compile(r"(-?[1-9]\d{0,17}|0)(?:[.,]0*)?", re.ASCII)
@@ -51,6 +53,7 @@ class BoxRow(NamedTuple):
     id: Id
     label: str | None
     box: Box
+    score: float | None
     video: str = ""
 
 
@@ -111,18 +114,18 @@ def _mot(path: Path) -> Iterator[BoxRow]:
     with open_text(path) as text:
         for number, line in numbered_lines(text):
             try:
-                frame, track, box, _, category, _ = parse_mot_line(line)
+                frame, track, box, score, category, _ = parse_mot_line(line)
             except ValueError as error:
                 raise ValueError(f"{path}, line {number}: {error}") from None
             label = None if category < 0 else names.get(category) or str(category)
-            yield BoxRow(path, number, frame, _id(track), label, box)
+            yield BoxRow(path, number, frame, _id(track), label, box, _score(score))
 
 
 def _table(path: Path, stem: str) -> BoxRows:
     table = open_box_table(path)
-    frame, track, video = (
+    frame, track, score, video = (
         next((key for key in keys if column_key(key) in map(column_key, table.header)), None)
-        for keys in (_FRAME_KEYS, _ID_KEYS, _VIDEO_KEYS)
+        for keys in (_FRAME_KEYS, _ID_KEYS, _SCORE_KEYS, _VIDEO_KEYS)
     )
     if frame is None:
         raise ValueError(f"{path} has no column `frame`, which a box on a video needs")
@@ -137,7 +140,8 @@ def _table(path: Path, stem: str) -> BoxRows:
             if not (number := row.number(frame)).is_integer():
                 raise row.error(f"the frame is {number:g}, which is not a whole number")
             own, label = _id(row.get(track)) if track else None, _label(row.get("label"))
-            yield BoxRow(path, row.line, int(number), own, label, row_box(row), name)
+            sure = _score(row.get(score).replace(",", ".")) if score else None
+            yield BoxRow(path, row.line, int(number), own, label, row_box(row), sure, name)
 
     return BoxRows(rows(), int(table.layout == MOT_LAYOUT))
 
@@ -146,26 +150,33 @@ def _json(path: Path, stem: str) -> Iterator[BoxRow]:
     for number, record in json_records(path):
         try:
             cells: list[Any] = [key and record[key] for key in _roles(tuple(record))]
-            frame, track, label, video = cells
+            frame, track, label, score, video = cells
             if (name := _video(str(video or ""))) and not _is_named(name, stem):
                 continue
             if not _number(frame, "the frame").is_integer():
                 raise ValueError(f"the frame is {frame!r:.40}, which is not a whole number")
             label = None if label is None else _label(str(label))
-            yield BoxRow(path, number, int(float(frame)), _id(track), label, _box(record), name)
+            box, sure = _box(record), _score(score)
+            yield BoxRow(path, number, int(float(frame)), _id(track), label, box, sure, name)
         except _FAULTS as error:
             raise ValueError(f"{path}, record {number}: {error}") from None
 
 
 @lru_cache(maxsize=16)
 def _roles(keys: tuple[str, ...]) -> tuple[str | None, ...]:
-    """The keys of a record's frame, id, label and video."""
+    """The keys of a record's frame, id, label, score and video."""
     written = {column_key(key): key for key in keys}
     if "imageid" in written:  # In COCO, `id` numbers the boxes.
         written.pop("id", None)
     roles = tuple(
         next((written[key] for key in map(column_key, role) if key in written), None)
-        for role in (_FRAME_KEYS, _ID_KEYS, (*NAME_COLUMNS, *NUMBER_COLUMNS), _VIDEO_KEYS)
+        for role in (
+            _FRAME_KEYS,
+            _ID_KEYS,
+            (*NAME_COLUMNS, *NUMBER_COLUMNS),
+            _SCORE_KEYS,
+            _VIDEO_KEYS,
+        )
     )
     if roles[0] is None:
         raise ValueError("it has no `frame` or `image_id`; each record must be one box")
@@ -236,7 +247,8 @@ def _yolo_rows(folder: Path, files: list[tuple[int, str]]) -> Iterator[BoxRow]:
             except ValueError as error:
                 raise ValueError(f"{file}, line {line}: {error}") from None
             label = names.get(int(category)) or str(int(category))
-            yield BoxRow(file, line, frame, track, label, box)
+            score = _score(values[-1]) if len(values) % 2 and not posed else None
+            yield BoxRow(file, line, frame, track, label, box, score)
 
 
 def _numbers(path: Path) -> Iterator[tuple[int, list[float]]]:
@@ -255,6 +267,14 @@ def _id(value: Any) -> Id:
             return None if text.lower() in ("", "nan", "none", "null", "na") else text
         value = int(whole[1])
     return None if value == -1 else int(value)
+
+
+def _score(value: Any) -> float | None:
+    """A score only helps to link boxes, so what is no number is no score."""
+    try:
+        return score if math.isfinite(score := float(value)) else None
+    except _FAULTS:
+        return None
 
 
 @lru_cache(maxsize=1024)

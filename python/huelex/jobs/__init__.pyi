@@ -8,7 +8,6 @@ from ._describe_video import write_video_descriptions as write_video_description
 from ._detect import detect_media as detect_media
 from ._evaluate import evaluate_on_crops as evaluate_on_crops
 from ._evaluate import evaluate_on_scenes as evaluate_on_scenes
-from ._find import Query as Query
 from ._find import find_objects as find_objects
 from ._find import write_hits as write_hits
 from ._label import label_media as label_media
@@ -16,6 +15,7 @@ from ._lexicons import write_fitted as write_fitted
 from ._lexicons import write_taught as write_taught
 from ._light import measure_light as measure_light
 from ._options import RunOptions as RunOptions
+from ._query import Query as Query
 from ._rendering import run as run
 from ._shares import SharesJob as SharesJob
 from ._shares import batch_shares as batch_shares

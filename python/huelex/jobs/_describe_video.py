@@ -29,6 +29,7 @@ from huelex.io import (
     standard_output,
     suffix_of,
 )
+from huelex.jobs._linking import LINK_THRESHOLD
 from huelex.jobs._options import DEFAULTS, RunOptions
 from huelex.jobs._rendering import render
 from huelex.jobs._sinks import RGBArray, picture_sink
@@ -72,6 +73,7 @@ def describe_video(
     terms: Sequence[str] | None = None,
     light: Light | None = None,
     first_frame: int | None = None,
+    track: bool = True,
     threads: int | None = None,
 ) -> Generator[BoxColor, None, None]:
     """Yield a row for each box that a detector or tracker found in `video`, in order of frame.
@@ -90,6 +92,9 @@ def describe_video(
     first_frame : int, optional
         The number that `boxes` gives the first frame. By default it is 1 in MOT text and YOLO's
         folder, and 0 elsewhere.
+    track : bool
+        Whether the boxes of a file without ids are linked into tracks. Such a box has its track's
+        term, unless it is clear about another.
 
     Returns
     -------
@@ -104,7 +109,7 @@ def describe_video(
     """
     lexicon = lexicon if terms is None else lexicon.keep(*terms)
     source, options = as_source(video), RunOptions(threads=threads)
-    with _described(source, Path(boxes), lexicon, light, first_frame, options) as result:
+    with _described(source, Path(boxes), lexicon, light, first_frame, track, options) as result:
         for frame, found in result.by_frame():
             for s in found:
                 box = s.x0, s.y0, s.x1, s.y1
@@ -121,6 +126,7 @@ def write_video_descriptions(
     terms: Sequence[str] | None = None,
     light: Light | None = None,
     first_frame: int | None = None,
+    track: bool = True,
     format: Format | None = None,
     options: RunOptions = DEFAULTS,
 ) -> None:
@@ -140,7 +146,7 @@ def write_video_descriptions(
     inputs = [*files_of([source]), *box_files(Path(boxes)), *options.inputs]
     check_outputs([output, None if str(annotated) == "-" else annotated], inputs, options.overwrite)
 
-    with _described(source, Path(boxes), lexicon, light, first_frame, options) as result:
+    with _described(source, Path(boxes), lexicon, light, first_frame, track, options) as result:
         with ExitStack() as stack:
             if output is None:
                 out = stack.enter_context(standard_output())
@@ -180,15 +186,19 @@ def _described(
     lexicon: Lexicon,
     light: Light | None,
     first_frame: int | None,
+    track: bool,
     options: RunOptions,
 ) -> Iterator[_Result]:
     """Read the video. What cuts it short is raised after the block has used the good frames."""
     failure = None
     with VideoBoxes(path, source.name, first_frame) as boxes:
-        result = _Result(boxes, TrackColors(lexicon, boxes.tracks, options.threads, light))
+        colors = TrackColors(lexicon, boxes.tracks, options.threads, light, not boxes.has_ids)
+        result = _Result(boxes, colors)
         with Feed(source, options, "inline") as feed:
             try:
-                for frame, found in frames_with_boxes(feed, boxes):
+                for frame, found in frames_with_boxes(
+                    feed, boxes, LINK_THRESHOLD if track else None
+                ):
                     if not result.times:
                         result.shape = frame.shape
                     result.colors.add(frame, found)

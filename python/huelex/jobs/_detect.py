@@ -61,7 +61,7 @@ def detect_media(
         output = None
     if output is None and not show and not targets:
         targets.append(None)
-    numbers = count()
+    numbers, lexicon = count(), tracker.detector.lexicon if tracker.detector else "photo"
 
     def analyse(frame: Frame) -> tuple[int, Detections]:
         return next(numbers), tracker.update(frame, threads=options.threads)
@@ -70,7 +70,7 @@ def detect_media(
         return json_lines(result[1], result[0], frame.time or 0.0)
 
     def draw(frame: Frame, result: tuple[int, Detections]) -> RGBArray:
-        return draw_detections(frame, result[1], tracker.detector.lexicon, threads=options.threads)
+        return draw_detections(frame, result[1], lexicon, threads=options.threads)
 
     sinks = [text_sink(target, as_text) for target in targets]
     return render(source, analyse, draw, output, show, sinks, options)

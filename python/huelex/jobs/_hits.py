@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from huelex.color import Box, Frame
 from huelex.io import atomic_output, read_bytes
 from huelex.io.image import PICTURE_FORMATS, write_image
 from huelex.jobs._sinks import known_suffix
@@ -26,8 +27,8 @@ _THUMBNAIL = re.compile(r"(.*?-[0-9a-f]{8}-).+\.jpg")
 class Hit(NamedTuple):
     """One object that matches, or why a file, or the rest of it, could not be searched.
 
-    `start` and `end` are the times of its first and last sighting, in seconds. `jpeg` is its best
-    view, and `thumbnail` the file in which that is saved.
+    `start` and `end` are the times of its first and last sighting, in seconds. `state` is a light's
+    or a sign's. `jpeg` is its best view, and `thumbnail` the file in which that is saved.
     """
 
     file: str
@@ -37,9 +38,19 @@ class Hit(NamedTuple):
     confidence: float | None = None
     start: float | None = None
     end: float | None = None
+    state: str | None = None
     thumbnail: str | None = None
     error: str | None = None
     jpeg: bytes | None = None
+
+
+def thumbnail_jpeg(frame: Frame, box: Box, threads: int | None) -> bytes:
+    """The picture of a hit."""
+    from huelex.drawing import draw_thumbnail
+
+    encoded = io.BytesIO()
+    draw_thumbnail(frame, box, threads).save(encoded, "JPEG", quality=90, subsampling=0)
+    return encoded.getvalue()
 
 
 def thumbnail_name(video: str, track: int | str, visit: int) -> str:
@@ -127,4 +138,5 @@ class Gallery:
         )
         minutes, seconds = divmod(int(hit.start or 0), 60)
         when = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-        return picture, f"{hit.term or ''} {hit.label or ''} #{hit.id} at {when}", hit.file
+        what = f"{hit.label}: {hit.state}" if hit.state else f"{hit.term or ''} {hit.label or ''}"
+        return picture, f"{what} #{hit.id} at {when}", hit.file

@@ -9,6 +9,7 @@ caller's executor or a Dask cluster, and their results come back in the order of
 
 import os
 import pickle
+import warnings
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -17,7 +18,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from huelex import _core
 from huelex._extras import require
@@ -34,7 +35,12 @@ _TASKS_AHEAD = 256
 
 
 class Job(ABC, Generic[R]):
-    """What to make of each source. Threads share one job, and other processes get it by pickle."""
+    """What to make of each source. Threads share one job, and other processes get it by pickle.
+
+    `pace` is how a video is read when it has several threads to itself.
+    """
+
+    pace: ClassVar[Pace] = "inline"
 
     @abstractmethod
     def results(self, feed: Feed) -> Iterable[R]:
@@ -45,10 +51,15 @@ class Job(ABC, Generic[R]):
         raise error
 
 
-def run_source(job: Job[R], source: Source, options: RunOptions, pace: Pace) -> Iterator[R]:
-    """Yield the job's results for one source."""
+def run_source(
+    job: Job[R], source: Source, options: RunOptions, pace: Pace, last: bool = True
+) -> Iterator[R]:
+    """Yield the job's results for one source. Unless it is the `last`, others wait for it."""
     try:
         with Feed(source, options, pace) as feed:
+            if feed.dropped is not None and not last:
+                message = "is live, so the sources after it wait; give each camera its own command"
+                warnings.warn(f"{source.name} {message}", None, 1)
             yield from job.results(feed)
     except (ValueError, OSError, ImportError, MemoryError) as error:
         yield job.failure(source, error)
@@ -59,9 +70,10 @@ def run_sources(
 ) -> Generator[R, None, None]:
     """Yield the job's results for each source in turn, while working on several at once."""
     workers = options.threads or _default_workers()
+    pace = job.pace if workers > 1 else "inline"
     if options.executor is None and (workers == 1 or len(sources) == 1):
         for source in sources:
-            yield from run_source(job, source, options, "inline")
+            yield from run_source(job, source, options, pace, source is sources[-1])
         return
     own = options.executor is None
     for_worker = replace(options, executor=None, threads=1, progress=False)
@@ -82,7 +94,7 @@ def run_sources(
             if not pending:
                 return
             if isinstance(task := pending[0], Source):
-                yield from run_source(job, task, options, "inline")
+                yield from run_source(job, task, options, pace, task is sources[-1])
             else:
                 yield from task.result() if own else _foreign_result(task)
             pending.popleft()

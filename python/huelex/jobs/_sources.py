@@ -39,6 +39,7 @@ Pace = Literal["inline", "ahead", "realtime"]
 """A video is decoded as it is asked for, on another thread, or as a camera would send it."""
 
 _FRAMES_AHEAD = 2
+_THINNED_AHEAD = 8  # Its work comes in bursts, between frames that it passes over.
 
 
 class Source(NamedTuple):
@@ -146,6 +147,7 @@ class Feed:
         self._latest: LatestFrame | None = None
         self._stop: threading.Event | None = None
         self._stack = ExitStack()
+        self._thinned = False
         self._progress = options.progress and not self.clip.still
 
     def __enter__(self) -> Self:
@@ -174,6 +176,12 @@ class Feed:
         """Whether the user ended a live feed."""
         return self._stop is not None and self._stop.is_set()
 
+    def thin(self, step: float) -> None:
+        """Say, before iterating, that one frame in each `step` seconds is enough."""
+        if self.clip.thin is not None:
+            self.clip.thin(step)
+        self._thinned = True
+
     def __iter__(self) -> Iterator[Frame]:
         if not self._progress:  # Even a hidden bar shows beside the decoding of a small picture.
             yield from self._frames()
@@ -181,7 +189,9 @@ class Feed:
         bar = self._stack.enter_context(progress_bar(True, "frame", total=self.clip.count))
         for frame in self._frames():
             yield frame
-            bar.update()
+            bar.update(
+                round((frame.time or 0) * self.clip.rate) + 1 - bar.n if self._thinned else 1
+            )
 
     def _frames(self) -> Iterator[Frame]:
         if self._pace == "realtime":
@@ -197,7 +207,8 @@ class Feed:
 
     def _read_ahead(self) -> Iterator[Frame]:
         decoder = self._stack.enter_context(ThreadPoolExecutor(1, "huelex-decoder"))
-        coming = deque(decoder.submit(next, self.clip, None) for _ in range(_FRAMES_AHEAD))
+        ahead = _THINNED_AHEAD if self._thinned else _FRAMES_AHEAD
+        coming = deque(decoder.submit(next, self.clip, None) for _ in range(ahead))
         while (frame := coming.popleft().result()) is not None:
             coming.append(decoder.submit(next, self.clip, None))
             yield frame

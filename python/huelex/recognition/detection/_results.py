@@ -279,15 +279,16 @@ def _only(result: Any) -> Any:
 def from_columns(
     columns: Columns,
     labels: Sequence[str],
-    lexicon: Lexicon,
+    lexicon: Lexicon | None,
     ids: NDArray[np.uint64] | None = None,
     states: Sequence[str] = (),
+    terms: Sequence[str] = (),
 ) -> Detections:
-    """The core's detections, with names in place of its numbers."""
+    """The core's detections, with names in place of its numbers. `terms` are the lexicon's."""
     found = Detections.__new__(Detections)  # The core's own columns need no checks.
     found.boxes, found.scores, found.class_ids, term_numbers, found.color_confidences = columns[:5]
     state_numbers, found.state_confidences = columns[5:]
-    terms = lexicon.terms
+    terms = terms or (lexicon.terms if lexicon else ())
     found.labels = [labels[i] for i in found.class_ids.tolist()]
     found.colors = [terms[i] if i < len(terms) else None for i in term_numbers.tolist()]
     found.states = [states[i] if i < len(states) else None for i in state_numbers.tolist()]
