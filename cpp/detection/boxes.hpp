@@ -20,6 +20,8 @@ inline constexpr std::size_t kMaxSide = 1 << 16;  // of a frame
 // Whole pixels of a frame.
 struct Rect {
   std::size_t x, y, width, height;
+
+  bool operator==(const Rect&) const = default;
 };
 
 struct Candidate {

@@ -10,8 +10,19 @@ from huelex.reference import nn
 from huelex.reference.color import Floats
 from huelex.reference.detection import Bytes, Graph
 from huelex.reference.jit import njit
+from huelex.reference.nn.resizing import area_weights
 
 Settings = Any  # a huelex.recognition.detection.SingleShotSettings
+
+
+def scaled(image: Bytes, width: int, height: int) -> Bytes:
+    """Area means in fixed point, rounded after each axis."""
+    for outputs, total in ((height, 256), (width, 128)):
+        shares = area_weights(len(image), 0.0, float(len(image)), outputs).cumsum(axis=1)
+        weights = np.diff(np.floor(shares * total + 0.501), prepend=0)
+        means = np.floor(np.tensordot(weights, image, 1) / total + 0.5)
+        image = means.swapaxes(0, 1).astype(np.uint8)
+    return image
 
 
 def pictures(image: Bytes, settings: Settings) -> Iterator[tuple[Bytes, Floats]]:
@@ -23,7 +34,7 @@ def pictures(image: Bytes, settings: Settings) -> Iterator[tuple[Bytes, Floats]]
     pixel, coarse = np.ones(2), False
     while min(size := [4 * math.floor(n * scale / 4 + 0.5) for n in image.shape[1::-1]]) >= 16:
         pixel = pixel * image.shape[1::-1] / size
-        image = np.rint(nn.resize(image, size[0], size[1])).astype(np.uint8)
+        image = scaled(image, size[0], size[1])
         yield image, pixel
         if coarse and min(size) <= settings.fine_max_size:
             return

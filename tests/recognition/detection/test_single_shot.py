@@ -45,7 +45,7 @@ def random_network(rng, last="stride16"):
     return nn.Network(graph)
 
 
-@pytest.mark.parametrize("size", [(128, 96), (131, 94), (301, 170), (40, 90)])
+@pytest.mark.parametrize("size", [(128, 96), (131, 94), (301, 170), (1203, 610), (40, 90)])
 def test_detections_match_the_reference(isa, size):
     rng = np.random.default_rng(0)
     network = random_network(rng)
@@ -64,13 +64,13 @@ def test_detections_match_the_reference(isa, size):
     found = Detector.from_network(network, LABELS, settings).detect(image)
     wanted = reference.detect(image, network.graph, LABELS, settings)
     assert len(found) == len(wanted) > 5
-    # Resizing may round a pixel the other way, and so swap two that score alike.
+    # Two that score alike may come in either order.
     rows = np.column_stack([found.boxes, found.scores, found.class_ids])
     order = [np.abs(wanted - row).sum(axis=1).argmin() for row in rows]
     assert len(set(order)) == len(order)
     assert found.class_ids.tolist() == wanted[order, 5].tolist()
-    np.testing.assert_allclose(found.boxes, wanted[order, :4], atol=0.2)
-    np.testing.assert_allclose(found.scores, wanted[order, 4], atol=0.01)
+    np.testing.assert_allclose(found.boxes, wanted[order, :4], atol=0.01)
+    np.testing.assert_allclose(found.scores, wanted[order, 4], atol=1e-4)
 
 
 @pytest.mark.parametrize("zoom", [1, 2, 5])

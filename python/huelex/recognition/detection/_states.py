@@ -1,14 +1,13 @@
 """The classifiers that read a state in a detection's box, as a detector's file holds them."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from huelex._typing import StrPath
 from huelex.nn import Network, read_archive
-from huelex.recognition import classifiers
+from huelex.recognition.classifiers import classifier_file
 
 _PARTS = "network", "labels", "reading"
 
@@ -56,8 +55,7 @@ def _from_entries(entries: Mapping[str, Any], prefix: str = "") -> StateClassifi
 
 
 def _load(source: StrPath) -> StateClassifier:
-    shipped = Path(classifiers.__file__).with_name("models") / f"{source}.huelex"
-    entries = read_archive(shipped if shipped.exists() else source)
+    entries = read_archive(classifier_file(source))
     if "classifier" not in entries:
         raise ValueError(f"{source} holds no classifier")
     return _from_entries(entries)

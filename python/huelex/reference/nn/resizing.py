@@ -12,7 +12,7 @@ from huelex.reference.nn.tensors import Floats
 
 
 @njit
-def _area_weights(inputs: int, begin: float, end: float, outputs: int) -> Floats:
+def area_weights(inputs: int, begin: float, end: float, outputs: int) -> Floats:
     step = (end - begin) / outputs
     width = max(step, 1.0)
     weights = np.zeros((outputs, inputs))
@@ -36,5 +36,5 @@ def resize(
     rows, columns = maps.shape[:2]
     x0, y0, x1, y1 = map(float, (0, 0, columns, rows) if box is None else box)
     return resample(
-        maps, _area_weights(rows, y0, y1, height), _area_weights(columns, x0, x1, width)
+        maps, area_weights(rows, y0, y1, height), area_weights(columns, x0, x1, width)
     )
