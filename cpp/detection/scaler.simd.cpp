@@ -1,6 +1,5 @@
 #include "detection/scaler_kernels.hpp"
-#include "simd/dot.hpp"
-#include "simd/shuffle.hpp"
+#include "simd/bytes.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
@@ -21,22 +20,23 @@ void scale_down(const std::uint8_t* in, std::ptrdiff_t stride, std::size_t bytes
   step(bytes - kBytes, kBytes);
 }
 
-// The pixels are the signed side of the dot product, so they go in less 128.
 void scale_across(const std::uint8_t* row, const AcrossTaps* taps, std::size_t blocks,
                   std::size_t rounds, std::uint8_t* out) noexcept {
   constexpr std::size_t kVectors = 16 / kLanes;
   for (; blocks; --blocks, out += 16) {
-    I32 sums[kVectors];
-    for (I32& sum : sums) sum = I32{} + (128 * kAcrossTotal + kAcrossTotal / 2);
+    U16 halves[kVectors] = {};
     for (const AcrossTaps* const end = taps + rounds; taps != end; ++taps) {
 #pragma GCC unroll 4
       for (std::size_t n = 0; n < kVectors; ++n) {
         const U8 seen = load_groups([&](int g) { return row + taps->starts[n * kGroups + g]; });
         const U8 picked = lookup_in_groups(seen, load<U8>(taps->picks + n * kBytes));
-        sums[n] = dot4(sums[n], load<I32>(taps->weights + n * kBytes), (I32)(picked ^ 128));
+        halves[n] += weigh_bytes(picked, load<U8>(taps->weights + n * kBytes));
       }
     }
-    for (I32& sum : sums) sum >>= 7;
+    I32 sums[kVectors];
+    for (std::size_t n = 0; n < kVectors; ++n) {
+      sums[n] = (I32)((U32)(weigh_halves((U32)halves[n], 1, 1) + kAcrossTotal / 2) / kAcrossTotal);
+    }
     store_narrowed_16(out, sums);
   }
 }

@@ -35,6 +35,15 @@ HUELEX_INLINE U8 absolute_difference(U8 a, U8 b) {
 #endif
 }
 
+// The weighted sum of each pair of bytes. Weights are at most 127, and a pair's at most 128.
+HUELEX_INLINE U16 weigh_bytes(U8 v, U8 weights) {
+#if defined(HUELEX_X86)
+  return (U16)HUELEX_X86(maddubs_epi16)((NativeInt)v, (NativeInt)weights);
+#else
+  return ((U16)v & 255) * ((U16)weights & 255) + ((U16)v >> 8) * ((U16)weights >> 8);
+#endif
+}
+
 // The lanes whose bits are set in `mask`, at the front. The others hold any lanes of `v`, or zero.
 HUELEX_INLINE U32 compress(U32 v, std::uint32_t mask) {
 #if defined(__AVX512F__)

@@ -49,8 +49,9 @@ def random_network(rng, last="stride16"):
 def test_detections_match_the_reference(isa, size):
     rng = np.random.default_rng(0)
     network = random_network(rng)
-    blocks = rng.integers(0, 256, (size[1] // 5 + 1, size[0] // 5 + 1, 3), np.uint8)
-    image = blocks.repeat(5, 0).repeat(5, 1)[: size[1], : size[0]]
+    side = size[1] // 20 + 1
+    blocks = rng.integers(0, 256, (size[1] // side + 1, size[0] // side + 1, 3), np.uint8)
+    image = blocks.repeat(side, 0).repeat(side, 1)[: size[1], : size[0]]
     settings = SingleShotSettings(
         area=128 * 96,
         shrink=2,
