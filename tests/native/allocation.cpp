@@ -68,6 +68,28 @@ CHECK(detecting_and_tracking_allocate_nothing) {
   }
 }
 
+CHECK(single_shot_detection_allocates_nothing) {
+  const Detector detector(Archive::from_bytes(answers.bytes("single shot")));
+  const Bytes planes = answers.bytes("tiles_nv12"), noise = answers.bytes("noise");
+  const Image yuyv = Image::yuyv(noise.data(), answers.width, answers.height, {});
+  for (const int threads : {1, 2}) {
+    Scanner scanner(detector);
+    DetectOptions options;
+    options.threshold = 0;
+    scanner.reserve(answers.width, answers.height, options, threads);
+    const long after_setup = allocations;
+
+    Detection room[128];
+    bool read = false;
+    for (const Image& frame : {answers.nv12(planes), answers.rgb(noise), yuyv}) {
+      for (const Detection& d : scanner.detect(frame, answers.lexicon(), room, options, threads)) {
+        read |= d.state != kNoState;
+      }
+    }
+    EXPECT(read && allocations == after_setup);
+  }
+}
+
 CHECK(a_reserved_runner_allocates_nothing) {
   const Bytes scene = answers.bytes("scene_nv12");
   for (const bool int8 : {false, true}) {

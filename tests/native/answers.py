@@ -15,12 +15,12 @@ from huelex.nn import Graph, Network, pack_archive, write_archive
 from huelex.recognition import SCNN, Detector, VisualHierarchy
 from huelex.recognition.classifiers._compact import add_compact_net
 from huelex.recognition.export import export
-from huelex.reference import blobs, color, context, detection, naming, nn, regions
+from huelex.reference import blobs, color, context, detection, naming, nn, regions, single_shot
 from tests.naming.scenes import context_graph
 from tests.naming.shipped import describe_model
 from tests.nn.fuzz import SAVED
 from tests.nn.graphs import random_graph
-from tests.recognition.detection import toys
+from tests.recognition.detection import tiles, toys
 
 WIDTH, HEIGHT = 134, 76
 OBJECTS = [("ball", "red", (8, 10, 44, 46)), ("crate", "blue", (64, 26, 124, 66))]
@@ -108,6 +108,20 @@ def detection_answers(picture, detector):
     return np.array(rows)
 
 
+def single_shot_answers():
+    """The toy detector enlarges this picture by a fifth, and so finds one square in each pass."""
+    picture = tiles.picture([(tiles.RED, 7, 17, 10), (tiles.GREEN, 77, 28, 29)], (WIDTH, HEIGHT))
+    detector = tiles.detector()
+    found = single_shot.detect(picture, detector.networks[0].graph, detector.labels, tiles.SETTINGS)
+    assert len(found) == 2
+    return {
+        "single shot": np.frombuffer(pack_archive(detector._entries), np.uint8),
+        "tiles": picture,
+        "tiles_nv12": nv12(*color.rgb_to_i420(picture)),
+        "tiles found": found,
+    }
+
+
 def main(folder):
     rng = np.random.default_rng(0)
     lexicon, detector = huelex.load(), Detector.load(toys.SAVED)
@@ -127,6 +141,7 @@ def main(folder):
         **naming_answers(noise, picture, lexicon, rng),
         **network_answers(picture, detector, rng),
         **graph_answers(),
+        **single_shot_answers(),
     }
     folder.mkdir(parents=True, exist_ok=True)
     entries = {

@@ -133,10 +133,11 @@ CHECK(cut_and_altered_files_are_refused) {
   EXPECT(refuses([&] { Detector{answers}; }));
 }
 
-CHECK(altered_detectors_of_both_versions_never_crash) {
+CHECK(altered_detectors_never_crash) {
   const Bytes scene = answers.bytes("scene");
   const Image frame = Image::packed(scene.data(), 64, 48, Order::rgb, 3 * answers.width);
-  for (const Bytes& file : {answers.bytes("detector of version 1"), answers.detector.to_bytes()}) {
+  for (const Bytes& file : {answers.bytes("detector of version 1"), answers.detector.to_bytes(),
+                            answers.bytes("single shot")}) {
     alter_bytes(file, [&](const Archive& archive) {
       Detection room[8];
       Scanner(Detector(archive)).detect(frame, answers.lexicon(), room, {}, 1);

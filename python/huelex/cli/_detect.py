@@ -50,14 +50,22 @@ _SIZE = click.FloatRange(min=8)
 @click.option(
     "--threshold",
     type=click.FloatRange(0, 1),
-    default=0.5,
-    show_default=True,
-    help="The score at which an object is first reported.",
+    help="The score at which an object is first reported.  [default: the detector's own]",
+)
+@click.option(
+    "--class",
+    "labels",
+    multiple=True,
+    callback=lambda _context, _option, texts: (
+        [x.strip() for t in texts for x in t.split(",")] or None
+    ),
+    metavar="LABEL,...",
+    help="Report only these.",
 )
 @click.option("--region", type=parse_box, metavar="X0,Y0,X1,Y1", help="Search only here.")
 @click.option("--min-size", type=_SIZE, help="The least square root of a box's area, in pixels.")
 @click.option("--max-size", type=_SIZE, help="The greatest.")
-@click.option("--candidates", type=int, help="The most boxes to examine closely.  [default: 128]")
+@click.option("--candidates", type=int, help="The most boxes to keep in a frame.  [default: 128]")
 @stream_options
 @matrix_option
 @range_option
@@ -75,13 +83,13 @@ def command(
     options: "RunOptions",
     **search: Any,
 ) -> None:
-    """Find cars and signs in a picture, a video or a camera, and name their colours.
+    """Find road objects in a picture, video or camera, with their colours and states.
 
     SOURCE is a file, camera:0 for the first camera, an rtsp:// or http:// address, or - for
     standard input.
 
-    With no other output, a line of JSON for
-    each object in each frame goes to standard output. For prototypes, not for safety use.
+    With no other output, a line of JSON for each object in each frame goes to standard output.
+    For prototypes, not for safety use.
     """
     from huelex.jobs import detect_media
     from huelex.recognition.detection import Detector, Tracker

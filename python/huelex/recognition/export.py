@@ -1,5 +1,6 @@
 """Files for other programs: for the C++ library, or in ONNX."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -77,11 +78,14 @@ def _to_onnx(model: _Model) -> Any:
     if isinstance(model, Classifier):
         return nn.to_onnx(model.network_, crops=True, labels=model.classes_.tolist())
     if isinstance(model, Detector):
-        return _detector_to_onnx(model)
+        if (settings := model.settings) is None:
+            return _cascade_to_onnx(model)
+        metadata = {"detector": asdict(settings)}
+        return nn.to_onnx(model.networks[0], labels=model.labels, metadata=metadata)
     return nn.to_onnx(model)
 
 
-def _detector_to_onnx(detector: Detector) -> Any:
+def _cascade_to_onnx(detector: Detector) -> Any:
     """Its two networks, side by side. The pyramid and the suppression are the caller's."""
     core, (search, confirm) = _core.detection, detector.networks
     greys = np.arange(256, dtype=np.uint8).repeat(3).reshape(1, 256, 3)

@@ -1,12 +1,14 @@
 """Scoring a detector on labelled frames."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from huelex.nn import FitContext
-from huelex.recognition.detection._detector import CANDIDATES, Detector
+from huelex.recognition.detection._detector import CANDIDATES, Detector, search_options
 from huelex.recognition.detection._precision import Precision, average_precision
+from huelex.recognition.detection._results import from_columns
 from huelex.recognition.detection._scenes import Scene, labels_in
 
 
@@ -35,16 +37,17 @@ def evaluate_detector(
             f"{', '.join(boxed) or 'nothing'}; say which belong together with "
             "--class NAME=LABEL (in Python, classes=)"
         )
+    # Colours and states play no part, and would take longer than the search.
+    options = search_options(0, None, None, None, candidates, describe_threshold=1)
+    context = FitContext(np.random.default_rng(0), progress=progress)
     found = []
-    for i in FitContext(np.random.default_rng(0), progress=progress).count(
-        len(scenes), "Detect", "frame"
-    ):
-        pixels = scenes[i].pixels()
-        found.append(detector.detect(pixels, threshold=0, candidates=candidates, threads=threads))
-        found[-1].labels = [names[label] for label in found[-1].labels]
+    for i in context.count(len(scenes), "Detect", "frame"):
+        columns = detector._find(scenes[i].pixels(), options, threads)
+        found.append(from_columns(columns, [names[x] for x in detector.labels], detector.lexicon))
     return {
-        label: average_precision(
-            scenes, found, names[label], min_iou=min_iou, min_height=min_height
+        label: replace(
+            average_precision(scenes, found, names[label], min_iou=min_iou, min_height=min_height),
+            threshold=detector.threshold,
         )
         for label in scored
     }

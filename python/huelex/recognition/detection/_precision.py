@@ -32,7 +32,8 @@ class Precision:
     """How well one label is found. The arrays have an entry for each distinct score, best first.
 
     `average` is the area under the curve of precision against recall, each precision raised to
-    the best at any higher recall. It is NaN if there are no objects.
+    the best at any higher recall. It is NaN if there are no objects. `threshold` is the score at
+    which the summary gives precision and recall.
     """
 
     average: float
@@ -41,6 +42,7 @@ class Precision:
     scores: Floats
     precision: NDArray[np.float64]
     recall: NDArray[np.float64]
+    threshold: float = 0.5
 
     def at(self, threshold: float) -> tuple[float, float]:
         """The precision and recall of the detections that score at least `threshold`."""
@@ -48,18 +50,18 @@ class Precision:
         return (float(self.precision[last]), float(self.recall[last])) if last >= 0 else (np.nan, 0)
 
     def summary(self) -> dict[str, float | None]:
-        """The figures for JSON. Precision and recall are those at a score of 0.5."""
-        rates = zip(
-            ("average_precision", "precision", "recall"), (self.average, *self.at(0.5)), strict=True
-        )
-        counts = {"objects": self.objects, "frames": self.frames}
+        """The figures for JSON."""
+        names = "average_precision", "precision", "recall"
+        rates = zip(names, (self.average, *self.at(self.threshold)), strict=True)
+        counts = {"threshold": self.threshold, "objects": self.objects, "frames": self.frames}
         return {name: None if np.isnan(rate) else rate for name, rate in rates} | counts
 
     def __str__(self) -> str:
-        precision, recall = self.at(0.5)
+        precision, recall = self.at(self.threshold)
         return (
             f"average precision {self.average:.3f} ({self.objects} objects in {self.frames} frames)"
-            f"; at a score of 0.5, precision {precision:.2f} and recall {recall:.2f}"
+            f"; at a score of {self.threshold:g}, "
+            f"precision {precision:.2f} and recall {recall:.2f}"
         )
 
 

@@ -35,6 +35,4 @@ def resize(
     """Area means, at least one pixel wide, with the border repeated. Not rounded."""
     rows, columns = maps.shape[:2]
     x0, y0, x1, y1 = map(float, (0, 0, columns, rows) if box is None else box)
-    return resample(
-        maps, area_weights(rows, y0, y1, height), area_weights(columns, x0, x1, width)
-    )
+    return resample(maps, area_weights(rows, y0, y1, height), area_weights(columns, x0, x1, width))
