@@ -5,6 +5,8 @@ from huelex.recognition.detection._evaluation import evaluate_detector
 from huelex.recognition.detection._precision import Precision, average_precision
 from huelex.recognition.detection._results import Detection, Detections
 from huelex.recognition.detection._scenes import Scene
+from huelex.recognition.detection._settings import SingleShotSettings
+from huelex.recognition.detection._states import StateClassifier
 from huelex.recognition.detection._tracking import LASTING_STATE_LABEL, Tracker
 
 __all__ = [
