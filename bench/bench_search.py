@@ -3,23 +3,23 @@
 import csv
 
 import av
+import numpy as np
 import pytest
 
 import huelex
 from bench.bench_media import decoded
-from huelex.jobs import Query, RunOptions, write_hits, write_video_descriptions
+from huelex.jobs import Query, RunOptions, find_objects, write_hits, write_video_descriptions
 
 LEXICON = huelex.load()
 PEER = "PyAV, only decoding"
 TRACKS = 8
 
 
-@pytest.fixture(scope="module")
-def clip(data_dir, tmp_path_factory):
+def encoded(data_dir, path, options):
     """The dash-cam clip at 720p, three times over, and its number of frames."""
-    path, count = tmp_path_factory.mktemp("search") / "720p.mp4", 0
+    count = 0
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", 25, {"preset": "superfast"})
+        stream = container.add_stream("libx264", 25, {"preset": "superfast", **options})
         context = stream.codec_context
         context.width, context.height, context.bit_rate = 1280, 720, 5_000_000
         for _ in range(3):
@@ -29,6 +29,17 @@ def clip(data_dir, tmp_path_factory):
                 count += 1
         container.mux(stream.encode(None))
     return path, count
+
+
+@pytest.fixture(scope="module")
+def clip(data_dir, tmp_path_factory):
+    return encoded(data_dir, tmp_path_factory.mktemp("search") / "720p.mp4", {})
+
+
+@pytest.fixture(scope="module")
+def camera_clip(data_dir, tmp_path_factory):
+    """As security cameras write it, with no frame that a search can leave undecoded."""
+    return encoded(data_dir, tmp_path_factory.mktemp("search") / "720p.mp4", {"bf": "0"})
 
 
 def test_describe_boxes(race, clip, tmp_path, threads):
@@ -56,11 +67,12 @@ def test_describe_boxes(race, clip, tmp_path, threads):
     assert {row["term"] for row in rows[::TRACKS]} == {"blue"}
 
 
-def test_find(race, clip, tmp_path, threads):
-    (path, count), output = clip, tmp_path / "hits.csv"
+@pytest.mark.parametrize("name", ["clip", "camera_clip"])
+def test_find(race, name, request, tmp_path, threads):
+    (path, count), output = request.getfixturevalue(name), tmp_path / "hits.csv"
     options = RunOptions(overwrite=True, threads=threads)
     race(
-        "huelex find, 720p clip",
+        "huelex find, 720p clip" + " without B-frames" * (name == "camera_clip"),
         lambda: write_hits(path, LEXICON, Query(classes=["car"]), output, options=options),
         {"Real time": count / 25},
         {"Real time": 10} if threads == 2 else {},
@@ -68,4 +80,11 @@ def test_find(race, clip, tmp_path, threads):
         rounds=3,
     )
     with output.open() as file:
-        assert {row["class"] for row in csv.DictReader(file)} == {"car"}
+        rows = list(csv.DictReader(file))
+    assert {row["class"] for row in rows} == {"car"}
+    # Each car that stays long in a search of every frame has its row, with the same times.
+    found = np.array([(row["start"], row["end"]) for row in rows], float)
+    hits = find_objects(path, LEXICON, classes="car", rate=25)
+    stays = [(hit.start, hit.end) for hit in hits if hit.end - hit.start > 2]
+    errors = [abs(found - stay).max(axis=1).min() for stay in stays]
+    assert np.median(errors) < 0.3

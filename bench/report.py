@@ -18,6 +18,7 @@ AREAS = {
     "describe": "The colour of objects",
     "media": "Files and commands",
     "search": "Boxes on video, and searching",
+    "tracking": "Tracking",
     "fitting": "Fitting",
     "graph": "Networks",
     "recognition": "Recognition",
