@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
 import tqdm
 
@@ -24,6 +24,12 @@ else:
         monitor_interval = 0  # No thread of its own.
 
 
+@overload
+def progress_bar(wanted: bool, unit: str, *, total: int | None) -> "tqdm.tqdm[NoReturn]": ...
+@overload
+def progress_bar(
+    wanted: bool, unit: str, items: Iterable[T], *, title: str | None = None
+) -> "tqdm.tqdm[T]": ...
 def progress_bar(
     wanted: bool,
     unit: str,
@@ -31,13 +37,13 @@ def progress_bar(
     *,
     total: int | None = None,
     title: str | None = None,
-) -> "tqdm.tqdm[T]":
+) -> "tqdm.tqdm[Any]":
     """A bar on standard error that counts `items`, or its `update` calls towards `total`.
 
     It is drawn only if it is `wanted`, someone is watching, and the work takes over a second.
     """
     return _Bar(
-        items,  # type: ignore[arg-type]
+        items,
         title,
         total,
         unit=unit,

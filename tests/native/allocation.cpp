@@ -1,5 +1,6 @@
 // Nothing is allocated for a frame after set-up. The linker sends the library's calls here.
 #include <atomic>
+#include <cmath>
 #include <cstdlib>
 #include <new>
 
@@ -88,6 +89,25 @@ CHECK(single_shot_detection_allocates_nothing) {
     }
     EXPECT(read && allocations == after_setup);
   }
+}
+
+CHECK(a_full_tracker_allocates_nothing_and_takes_any_box) {
+  constexpr std::size_t kCapacity = 64;
+  Tracker tracker(0.5f, kCapacity);
+  std::vector<Detection> found(2 * kCapacity);
+  const long after_setup = allocations;
+  for (std::uint32_t frame = 0; frame < 40; ++frame) {
+    // The boxes pile up, spread out, and jump away, so that the hidden objects must make room.
+    for (std::uint32_t i = 0; i < found.size(); ++i) {
+      const float x = i * (frame % 20 < 10 ? 0.5f : 50.0f), y = frame / 20 * 900.0f;
+      found[i] = {{x, y, x + 40, y + 40}, 0.9f, i % 2, {}};
+    }
+    found[0].box.x0 = NAN, found[1].box.y1 = INFINITY, found[2].score = NAN;
+    const auto tracks = tracker.update(found, frame / 10.0);
+    EXPECT(tracks.size() <= kCapacity && (frame != 39 || tracks.size() > kCapacity / 2));
+    for (const Track& track : tracks) EXPECT(track.match.value_or(3) >= 3);
+  }
+  EXPECT(allocations == after_setup);
 }
 
 CHECK(a_reserved_runner_allocates_nothing) {

@@ -7,14 +7,13 @@ Where the tracks are our own guess, every box is looked at, and one that is clea
 keeps it: the object may be a lamp that has changed, or another object in the same place.
 """
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
 
 from huelex import _core
 from huelex.color import Frame
-from huelex.datasets import DatasetWarning, Sighting, VideoBoxes
+from huelex.datasets import Sighting, VideoBoxes
 from huelex.jobs._linking import link_boxes
 from huelex.jobs._sources import Feed
 from huelex.naming import Lexicon, Light
@@ -36,11 +35,8 @@ def frames_with_boxes(
         if feed.dropped is not None:
             raise ValueError(f"{feed.source.name} is live, and boxes belong to a recording")
         if coming is None:
-            unlinked = boxes.frames and not boxes.has_ids and threshold is not None
-            if unlinked and not link_boxes(boxes, frame.shape, float(feed.clip.rate), threshold):
-                cause = f"no two that score {threshold:g} follow each other"
-                message = f"the boxes of {feed.source.name} make no track: {cause}"
-                warnings.warn(message, DatasetWarning, 1)
+            if boxes.frames and not boxes.has_ids and threshold is not None:
+                link_boxes(boxes, frame.shape, float(feed.clip.rate), threshold)
             coming = boxes.by_frame(*frame.shape[::-1])
         if wanted < count - 1:
             wanted, found = next(coming, (-1, []))

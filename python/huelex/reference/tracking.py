@@ -71,7 +71,7 @@ def assign(benefits: Floats) -> NDArray[np.int64]:
     size = max(rows, columns)  # The rest of the square costs nothing. Column `size` is the root.
     cost = np.zeros((size, size))
     for i, j in np.ndindex(rows, columns):
-        cost[i, j] = -max(benefits[i, j], 0)
+        cost[i, j] = min(-benefits[i, j], 0)
     of_row, of_column, owner = np.zeros(size), np.zeros(size + 1), np.full(size + 1, -1)
     for row in range(size):
         slack, before = np.full(size, np.inf), np.full(size, size)

@@ -154,8 +154,8 @@ class Tracker:
             self._class_ids.update(zip(found.labels, found.class_ids.tolist(), strict=True))
         self._lexicon = found._lexicon or self._lexicon
         return (
-            found.boxes,
-            found.scores,
+            np.asarray(found.boxes, np.float32),  # A user may have replaced them.
+            np.asarray(found.scores, np.float32),
             np.array(self._labels.encode(found.labels), np.uint32),
             np.array(self._terms.encode(found.colors), np.uint8),
             found.color_confidences,
