@@ -1,23 +1,31 @@
-"""The dense search, whole detection, the `detect` command, and the C++ entry points."""
+"""`road` against YOLOX-nano, the cascade's dense search, `huelex detect`, and the C++ entry points.
 
+ONNX Runtime cannot be held to an instruction set, so both sides are on AVX2 only where the
+processor has nothing newer. ONEDNN_MAX_CPU_ISA=AVX2 in the environment holds OpenVINO to it.
+"""
+
+import csv
 import functools
 import itertools
 import json
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 
 import huelex
 from bench import networks
 from bench.conftest import rotating
+from bench.yolox import CAR, Yolox
 from huelex import _core
 from huelex.io import as_pixels
 from huelex.recognition import Detector
 from huelex.recognition.detection import Tracker
 from huelex.recognition.export import export
 from huelex.reference.detection import pyramid
+from tests.recognition.detection import toys
 
 RUNTIMES = {"ONNX Runtime": networks.onnx_runtime, "OpenVINO": networks.open_vino}
 
@@ -30,6 +38,90 @@ def clip(data_dir):
 @pytest.fixture(scope="module")
 def frames(clip):
     return list(itertools.islice(huelex.read_video(clip, threads=1), 60, 140, 10))
+
+
+@pytest.fixture(scope="module")
+def streets(data_dir):
+    """Frames of 640 x 360 that `road` was not trained on, by day and night, evenly spaced."""
+    folder = data_dir / "road" / "bdd"
+    with (folder / "frames.csv").open() as table:
+        files = [folder / row["file"] for row in csv.DictReader(table) if row["fold"] == "0"]
+    if not files[0].exists():
+        pytest.skip("the data has no BDD pictures")
+    return [huelex.read_image(file) for file in files[:: len(files) // 32][:32]]
+
+
+@pytest.fixture(scope="module")
+def yolox(data_dir):
+    if not (path := data_dir / "peers" / "yolox_nano.onnx").exists():
+        pytest.skip("the data has no YOLOX-nano")
+    return Yolox(path, 640, 360)
+
+
+def planes_of(picture):
+    """Y, U and V in BT.709."""
+    flat = huelex.color.to_i420(picture).ravel()
+    height, width = picture.shape[:2]
+    y, u, v = np.split(flat, [width * height, width * height * 5 // 4])
+    return y.reshape(height, -1), u.reshape(height // 2, -1), v.reshape(height // 2, -1)
+
+
+def test_road(race, streets, yolox, threads, isa):
+    """All of `detect`, with colours and states, against the peer's network alone."""
+    detector, inputs = Detector.load("road"), [yolox.encode(street).copy() for street in streets]
+    runs = {name: runtime(yolox.model, threads) for name, runtime in RUNTIMES.items()}
+    found = [detector.detect(street) for street in streets]
+    states = [state for objects in found for state in objects.states if state]
+    assert {"red", "green"} <= set(states)
+    for run in runs.values():
+        theirs = sum(np.sum(yolox.decode(run(x)[0])[2] == CAR) for x in inputs)
+        assert sum(objects.labels.count("car") for objects in found) > theirs > 2 * len(streets)
+
+    def whole_job(street):
+        return yolox.decode(runs["ONNX Runtime"](yolox.encode(street))[0])
+
+    peers = {f"YOLOX-nano in {name}, network alone": rotating(runs[name], inputs) for name in runs}
+    race(
+        "road, 640 x 360, with colours and states",
+        rotating(lambda street: detector.detect(street, threads=threads), streets),
+        peers | {"YOLOX-nano in ONNX Runtime, with resizing and NMS": rotating(whole_job, streets)},
+        targets={"YOLOX-nano in ONNX Runtime, network alone": 2},
+        note=f"{sum(map(len, found)) / len(found):.1f} objects and "
+        f"{len(states) / len(found):.1f} states a frame",
+    )
+
+
+@pytest.mark.parametrize("height", [720, 1080, 2160])
+def test_road_on_video(race, streets, yolox, threads, height):
+    """Both sides start from I420. The peer resizes the planes before it converts them."""
+    detector, width = Detector.load("road"), height * 16 // 9
+    run = networks.onnx_runtime(yolox.model, threads)
+    videos = [planes_of(cv2.resize(street, (width, height))) for street in streets[:8]]
+    frames = [huelex.Frame.from_yuv(*planes, "bt709") for planes in videos]
+    assert any("car" in detector.detect(frame).labels for frame in frames)
+
+    def theirs(planes):
+        return yolox.decode(run(yolox.encode_i420(*planes))[0])
+
+    assert any(CAR in theirs(planes)[2] for planes in videos)
+    race(
+        f"road, {width} x {height} YUV",
+        rotating(lambda frame: detector.detect(frame, threads=threads), frames),
+        {"YOLOX-nano in ONNX Runtime, with resizing and NMS": rotating(theirs, videos)},
+    )
+
+
+def test_first_call(race, streets, yolox):
+    found = race(
+        "Detector.load and the first detect, 640 x 360",
+        lambda: Detector.load("road").detect(streets[0], threads=1),
+        {
+            "YOLOX-nano in ONNX Runtime": lambda: networks.onnx_runtime(yolox.model, 1)(
+                yolox.encode(streets[0])
+            )
+        },
+    )
+    assert len(found) > 0
 
 
 def searching(network, picture, threads):
@@ -68,7 +160,8 @@ def on_each_level(runtime, network, levels, threads):
 
 def test_dense_search(race, frames, threads):
     """Each scores every window of the same pyramid, and finds the best."""
-    network = Detector.load("road").networks[0]
+    # The time does not depend on the weights, so they are hardly trained.
+    network = Detector.train([toys.scene(seed) for seed in range(4)], steps=10).networks[0]
     search, levels = searching(network, frames[0], threads)
     peers = {
         f"{name} in {kind}": on_each_level(runtime, form, levels, threads)()
@@ -83,48 +176,6 @@ def test_dense_search(race, frames, threads):
     )
     _, _, [best], _ = found
     assert [peer() for peer in peers.values()] == pytest.approx([best] * len(peers), abs=0.5)
-
-
-def both_networks(detector, picture, threads):
-    """A function that sets ONNX Runtime up, and returns a call of the two networks alone.
-
-    That call has no pyramid to build, no windows to cut, and looks at each candidate only once.
-    """
-    searcher, confirmer = detector.networks
-    search, levels = searching(searcher, picture, threads)
-    count = len(search.run(-3, 128, threads)[0])
-    crops = np.zeros((count, *confirmer.input_ports[0][1:3], 3), np.uint8)
-    forms = networks.onnx_forms(confirmer, [crops], pixels=False)
-    form, _ = networks.fastest(networks.onnx_runtime, forms, threads)
-    prepare_scan = on_each_level(networks.onnx_runtime, searcher, levels, threads)
-
-    def prepare():
-        scan, confirm = prepare_scan(), networks.onnx_runtime(form.model, threads)
-        return lambda: (scan(), confirm(form.inputs[0]))
-
-    return prepare
-
-
-@pytest.mark.parametrize("size", [(320, 180), (1920, 1080), (3840, 2160)], ids=str)
-def test_detect(race, frames, threads, size):
-    detector = Detector.load("road")
-    pictures = _core.nn.resize([as_pixels(frame) for frame in frames[:3]], *size)
-    found = race(
-        f"Detector.detect, {size[0]} x {size[1]}",
-        rotating(lambda picture: detector.detect(picture, threads=threads), pictures),
-        {"ONNX Runtime, the networks alone": both_networks(detector, pictures[0], threads)()},
-    )
-    assert "car" in found.labels
-
-
-def test_first_call(race, frames):
-    prepare = both_networks(Detector.load("road"), frames[0], 1)
-    found = race(
-        "Detector.load and the first detect, 960 x 540",
-        lambda: Detector.load("road").detect(frames[0], threads=1),
-        {"ONNX Runtime, the networks alone": lambda: prepare()()},
-    )
-    assert "car" in found.labels
 
 
 def test_tracker(race, frames, threads):
@@ -164,16 +215,9 @@ def native(frames, tmp_path_factory):
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     export("photo", folder / "lexicon")
     export("road", folder / "detector")
-    planes = [huelex.color.to_i420(frame).ravel() for frame in frames]
-    np.concatenate(planes).tofile(folder / "frames")
-    same = []
-    for plane in planes:
-        y, u, v = np.split(plane, [960 * 540, 1200 * 540])
-        same.append(
-            huelex.Frame.from_yuv(
-                y.reshape(540, -1), u.reshape(270, -1), v.reshape(270, -1), "bt709"
-            )
-        )
+    videos = [planes_of(frame.rgb()) for frame in frames]
+    np.concatenate([plane for planes in videos for plane in planes], None).tofile(folder / "frames")
+    same = [huelex.Frame.from_yuv(*planes, "bt709") for planes in videos]
 
     def run(job, threads):
         output = subprocess.check_output([build / "timer", folder, job, str(threads)], text=True)

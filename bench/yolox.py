@@ -28,7 +28,16 @@ class Yolox:
 
     def encode(self, rgb):
         """The network's input for a frame. The array is reused."""
-        small = cv2.resize(rgb, (WIDTH, self.rows), interpolation=cv2.INTER_LINEAR)
+        return self._fill(cv2.resize(rgb, (WIDTH, self.rows)))
+
+    def encode_i420(self, y, u, v):
+        """The same from planes. OpenCV takes them for BT.601, which hardly changes a box."""
+        planes = [cv2.resize(y, (WIDTH, self.rows))]
+        planes += [cv2.resize(plane, (WIDTH // 2, self.rows // 2)) for plane in (u, v)]
+        i420 = np.concatenate(planes, None).reshape(-1, WIDTH)
+        return self._fill(cv2.cvtColor(i420, cv2.COLOR_YUV2RGB_I420))
+
+    def _fill(self, small):
         for plane, values in zip(self.input[0, ::-1], cv2.split(small), strict=True):
             plane[: self.rows] = values
         return self.input
