@@ -5,11 +5,14 @@ from ._archive import write_archive as write_archive
 from ._calibration import HALVED_BYTE_SCALE as HALVED_BYTE_SCALE
 from ._calibration import quantize as quantize
 from ._calibration import round_weights as round_weights
+from ._calibration import without_scales as without_scales
 from ._graph import RGB as RGB
 from ._graph import Floats as Floats
 from ._graph import Graph as Graph
 from ._graph import Node as Node
 from ._graph import Size as Size
+from ._graph import bias_of as bias_of
+from ._graph import float_weights as float_weights
 from ._model_file import MAX_ARCHIVE_BYTES as MAX_ARCHIVE_BYTES
 from ._model_file import is_model_file as is_model_file
 from ._network import Network as Network

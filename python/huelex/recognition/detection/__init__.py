@@ -2,6 +2,7 @@
 
 from huelex.recognition.detection._detector import CANDIDATES, Detector, shipped_detectors
 from huelex.recognition.detection._evaluation import evaluate_detector
+from huelex.recognition.detection._fine_tuning import FineTuning, fine_tune
 from huelex.recognition.detection._precision import Precision, average_precision
 from huelex.recognition.detection._results import Detection, Detections
 from huelex.recognition.detection._scenes import Scene
@@ -15,6 +16,7 @@ __all__ = [
     "Detection",
     "Detections",
     "Detector",
+    "FineTuning",
     "Precision",
     "Scene",
     "SingleShotSettings",
@@ -22,5 +24,6 @@ __all__ = [
     "Tracker",
     "average_precision",
     "evaluate_detector",
+    "fine_tune",
     "shipped_detectors",
 ]
