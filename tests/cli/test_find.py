@@ -178,6 +178,11 @@ def test_a_new_object_is_looked_at_sooner_and_dated_from_its_first_frame(script)
     assert searched[2:] == [10, 12, 14, 19]
 
 
+def test_one_false_alarm_in_the_first_frame_is_no_object(script):
+    script(lambda n: Detections([(0, 0, 20, 20), (90, 50, 120, 80)][: 1 if n else 2]))
+    assert find("clips/a.mp4", columns=("id", "start", "end")) == [("1", "0.0", "0.76")]
+
+
 def test_the_rate_is_kept_and_the_last_frame_searched(script):
     write_video("long.mp4", 103)
     searched = script(lambda _: Detections([(0, 0, 20, 20)]))

@@ -65,6 +65,15 @@ def test_only_the_newest_frame_is_taken():
     assert newest.dropped == 4
 
 
+def test_a_camera_can_be_searched(camera):
+    camera.at_tenth_frame = lambda: os.kill(os.getpid(), signal.SIGINT) is None
+    header, *rows = succeeds("find", "camera:3", "--threshold", 0).splitlines()
+    assert header.startswith("file,id,class")
+    assert {row.partition(",")[0] for row in rows} <= {"camera:3"}
+    assert camera.count >= 10
+    wait_for(lambda: camera.released)
+
+
 def test_ctrl_c_finishes_a_recording(camera, tmp_path):
     camera.at_tenth_frame = lambda: os.kill(os.getpid(), signal.SIGINT) is None
     report = succeeds("label", "camera:3", "-o", tmp_path / "out.mp4", "--no-legend")

@@ -103,3 +103,11 @@ def test_a_signal_finishes_the_recording_of_a_stalled_stream(tmp_path, source):
             process.send_signal(signal.SIGTERM if live else signal.SIGINT)
             assert process.wait(20) == (-signal.SIGTERM if live else 0)
     assert len(np.load(output)) > 0
+
+
+def test_a_source_that_waits_behind_a_live_one_is_remarked_on(clip):
+    with http_server(lambda h: h.send_camera(3)) as server:
+        behind = huelex_command("shares", server.url, clip, "--reconnect", 0)
+        ahead = huelex_command("shares", clip, server.url, "--reconnect", 0)
+    assert "its own command" in behind.stderr
+    assert "its own command" not in ahead.stderr

@@ -37,18 +37,23 @@ Scenes = Iterator[tuple[Frame, list[Seen]]]
 
 def detected(feed: Feed, tracker_for: Callable[[Frame], Tracker], rate: float) -> Scenes:
     """Search `rate` frames a second, and more while the tracker is making sure of an object."""
-    tracker, due, passed = None, 0.0, None
+    tracker, due, passed, only = None, 0.0, None, None
     feed.thin(_THINNED / rate)
-    for frame in feed:
+    for count, frame in enumerate(feed):
         tracker, time = tracker or tracker_for(frame), frame.time or 0.0
-        passed = frame if time < due - _EARLY / rate else None
+        passed, only = frame if time < due - _EARLY / rate else None, None
         if passed is None:
-            yield frame, _searched(tracker, frame, feed.threads)
+            seen = _searched(tracker, frame, feed.threads)
+            # A tracker believes a first frame at once. A search can wait to see each object again.
+            yield frame, [each for each in seen if each.since != time]
+            only = None if count else (frame, seen)
             # A frame that came late brings the next one forward, so that the rate is kept.
             step = _HASTE if tracker.has_newcomers else 1 - min((time - due) * rate, _THINNED)
             due = time + step / rate
     if tracker and passed:  # What is still in view ends with the video.
         yield passed, _searched(tracker, passed, feed.threads)
+    elif only:
+        yield only
 
 
 def _searched(tracker: Tracker, frame: Frame, threads: int | None) -> list[Seen]:

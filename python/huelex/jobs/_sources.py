@@ -53,8 +53,8 @@ class Source(NamedTuple):
 
     @property
     def is_stream(self) -> bool:
-        """Whether it is an address or standard input, which only this process can read."""
-        return isinstance(self.location, Address)
+        """Whether it is a camera, an address or standard input: only this process can read it."""
+        return not isinstance(self.location, str)
 
 
 def as_source(source: StrPath) -> Source:
@@ -82,6 +82,9 @@ def find_sources(paths: StrPath | Iterable[StrPath]) -> list[Source]:
         try:
             found.update(dict.fromkeys(walk(path, videos=True)))
         except OSError:  # A file, or something whose row will say what is wrong with it.
+            if not os.path.lexists(path) and camera_index(path) is not None:
+                found[as_source(path)] = None
+                continue
             name = str(Path(path))
             mistaken = is_address(name) and not Path(name).exists()  # It was made a Path.
             found[hide_passwords(name) if mistaken else name] = None
