@@ -160,8 +160,7 @@ def on_each_level(runtime, network, levels, threads):
 
 def test_dense_search(race, frames, threads):
     """Each scores every window of the same pyramid, and finds the best."""
-    # The time does not depend on the weights, so they are hardly trained.
-    network = Detector.train([toys.scene(seed) for seed in range(4)], steps=10).networks[0]
+    network = toys.wide_search()  # The time does not depend on the weights.
     search, levels = searching(network, frames[0], threads)
     peers = {
         f"{name} in {kind}": on_each_level(runtime, form, levels, threads)()

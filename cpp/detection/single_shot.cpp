@@ -98,10 +98,10 @@ std::span<const Candidate> SingleShot::run(const Image& frame, float threshold, 
   const Model& model = *model_;
   voters_.clear();
   Image picture = frame;
-  for (Pass& pass : std::span(passes_).first(used_)) {
-    picture = pass.scaler.run(picture, threads);
-    const Feed feed = picture;
-    const std::span<const Maps> maps = pass.runner.run({&feed, 1}, threads);
+  const std::span<Pass> passes(passes_.data(), used_);
+  for (Pass& pass : passes) pass.feed = picture = pass.scaler.run(picture, threads);
+  for (Pass& pass : passes) {
+    const std::span<const Maps> maps = pass.runner.run({&pass.feed, 1}, threads);
     for (std::size_t i = 0; i < maps.size(); ++i) {
       collect(pass, maps[i], model.strides[i], logit_of(kMinVoterShare * threshold));
     }

@@ -45,6 +45,7 @@ class SingleShot {
 
     Runner runner;
     Scaler scaler;
+    Feed feed;
     float scale_x = 1, scale_y = 1;    // pixels of the area for each of its own
     float min_size = 0, max_size = 0;  // of its boxes, in its own pixels
   };

@@ -133,7 +133,7 @@ def main(folder):
         "noise": noise,
         "scene": picture,
         "scene_nv12": nv12(*color.rgb_to_i420(picture)),
-        "road search": Detector.load("road").networks[0],
+        "wide search": toys.wide_search(),
         "blob terms": np.array([1, 4, 7]),
         "blobs": blobs.blobs(naming.label(noise, lexicon.parameters), [1, 4, 7], 3),
         "resized": nn.resize(noise, 37, 90, (-3.5, 2.25, 101, 60)),

@@ -41,7 +41,7 @@ CHECK(dense_maps_equal_window_scores) {
   const Bytes noise = answers.bytes("noise");
   const Image picture = answers.rgb(noise);
   for (const Network& network :
-       {answers.detector.get<Network>("search"), answers.get<Network>("road search")}) {
+       {answers.detector.get<Network>("search"), answers.get<Network>("wide search")}) {
     Runner dense(network.dense(detection::kStep)), single(network);
     dense.start_bands(picture, -4, -4, picture.width + 8, picture.height + 8);
     std::size_t y = 0;

@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from skimage import data
 
 import huelex
 from huelex import nn
@@ -42,10 +43,21 @@ def test_a_classifier_in_onnx(name, tmp_path):
     assert quantized == (classifier.get_params().get("bits") == 8)
 
 
-def test_a_detector_in_onnx(tmp_path):
+def test_a_single_shot_detector_in_onnx(tmp_path):
     succeeds("export", "road", "-o", tmp_path / "road.onnx")
-    model, (search, confirm) = onnx.load(tmp_path / "road.onnx"), Detector.load("road").networks
-    assert metadata(model)["labels"] == ["car", "sign"]
+    model, road = onnx.load(tmp_path / "road.onnx"), Detector.load("road")
+    assert tuple(metadata(model)["labels"]) == road.labels
+    assert metadata(model)["detector"]["threshold"] == road.threshold
+    picture = data.astronaut()[None, :180, :332]
+    theirs = run_onnx(model, picture)
+    for name, ours in road.networks[0].run(picture).items():
+        assert np.std(theirs[name] - ours) < 0.05 * np.std(ours)
+
+
+def test_a_cascade_in_onnx(tmp_path):
+    succeeds("export", toys.SAVED, "-o", tmp_path / "toys.onnx")
+    model, (search, confirm) = onnx.load(tmp_path / "toys.onnx"), Detector.load(toys.SAVED).networks
+    assert metadata(model)["labels"] == ["ball", "crate"]
     theirs, brightened = run_onnx(model, CROPS, CROPS), np.rint(np.sqrt(255.0 * CROPS)).astype("u1")
     [windows] = search.dense(metadata(model)["detector"]["step"]).run(brightened).values()
     assert np.std(theirs["search.scores"] - windows) < 0.02 * np.std(windows)

@@ -4,7 +4,6 @@ import itertools
 import json
 import pickle
 import struct
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,15 +11,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import huelex
 from huelex import nn
-from huelex.recognition import detection, load
+from huelex.recognition import load
 from tests.nn.fuzz import SAVED, attempts, sealed
 from tests.nn.graphs import random_graph
 from tests.recognition.detection import toys
 
 ANSWERS = json.loads((SAVED / "answers.json").read_text())
 """What each network gave for `PICTURES` in the release that saved it."""
-ELSEWHERE = [toys.SAVED, Path(detection.__file__).with_name("models") / "road.huelex"]
-FILES = {path.name: path for path in [*SAVED.glob("*.huelex"), *ELSEWHERE]}
+FILES = {path.name: path for path in [*SAVED.glob("*.huelex"), toys.SAVED]}
 RAMP = np.indices((3, 40, 40)).prod(axis=0).T
 PICTURES = np.array([RAMP * k % 256 for k in ([3, 5, 7], [1, 0, 0], [0, 2, 1], [11, 1, 4])], "u1")
 

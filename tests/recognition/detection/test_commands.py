@@ -10,7 +10,7 @@ from huelex.media.drawing import draw_detections
 from huelex.nn import read_archive
 from huelex.recognition import Detector
 from tests.cli.commands import fails, huelex_command, succeeds
-from tests.recognition.detection import toys
+from tests.recognition.detection import tiles, toys
 
 TOYS = ("--detector", toys.SAVED)
 
@@ -58,6 +58,24 @@ def test_a_picture_gives_what_the_library_does(detector, pair, photo):
     assert (row["class"], row["time"], row["frame"]) == ("ball", 0, 0)
 
 
+def test_states_are_written_and_drawn_and_classes_chosen(tmp_path):
+    picture = tiles.picture([(tiles.RED, 8, 20, 12), (tiles.GREEN, 96, 36, 36)])
+    huelex.write_image(tmp_path / "tiles.png", picture)
+    detector = tiles.detector(exclusive=())
+    detector.save(tmp_path / "tiles.huelex")
+    command = "detect", tmp_path / "tiles.png", "-d", tmp_path / "tiles.huelex"
+    rows = parsed(succeeds(*command, "--class", "tile"))
+    assert {(row["class"], row["state"]) for row in rows} == {("tile", None), ("tile", "green")}
+    assert {row["class"] for row in parsed(succeeds(*command, "--class", "slab"))} == {"slab"}
+    assert "no label 'car'" in fails(*command, "--class", "tile, car")
+
+    lit = huelex.Detections([(20, 30, 60, 70)], labels="light", colors="black", states="green")
+    lexicon = detector.lexicon
+    assert np.array_equal(
+        draw_detections(picture, lit)[69, 30], lexicon.colors[lexicon.index("green")]
+    )
+
+
 def test_a_video_gives_lines_and_an_annotated_copy(clip, tmp_path):
     lines, video = tmp_path / "found.jsonl", tmp_path / "found.mp4"
     result = huelex_command("detect", clip, *TOYS, "-o", video, "--json", lines)
@@ -98,9 +116,9 @@ def test_mistakes_are_explained_and_nothing_is_lost(photo, tmp_path):
 
 def test_export(tmp_path):
     succeeds("export", "photo", "-o", tmp_path / "photo.huelex")
-    succeeds("export", "road", "-o", tmp_path / "road.huelex")
+    succeeds("export", toys.SAVED, "-o", tmp_path / "toys.huelex")
     assert list(read_archive(tmp_path / "photo.huelex")) == ["lexicon"]
-    assert Detector.load(tmp_path / "road.huelex").labels == ("car", "sign")
+    assert Detector.load(tmp_path / "toys.huelex").labels == ("ball", "crate")
 
 
 def test_train(tmp_path):

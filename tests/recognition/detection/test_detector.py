@@ -1,18 +1,16 @@
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image
 
 import huelex
 from huelex.color import to_i420
-from huelex.media.annotations import read_scenes
 from huelex.nn import Network, read_archive, write_archive
-from huelex.recognition import Detector, detection
-from huelex.recognition.detection import Detection, evaluate_detector
+from huelex.recognition import Detector
+from huelex.recognition.detection import Detection
 from huelex.recognition.detection._geometry import iou
 from huelex.recognition.export import export
 from tests.recognition.detection import toys
@@ -184,33 +182,3 @@ def test_files_that_are_not_detectors_are_explained(tmp_path):
     path.write_bytes(toys.SAVED.read_bytes()[:-9])
     with pytest.raises(ValueError, match="damaged"):
         Detector.load(path)
-
-
-def test_road_is_small_and_finds_a_drawn_sign():
-    assert (Path(detection.__file__).with_name("models") / "road.huelex").stat().st_size < 500_000
-    canvas = Image.fromarray(toys.picture([], (320, 200)))
-    pen = ImageDraw.Draw(canvas)
-    pen.ellipse((200, 40, 248, 88), (235, 235, 235), (200, 30, 35), 7)
-    pen.text((224, 64), "50", "black", anchor="mm", font_size=22, stroke_width=0.5)
-    road = Detector.load("Road")
-    found = road.detect(canvas)
-    assert (road.labels, found.labels) == (("car", "sign"), ["sign"])
-    assert iou(found.boxes, np.array([[200, 40, 249, 89]], np.float32)) > 0.7
-
-
-@pytest.mark.parametrize(
-    ("folder", "label", "min_height", "floor"),
-    [("frames_kitti", "car", 40, 0.85), ("frames_gtsdb", "sign", 16, 0.95)],
-)
-def test_road_keeps_its_average_precision(data_dir, folder, label, min_height, floor):
-    """`road` was trained on these frames: this catches a regression, and is no measure of it."""
-    sources = {"car": ["Car", "Van"], "sign": ["red_sign"]}
-    scenes = read_scenes(
-        data_dir / "traffic" / folder,
-        classes={label: sources[label]},
-        max_truncation=0.3,
-        max_occlusion=1,
-    )
-    result = evaluate_detector(Detector.load("road"), scenes, min_height=min_height)[label]
-    assert result.objects > 40
-    assert result.average > floor

@@ -51,11 +51,11 @@ def test_the_search_of_a_pyramid_matches_the_reference(isa, proposals):
     np.testing.assert_allclose(logits, [c.logit for c in wanted], atol=0.1)
 
 
-@pytest.mark.parametrize("source", ["road", toys.SAVED])
+@pytest.mark.parametrize("wide", [True, False])
 @pytest.mark.parametrize("shape", [(62, 91), (17, 17), (20, 1100), (310, 1050)])
-def test_each_dense_value_is_the_score_of_its_window(isa, rng, source, shape, threads):
+def test_each_dense_value_is_the_score_of_its_window(isa, rng, wide, shape, threads):
     """At a `min_size` of 16 the first level is the picture itself."""
-    network = Detector.load(source).networks[0]
+    network = toys.wide_search() if wide else Detector.load(toys.SAVED).networks[0]
     picture = rng.integers(0, 256, (*shape, 3), np.uint8)
     windows, _, logits, labels = search(network, picture, 16, -1e9, threads)
     first = (windows[:, 2:] - windows[:, :2] == 18).all(axis=1)

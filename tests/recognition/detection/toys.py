@@ -1,11 +1,12 @@
 """Frames with round balls and crossed crates, which a detector learns in moments."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from huelex.recognition.detection import Scene
+from huelex.recognition.detection import Detector, Scene
 
 # Format version 1, with narrow networks trained on these frames.
 SAVED = Path(__file__).with_name("toys_v1.huelex")
@@ -37,6 +38,12 @@ def scene(seed):
         objects.append((label, str(rng.choice(list(PAINTS))), (x, y, x + width, y + height)))
     labels, _, boxes = zip(*objects, strict=True)
     return Scene(picture(objects, seed=seed), boxes, labels)
+
+
+@cache
+def wide_search():
+    """A search network of the size that `Detector.train` makes, hardly trained."""
+    return Detector.train([scene(seed) for seed in range(4)], steps=10, threads=1).networks[0]
 
 
 PAIR = [("ball", "red", (20, 30, 60, 70)), ("crate", "blue", (100, 60, 172, 108))]

@@ -22,7 +22,7 @@ from huelex.recognition.detection._training import train_cascade
 
 _FOLDER = Path(__file__).with_name("models")
 # These are files of their own in the package, and `load` adds them.
-_SHIPPED_CLASSIFIERS: dict[str, dict[str, StrPath]] = {}
+_SHIPPED_CLASSIFIERS: dict[str, dict[str, StrPath]] = {"road": {"light": "lamps", "sign": "signs"}}
 CANDIDATES = 128
 
 
