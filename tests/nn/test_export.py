@@ -76,7 +76,7 @@ def test_a_bare_network_in_both_formats(tmp_path):
 
 def test_refusals_leave_no_file(tmp_path, monkeypatch):
     assert "no ONNX form" in fails("export", "photo", "-o", tmp_path / "photo.onnx")
-    assert "photo-extended, russian, screen, road" in fails(
+    assert "russian, screen, lamps, signs, road" in fails(
         "export", "rood", "-o", tmp_path / "road.onnx"
     )
     monkeypatch.setitem(sys.modules, "onnx", None)

@@ -149,8 +149,8 @@ def test_the_detectors_boxes_take_the_lexicons_present_words(data_dir):
     with open_session(data_dir / "traffic" / "solidWhiteRight.mp4") as session:
         session.use_detector(True)
         view = View(session)
-        session.rename(view.parts()["found"][0]["term"], "renamed")
-        assert view.parts()["found"][0]["term"] == "renamed"
+        session.rename(view.parts()["found"][0]["caption"].removesuffix(" car"), "renamed")
+        assert view.parts()["found"][0]["caption"] == "renamed car"
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])

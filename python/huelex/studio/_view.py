@@ -253,6 +253,5 @@ def _found(
     """The objects, in the lexicon's present words. An edit does not run the detector again."""
     if not found:
         return []
-    regions = lexicon.describe(frame, found.boxes, light=light)
-    rows = zip(found.boxes.tolist(), found.labels, regions, strict=True)
-    return [{"box": box, "label": label, "term": region.term} for box, label, region in rows]
+    named = found.with_colors(frame, lexicon, light=light)
+    return [{"box": item.box.tolist(), "caption": item.caption} for item in named]

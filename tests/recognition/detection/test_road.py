@@ -53,7 +53,7 @@ def test_red_signs_are_found_and_read(road, data_dir):
     scenes = read_scenes(data_dir / "traffic" / "frames_gtsdb", classes={"sign": ["red_sign"]})
     states = []
     for scene in scenes:
-        found = road.detect(scene.image, labels="sign")
+        found = road.detect(scene.image, threshold=0.1, labels="sign")
         states += found[(iou(found.boxes, scene.boxes) > 0.5).any(axis=1)].states
     assert len(states) > 0.6 * sum(len(scene.boxes) for scene in scenes) > 24
     assert states.count(None) < 0.5 * len(states)

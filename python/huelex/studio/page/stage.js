@@ -72,7 +72,7 @@ function drawMarks(pane) {
   if (state.sketch?.box) drawBox(state.sketch.box);
   else if (state.region) drawBox(state.region.box, state.region.term);
   if (!named || panes[0].hidden) {
-    for (const { box, label, term } of state.found) drawBox(box, `${term ?? ""} ${label}`);
+    for (const { box, caption } of state.found) drawBox(box, caption);
   }
   for (const { label, x, y, depth } of named ? places : []) {
     if (state.alone === null ? depth > 1 : state.alone === label) tag(state.terms[label].name, x * width, y * height);
