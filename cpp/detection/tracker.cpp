@@ -26,6 +26,8 @@ namespace {
 constexpr float kWeak = 0.4f, kHysteresis = 0.65f;  // of the threshold
 // Seconds since an object was seen: it is reported, then lost, then forgotten.
 constexpr double kReportedSeconds = 0.21, kLostSeconds = 0.3, kMemorySeconds = 2;
+constexpr float kMissed = 0.85f;  // of its score, for each frame in which an object is missed
+constexpr float kShadowed = 0.3f, kShadowedMargin = 0.25f;  // of the smaller box, and the threshold
 constexpr int kSettledHits = 3, kMaxNewMisses = 2;
 
 constexpr float kMinIou = 0.25f, kMinWeakIou = 0.45f, kMinOtherLabelIou = 0.5f;
@@ -228,6 +230,26 @@ struct Tracker::State {
     });
   }
 
+  // The score at which an object that was seen appears. A box that lies partly on a better one is
+  // often the same object again, and needs more.
+  float threshold_for(const Detection& own) {
+    const bool shadowed = std::ranges::any_of(near(own.box, 2 * width(own.box)), [&](auto& entry) {
+      const Detection& d = seen[entry.index];
+      return d.label == own.label && d.score > own.score &&
+             area(intersection(own.box, d.box)) > kShadowed * std::min(area(own.box), area(d.box));
+    });
+    const float least = options.threshold;
+    return least + (shadowed ? kShadowedMargin * std::min(least, 1 - least) : 0);
+  }
+
+  // Whether an object that was missed is still reported. The weaker it was, the sooner it goes.
+  bool is_bridged(const Tracklet& o) {
+    const Detection& steady = o.track.detection;
+    return o.hits >= kSettledHits && age(o) <= kReportedSeconds &&
+           steady.score * std::pow(kMissed, o.misses + 1.0f) >= kHysteresis * options.threshold &&
+           !is_replaced(steady);
+  }
+
   void report(bool first_frame) {
     reported.clear();
     newcomers = false;
@@ -235,9 +257,10 @@ struct Tracker::State {
       const Detection& steady = o.track.detection;
       if (o.track.match) {
         const bool known = first_frame || o.track.id || o.hits >= options.min_frames;
-        o.believed = known && steady.score >= (o.believed ? kHysteresis : 1) * options.threshold;
-        newcomers |= !known;
-      } else if (o.hits < kSettledHits || age(o) > kReportedSeconds || is_replaced(steady)) {
+        const float least = first_frame ? options.threshold : threshold_for(seen[*o.track.match]);
+        o.believed = known && steady.score >= (o.believed ? kHysteresis : 1) * least;
+        newcomers |= !known && steady.score >= least;
+      } else if (!is_bridged(o)) {
         continue;
       }
       const Box box = bounds ? intersection(steady.box, *bounds) : steady.box;

@@ -135,6 +135,20 @@ def test_weak_boxes_carry_an_object_and_start_none():
     assert not any(follow([one(score=0.45)] * 9))
 
 
+def test_a_doubtful_box_on_a_better_one_needs_a_higher_score():
+    def count(shift, score):
+        return len(follow([NOTHING] + [Detections([BOX, moved(shift)], [0.9, score])] * 5)[-1])
+
+    assert [count(30, 0.55), count(30, 0.7), count(60, 0.55)] == [1, 2, 2]
+
+
+def test_a_weak_object_is_not_predicted_for_long():
+    def bridged(score):
+        return sum(map(len, follow([one(score=score)] * 9 + [NOTHING] * 9)[9:]))
+
+    assert (bridged(0.9), bridged(0.5)) == (5, 2)
+
+
 def test_the_pairing_is_the_best_in_all():
     """The best box overlaps the right-hand object most, which the other box alone can continue."""
     before = Detections([moved(0), moved(32)], [0.9, 0.9])
