@@ -38,8 +38,9 @@ constexpr float kClearColor = 0.85f;
 
 // The gate is in standard deviations. It is at least wide enough for a camera's jolt, in sizes.
 constexpr float kGate = 3, kMinSpread = 0.2f, kMaxSpread = 1.5f;
-// Whatever hides a part of an object seldom cuts both of its sides.
-constexpr float kMaxSideRatio = 1.5f, kMaxCutRatio = 4;
+// Whatever hides a part of an object seldom cuts both of its sides. What comes out of hiding
+// is cut, and so is not much larger than it was.
+constexpr float kMaxSideRatio = 1.5f, kMaxCutRatio = 4, kMaxLostGrowth = 2;
 
 bool is_usable(const Detection& d) {
   return area(d.box) > 1e-12f && area(d.box) < 1e24f && std::isfinite(center_x(d.box)) &&
@@ -52,7 +53,8 @@ bool colors_clash(const Detection& a, const Detection& b) {
          std::min(a.color.confidence, b.color.confidence) >= kClearColor;
 }
 
-bool sizes_agree(Box a, Box b) {
+bool sizes_agree(Box a, Box b, bool lost) {
+  if (lost && std::max(width(b) / width(a), height(b) / height(a)) > kMaxLostGrowth) return false;
   const auto ratio = [](float p, float q) { return std::max(p, q) / std::min(p, q); };
   const float across = ratio(width(a), width(b)), down = ratio(height(a), height(b));
   return std::min(across, down) <= kMaxSideRatio && std::max(across, down) <= kMaxCutRatio;
@@ -127,7 +129,9 @@ struct Tracker::State {
     const bool clash = colors_clash(known, seen);
     if (other && !o.labels.includes(seen.label) && (lost || shared < kMinOtherLabelIou)) return 0;
     if (clash && (lost || shared < kMinIou)) return 0;
-    return (other ? kDoubt : 1) * (clash ? kDoubt : 1) * (lost ? kDoubt : 1);
+    // One that has been reported comes first, so that its own double does not take its place.
+    return (other ? kDoubt : 1) * (clash ? kDoubt : 1) * (lost ? kDoubt : 1) *
+           (o.track.id ? 1 : kDoubt * kDoubt);
   }
 
   // One round. `offer(object, row)` offers its pairs.
@@ -168,7 +172,7 @@ struct Tracker::State {
       const auto [across, down] = gate_of(o);
       for (const Entry& entry : near(box, across)) {
         const Detection& d = seen[entry.index];
-        if (entry.taken || !entry.good || !sizes_agree(box, d.box)) continue;
+        if (entry.taken || !entry.good || !sizes_agree(box, d.box, is_lost(o))) continue;
         const float x = (entry.x - center_x(box)) / across;
         const float y = (center_y(d.box) - center_y(box)) / down;
         const float closeness = 1 - std::sqrt(x * x + y * y);

@@ -127,6 +127,7 @@ def test_what_was_gone_for_long_or_looks_different_is_another_object():
     assert ids(25, one(color="red")) == [1]
     assert ids(55, one(color="red")) == ids(25, one(color="blue")) == [2]
     assert ids(25, one(label="person", color="red")) == ids(25, one(moved(300))) == [2]
+    assert ids(25, one((125, 60, 185, 180))) == [2]
 
 
 def test_weak_boxes_carry_an_object_and_start_none():
