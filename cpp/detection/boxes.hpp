@@ -71,6 +71,12 @@ inline float iou(Box a, Box b) {
   return shared > 0 ? shared / (area(a) + area(b) - shared) : 0;
 }
 
+// The share of the smaller box that lies in the other.
+inline float containment(Box a, Box b) {
+  const float shared = area(intersection(a, b));
+  return shared > 0 ? shared / std::min(area(a), area(b)) : 0;
+}
+
 inline float sigmoid(float logit) { return 1 / (1 + std::exp(-logit)); }
 inline float logit_of(float score) { return std::log(score / (1 - score)); }
 

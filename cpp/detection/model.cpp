@@ -110,8 +110,8 @@ SingleShot::Model read_single_shot(const Archive& archive, std::size_t labels) {
           .coarse_min_size = number(archive, "coarse_min_size", 1, 1024),
           .fine_max_size = number(archive, "fine_max_size", 16, kMaxSide),
           .nms_iou = number(archive, "nms_iou", 0, 1),
-          .nms_containment = number(archive, "nms_containment", 0, 1),
-          .voting_iou = number(archive, "voting_iou", 0.01, 1)};
+          .voting_iou = number(archive, "voting_iou", 0.01, 1),
+          .overlap_penalty = number(archive, "overlap_penalty", 0, 1)};
 }
 
 decltype(Model::finder) read_finder(const Archive& archive, std::size_t labels) {

@@ -1,6 +1,7 @@
 // Greedy non-maximum suppression (NMS), and box voting (Gidaris and Komodakis, 2015).
 // Boxes are taken in order of score, and each is kept unless it conflicts with one already kept.
 // Voting then replaces a kept box by the score-weighted mean of all the boxes that agree with it.
+// Lowering a score in place of dropping its box is Soft-NMS (Bodla et al., 2017).
 #include "detection/nms.hpp"
 
 namespace huelex::detection {
@@ -23,10 +24,8 @@ void non_max_suppression(std::vector<Candidate>& candidates, float max_iou, floa
   for (std::size_t i = 0; i < candidates.size() && kept < max_kept; ++i) {
     const Candidate next = candidates[i];
     const auto suppresses = [&](const Candidate& c) {
-      if (group(c) != group(next)) return false;
-      const float shared = area(intersection(c.box, next.box));
-      return shared > 0 && (iou(c.box, next.box) > max_iou ||
-                            shared > max_containment * std::min(area(c.box), area(next.box)));
+      return group(c) == group(next) &&
+             (iou(c.box, next.box) > max_iou || containment(c.box, next.box) > max_containment);
     };
     if (std::none_of(candidates.begin(), candidates.begin() + kept, suppresses)) {
       candidates[kept++] = next;
@@ -45,6 +44,21 @@ Box voted_box(const Candidate& winner, std::span<const Candidate> voters, float 
     mean = interpolate(mean, voter.box, weight / total);
   }
   return mean;
+}
+
+void penalize_overlaps(std::span<Candidate> candidates, float penalty,
+                       std::span<const std::uint32_t> groups) {
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    Candidate& c = candidates[i];
+    float most = 0;
+    for (const Candidate& better : candidates.first(i)) {
+      if (groups[better.label] == groups[c.label])
+        most = std::max(most, containment(better.box, c.box));
+    }
+    const float factor = 1 - penalty * most * most;
+    if (factor < 1) c.logit = logit_of(factor * sigmoid(c.logit));
+  }
+  std::ranges::sort(candidates, ranks_above);
 }
 
 }  // namespace huelex::detection

@@ -20,4 +20,10 @@ void non_max_suppression(std::vector<Candidate>& candidates, float max_iou, floa
 // The score-weighted mean of the boxes of the winner's label that have at least `min_iou` with it.
 Box voted_box(const Candidate& winner, std::span<const Candidate> voters, float min_iou);
 
+// Takes candidates that come best first, and sorts them again. Each score is multiplied by
+// 1 - penalty c^2, where c is the greatest containment between its box and a better one of its
+// group.
+void penalize_overlaps(std::span<Candidate> candidates, float penalty,
+                       std::span<const std::uint32_t> groups);
+
 }  // namespace huelex::detection

@@ -6,6 +6,7 @@
 //    offset of its centre from the cell's, and the logarithms of its sides, all in strides.
 // 3. It runs again on that picture shrunk, for objects that are larger than it can see whole.
 // 4. NMS leaves one box for each object, and box voting places it.
+// 5. A box that still lies partly in a better one loses some of its score.
 #include "detection/single_shot.hpp"
 
 #include "detection/nms.hpp"
@@ -111,13 +112,14 @@ std::span<const Candidate> SingleShot::run(const Image& frame, float threshold, 
   const auto weak = std::ranges::partition_point(
       voters_, [&](const Candidate& c) { return sigmoid(c.logit) >= threshold; });
   found_.assign(voters_.begin(), weak);
-  non_max_suppression(found_, model.nms_iou, model.nms_containment, max_kept_, model.groups);
+  non_max_suppression(found_, model.nms_iou, 1, max_kept_, model.groups);
   for (Candidate& winner : found_) {
     const float min_logit = logit_of(kMinVoterShare * sigmoid(winner.logit));
     const auto end = std::ranges::partition_point(
         voters_, [&](const Candidate& c) { return c.logit >= min_logit; });
     winner.box = voted_box(winner, {voters_.begin(), end}, model.voting_iou);
   }
+  penalize_overlaps(found_, model.overlap_penalty, model.groups);
   return found_;
 }
 

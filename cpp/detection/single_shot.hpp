@@ -28,7 +28,7 @@ class SingleShot {
     float min_size;                     // of the objects that the network finds
     float coarse_min_size;              // of the boxes from any pass but the first
     float fine_max_size;                // of the boxes from any pass but the last
-    float nms_iou, nms_containment, voting_iou;
+    float nms_iou, voting_iou, overlap_penalty;
   };
 
   // `model` must outlive it.

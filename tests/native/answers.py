@@ -149,10 +149,12 @@ def main(folder):
         for name, value in answers.items()
     }
     write_archive(folder / "answers.huelex", entries, overwrite=True)
-    # These three also serve the example.
+    # These also serve the example.
     export(detector, folder / "detector.huelex", overwrite=True)
     export(lexicon, folder / "lexicon.huelex", overwrite=True)
     answers["scene_nv12"].astype(np.uint8).tofile(folder / "scene.nv12")
+    export(tiles.detector(), folder / "tiles.huelex", overwrite=True)
+    answers["tiles_nv12"].astype(np.uint8).tofile(folder / "tiles.nv12")
 
 
 if __name__ == "__main__":

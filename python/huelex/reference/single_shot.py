@@ -69,23 +69,31 @@ def _overlaps(a: Floats, b: Floats) -> tuple[float, float]:
 
 
 @njit
-def suppress(
-    rows: Floats, groups: Floats, max_iou: float, max_containment: float, voting_iou: float
-) -> Floats:
+def suppress(rows: Floats, groups: Floats, max_iou: float, voting_iou: float) -> Floats:
     """NMS and box voting on rows that come best first. A suppressed row gets the score -1."""
     result = rows.copy()
     for i in range(len(rows)):
         total, sums = 0.0, np.zeros(4)
         for j in range(len(rows)):
-            iou, containment = _overlaps(rows[i], rows[j])
-            rival = j < i and result[j, 4] >= 0 and groups[i] == groups[j]
-            if rival and (iou > max_iou or containment > max_containment):
+            iou, _ = _overlaps(rows[i], rows[j])
+            if j < i and result[j, 4] >= 0 and groups[i] == groups[j] and iou > max_iou:
                 result[i, 4] = -1
             if rows[j, 5] == rows[i, 5] and iou >= voting_iou and rows[j, 4] >= rows[i, 4] / 2:
                 total += rows[j, 4]
                 sums += rows[j, 4] * rows[j, :4]
         result[i, :4] = sums / total
     return result
+
+
+@njit
+def penalize_overlaps(rows: Floats, groups: Floats, penalty: float) -> None:
+    """Lower the score of each row that overlaps an earlier one."""
+    for i in range(len(rows)):
+        most = 0.0
+        for j in range(i):
+            if groups[i] == groups[j] and rows[j, 4] >= 0:
+                most = max(most, _overlaps(rows[i], rows[j])[1])
+        rows[i, 4] *= 1 - penalty * most**2
 
 
 def detect(image: Bytes, graph: Graph, labels: Sequence[str], settings: Settings) -> Floats:
@@ -104,6 +112,8 @@ def detect(image: Bytes, graph: Graph, labels: Sequence[str], settings: Settings
     rows = rows[np.argsort(-rows[:, 4], kind="stable")]
     rows = rows[rows[:, 4] >= settings.threshold / 2]
     groups = settings.entries(labels)["groups"][rows[:, 5].astype(int)]
-    rows = suppress(rows, groups, settings.nms_iou, settings.nms_containment, settings.voting_iou)
+    rows = suppress(rows, groups, settings.nms_iou, settings.voting_iou)
+    penalize_overlaps(rows, groups, settings.overlap_penalty)
+    rows = rows[np.argsort(-rows[:, 4], kind="stable")]
     found: Floats = rows[rows[:, 4] >= settings.threshold]
     return found

@@ -58,7 +58,7 @@ def test_detections_match_the_reference(isa, size):
         coarse_min_size=20,
         fine_max_size=40,
         threshold=0.6,
-        nms_containment=0.9,
+        overlap_penalty=0.2,
         voting_iou=0.4,
         exclusive=[("c", "a")],
     )

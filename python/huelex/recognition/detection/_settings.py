@@ -27,11 +27,13 @@ class SingleShotSettings:
         A pass gives no smaller box if there is a finer pass, and no larger if there is a coarser.
     threshold : float
         The minimum score to report, unless `detect` is told otherwise.
-    nms_iou, nms_containment : float
-        The weaker of two boxes is dropped if their IoU is above the first, or if more than the
-        second of either lies in the other.
+    nms_iou : float
+        The weaker of two boxes is dropped if their IoU is above this.
     voting_iou : float
         A box is placed at the score-weighted mean of those that have this IoU with it.
+    overlap_penalty : float
+        The share of its score that a box loses if it lies wholly in a better one, or around it.
+        The loss falls with the square of that containment.
     exclusive : groups of labels
         Those of a group suppress each other, as in ``[("car", "truck")]``.
     uncolored : labels
@@ -46,8 +48,8 @@ class SingleShotSettings:
     fine_max_size: float = 200
     threshold: float = 0.4
     nms_iou: float = 0.5
-    nms_containment: float = 1
-    voting_iou: float = 0.6
+    voting_iou: float = 0.5
+    overlap_penalty: float = 0.3
     exclusive: Sequence[Sequence[str]] = ()
     uncolored: Sequence[str] = ()
 
