@@ -19,7 +19,7 @@ from recipes.road.scores import Detect, bdd_scores, close_people, kitti_cars
 from recipes.road.teaching import taught_scenes
 
 SHIPPED = Path(__file__).parents[2] / "python/huelex/recognition/detection/models/road.huelex"
-SCHEDULE = Schedule(steps=32_000, batch=12, rate=0.007)
+SCHEDULE = Schedule(steps=32_000, batch=12, rate=0.007, emphasis={"person": 1.7, "truck": 0.7})
 SETTINGS = SingleShotSettings(threshold=0.4, exclusive=[("car", "truck")])
 COLLAGES = 2400
 

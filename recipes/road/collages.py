@@ -11,21 +11,31 @@ import numpy as np
 from huelex.nn import Floats
 from huelex.recognition.detection import Scene
 from huelex.recognition.detection._geometry import intersection_areas
-from recipes.road.cutouts import Cutouts, trimmed
+from recipes.road.cutouts import Cutouts, outline_box, trimmed
 from recipes.road.design import HEIGHT, WIDTH
+from recipes.road.drawn_cars import drawn_car
 from recipes.road.frames import picture_of
 
-_KINDS = {"web car": 0.3, "car": 0.08, "model": 0.2, "torso": 0.08, "person": 0.12, "decoy": 0.22}
+_KINDS = {
+    "web car": 0.19,
+    "drawn car": 0.15,
+    "car": 0.04,
+    "model": 0.14,
+    "bust": 0.08,
+    "person": 0.14,
+    "decoy": 0.26,
+}
 _ATTEMPTS = 14
-_WEIGHT = 0.25  # of a pasted object, against a real one
+_WEIGHT = 0.3  # of a pasted object, against a real one
 
 
 def collages(
     frames: Sequence[Scene], others: Sequence[Scene], count: int, rng: np.random.Generator
 ) -> list[Scene]:
-    """A third lie on the bare road of `frames`, and the rest on `others`."""
+    """A third lie on the bare road of `frames`, and the rest on `others`. Those labelled for
+    signs are preferred, since only there does a decoy teach that it is no sign."""
     cutouts, scenes = Cutouts(frames, rng), []
-    shares = np.array([scene.weight**2 for scene in others])
+    shares = np.array([1 + 4 * scene.is_labeled("sign") for scene in others])
     for i in range(count):
         base = others[rng.choice(len(others), p=shares / shares.sum())]
         if i % 3 == 0:
@@ -70,21 +80,27 @@ def _draw(
         # From above, a car may point anywhere, and one that points at the camera is tall.
         tilt = rng.uniform(-90, 90) if rng.random() < 0.15 else rng.normal(0, 8)
         stretch = rng.uniform(1, 2) if rng.random() < 0.25 else 1
+    elif kind == "drawn car":
+        label, cutout, tilt, stretch = "car", drawn_car(rng), 0, 1
     elif kind == "decoy":
-        label, cutout, tilt, stretch = None, cutouts.decoy(ground), rng.normal(0, 15), 1
+        label, cutout, tilt = None, cutouts.decoy(ground), rng.normal(0, 8)
+        stretch = rng.uniform(1, 3) if rng.random() < 0.35 else 1  # as upright as a person
     else:
-        makers = {"model": cutouts.person, "torso": cutouts.torso}
+        makers = {"model": cutouts.person, "bust": cutouts.bust}
         cutout = makers[kind]() if kind in makers else cutouts.from_frame("person")
         label, tilt, stretch = "person", rng.normal(0, 4), rng.uniform(0.8, 1.15)
     height, width = cutout.shape[0] * stretch, cutout.shape[1]
-    scale = np.exp(rng.uniform(np.log(36), np.log(170))) / max(height, width)
+    # The giants teach the fine pass that a head or a bonnet is no object.
+    sides = (170, 340) if rng.random() < 0.15 else (36, 170)
+    scale = np.exp(rng.uniform(*np.log(sides))) / max(height, width)
+    scale *= 1.5 if kind == "drawn car" else 1  # for its margin
     size = max(round(width * scale), 4), max(round(height * scale), 4)
     cutout = np.asarray(cv2.resize(cutout, size, interpolation=cv2.INTER_AREA), np.float32)
     side = int(np.hypot(*size)) + 2
     turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), tilt, 1)
     turn[:, 2] += (side - np.array(size)) / 2
     cutout[..., :3] *= cutout[..., 3:]
-    return label, trimmed(np.asarray(cv2.warpAffine(cutout, turn, (side, side)), np.float32))
+    return label, trimmed(np.asarray(cv2.warpAffine(cutout, turn, (side, side)), np.float32), 0.05)
 
 
 def _paste(
@@ -92,10 +108,11 @@ def _paste(
 ) -> Floats | None:
     """Put a premultiplied cutout where it hides next to nothing, and return its box."""
     size = np.array(cutout.shape[1::-1])
+    solid = outline_box(cutout, 0.45)
     room = canvas.shape[1::-1] - size
     for _ in range(4 if room.min() > 0 else 0):
         start = rng.integers(room)
-        box = np.concatenate([start, start + size]).astype(np.float32)
+        box = (np.tile(start, 2) + solid).astype(np.float32)
         hidden = intersection_areas(box[None], taken)[0] / (taken[:, 2:] - taken[:, :2]).prod(1)
         if hidden.max(initial=0) < 0.2:
             under = canvas[start[1] :, start[0] :][: size[1], : size[0]]

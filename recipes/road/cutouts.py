@@ -32,6 +32,8 @@ class Cutouts:
         )
         self._tops = [x for x in tops if _has_head(x)]
         self._legs = [x for x in legs if x.shape[0] > 1.9 * x.shape[1]]
+        ebay = read_rows("naming", "ebay", "index.csv")
+        self._masked = [row for row in ebay if row["category"] in ("pottery", "shoes")]
         self._large = {label: _whole_objects(frames, label) for label in ("car", "person")}
 
     def web_car(self) -> Floats:
@@ -39,6 +41,11 @@ class Cutouts:
         picture = read_image(self._cars[self._rng.integers(len(self._cars))])
         size = 192, round(192 / self._rng.uniform(1.1, 2.1))
         return _rounded(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+
+    def _masked_product(self) -> Floats:
+        row = self._masked[self._rng.integers(len(self._masked))]
+        picture, mask = (read_image(data_path("naming", "ebay", row[k])) for k in ("image", "mask"))
+        return trimmed(np.dstack([picture[..., :3], mask[..., 0] > 127]).astype(np.float32))
 
     def from_frame(self, label: str) -> Floats:
         """An object that is lit well enough to be known without its surroundings."""
@@ -49,8 +56,17 @@ class Cutouts:
                 return _rounded(cut)
 
     def torso(self) -> Floats:
-        """A model, from the head to the hips, in less than studio light."""
-        return self._dimmed(self._tops)
+        """A model, from the head to the hips, in less than studio light. Some show only hair."""
+        top = self._dimmed(self._tops)
+        if self._rng.random() < 0.4:
+            head = top[: self._rng.integers(15, 23), :, :3]
+            head[:] = 0.1 * head + self._rng.uniform(0, 1) ** 2 * np.array([120, 90, 60])
+        return top
+
+    def bust(self) -> Floats:
+        """The same, cut off anywhere below the chest."""
+        top = self.torso()
+        return top[: round(len(top) * self._rng.uniform(0.5, 1))]
 
     def person(self) -> Floats:
         """One model's torso on another's legs, with a stride."""
@@ -72,8 +88,10 @@ class Cutouts:
 
     def decoy(self, background: Floats) -> Floats:
         """A product, or a patch of empty background, so that pasting itself gives nothing away."""
-        if self._rng.random() < 0.4:
+        if (draw := self._rng.random()) < 0.35:
             return self._dimmed(self._things)
+        if draw < 0.65:
+            return self._masked_product()
         height, width = self._rng.integers(30, min(background.shape[:2]) // 2 + 31, 2)
         y, x = self._rng.integers(np.array(background.shape[:2]) - (height, width))
         return _rounded(background[y : y + height, x : x + width])
@@ -86,9 +104,15 @@ class Cutouts:
         return item
 
 
-def trimmed(cutout: Floats) -> Floats:
-    rows, columns = np.nonzero(cutout[..., 3] > 0.4)
-    return cutout[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+def outline_box(cutout: Floats, opacity: float) -> tuple[int, int, int, int]:
+    """Of all that is more opaque than this."""
+    x, y, width, height = cv2.boundingRect((cutout[..., 3] > opacity).astype(np.uint8))
+    return x, y, x + width, y + height
+
+
+def trimmed(cutout: Floats, opacity: float = 0.4) -> Floats:
+    x0, y0, x1, y1 = outline_box(cutout, opacity)
+    return cutout[y0:y1, x0:x1]
 
 
 def _item(file: str) -> Floats | None:

@@ -15,22 +15,33 @@ from recipes.road.peers import yolox
 
 _TAUGHT = ("car", "truck", "person", "bike")
 _SURE, _DOUBTFUL = 0.5, 0.12
-_EVERYDAY_WEIGHT = 2
+# Each folder's width for the teacher, and its weight. Neither is background for signs, so many
+# close-ups would teach that anything large may be one.
+_ROADS = {"gtsdb": (640, 1.0), "roadsigns": (480, 0.3)}
+_EVERYDAY_WEIGHT, _PRODUCT_WEIGHT = 4, 1.5
 
 
 def taught_scenes(folds: Collection[int]) -> list[Scene]:
     """German and other roads with their own signs and lights, and everyday photographs."""
     scenes = []
-    for folder, width in (("gtsdb", 640), ("roadsigns", 480)):
+    for folder, (width, weight) in _ROADS.items():
         for _, scene in road_frames(folder, folds):
             labels = ["light" if label == "trafficlight" else "sign" for label in scene.labels]
-            scenes.append(_taught(Scene(scene.image, scene.boxes, labels, labeled=_TAUGHT), width))
+            partly = Scene(scene.image, scene.boxes, labels, labeled=_TAUGHT, weight=weight)
+            scenes.append(_taught(partly, width))
     for row in read_rows("scenes", "pictures.csv"):
         if row["source"] in ("bsds", "camvid") and int(row["fold"]) in folds:
             path = data_path("scenes", "pictures", f"{row['picture']}.jpg")
             labeled = LABELS if row["kind"] == "everyday" else _TAUGHT
             scenes.append(_taught(Scene(path, labeled=labeled, weight=_EVERYDAY_WEIGHT), 480))
-    return scenes
+    return scenes + product_scenes()
+
+
+def product_scenes() -> list[Scene]:
+    """eBay's cars, dresses, pots and shoes: large things, most of them indoors."""
+    rows = read_rows("naming", "ebay", "index.csv")
+    paths = (data_path("naming", "ebay", row["image"]) for row in rows)
+    return [_taught(Scene(path, weight=_PRODUCT_WEIGHT), 320) for path in paths]
 
 
 def _taught(scene: Scene, width: int) -> Scene:

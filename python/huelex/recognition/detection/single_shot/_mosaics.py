@@ -5,7 +5,7 @@ now and then any place. Rare labels are drawn more often. Each tile has its own 
 exposure, contrast, saturation, cast and noise.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -52,7 +52,10 @@ class Places(NamedTuple):
 
 
 class Mosaics:
-    """Draws batches. `zooms` brings each frame to the size at which the detector would see it."""
+    """Draws batches. `zooms` brings each frame to the size at which the detector would see it.
+
+    `emphasis` has factors for how often tiles are cut around some labels.
+    """
 
     def __init__(
         self,
@@ -61,6 +64,7 @@ class Mosaics:
         labels: Sequence[str],
         zooms: Floats,
         mirror: bool,
+        emphasis: Mapping[str, float],
     ) -> None:
         self._scenes, self._frames, self._zooms, self._mirror = scenes, frames, zooms, mirror
         index = {label: i for i, label in enumerate(labels)}
@@ -78,6 +82,7 @@ class Mosaics:
         self.counts = np.bincount(kinds, shares, len(labels))
         # Common labels come along with the others, and the rarest would be learned by heart.
         often = np.maximum(self.counts, np.median(self.counts[self.counts > 0]))
+        often /= [emphasis.get(label, 1) for label in labels]
         objects = Places(owners, boxes, shares / often[kinds])
         whole = Places(every, np.pad(frames.sizes, ((0, 0), (2, 0))), weights)
         self._places = [whole, objects, whole]

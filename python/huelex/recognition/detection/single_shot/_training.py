@@ -8,7 +8,7 @@
 import dataclasses
 import hashlib
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -36,13 +36,17 @@ _MAX_WARM_UP = 100
 
 @dataclasses.dataclass(frozen=True)
 class Schedule:
-    """`batch` counts mosaics, and `rate` is the highest, in radians a step."""
+    """`batch` counts mosaics, and `rate` is the highest, in radians a step.
+
+    `emphasis` has factors for how often some labels are shown.
+    """
 
     steps: int
     batch: int
     rate: float
     mirror: bool = True
     seed: int = 0
+    emphasis: Mapping[str, float] = dataclasses.field(default_factory=dict)
 
     def rate_at(self, step: int) -> float:
         warm_up = min(_MAX_WARM_UP, self.steps / 10)
@@ -68,7 +72,7 @@ def train_network(
         frames = Frames(scenes, spool, nn.FitContext(rng, threads or 0, progress), _as_rgb)
         zooms = np.sqrt(settings.area / frames.sizes.prod(axis=1))
         zooms = np.minimum(zooms, settings.max_enlargement)
-        mosaics = Mosaics(scenes, frames, labels, zooms, schedule.mirror)
+        mosaics = Mosaics(scenes, frames, labels, zooms, schedule.mirror, schedule.emphasis)
         sample = mosaics.draw(16, rng).pixels
         learner, start = Learner(graph, sample, mosaics.counts), 0
         alarms: list[torch.Tensor] = []
