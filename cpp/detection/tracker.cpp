@@ -37,7 +37,7 @@ constexpr float kDoubt = 0.7f;        // what is left of a pair's benefit for ea
 constexpr float kClearColor = 0.85f;
 
 // The gate is in standard deviations. It is at least wide enough for a camera's jolt, in sizes.
-constexpr float kGate = 3, kMinSpread = 0.2f, kMaxSpread = 1.5f;
+constexpr float kGate = 3, kMinSpread = 0.2f, kMaxSpread = 1;
 // Whatever hides a part of an object seldom cuts both of its sides. What comes out of hiding
 // is cut, and so is not much larger than it was.
 constexpr float kMaxSideRatio = 1.5f, kMaxCutRatio = 4, kMaxLostGrowth = 2;
