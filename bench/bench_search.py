@@ -1,6 +1,7 @@
 """Another detector's boxes on a video, and searching a video."""
 
 import csv
+import functools
 
 import av
 import numpy as np
@@ -67,6 +68,13 @@ def test_describe_boxes(race, clip, tmp_path, threads):
     assert {row["term"] for row in rows[::TRACKS]} == {"blue"}
 
 
+@functools.cache
+def close_cars(path):
+    """Their times, by a search of every frame. Distant cars come and go with their scores."""
+    hits = find_objects(path, LEXICON, classes="car", rate=25, min_size=60)
+    return [(hit.start, hit.end) for hit in hits if hit.end - hit.start > 2]
+
+
 @pytest.mark.parametrize("name", ["clip", "camera_clip"])
 def test_find(race, name, request, tmp_path, threads):
     (path, count), output = request.getfixturevalue(name), tmp_path / "hits.csv"
@@ -82,9 +90,8 @@ def test_find(race, name, request, tmp_path, threads):
     with output.open() as file:
         rows = list(csv.DictReader(file))
     assert {row["class"] for row in rows} == {"car"}
-    # Each car that stays long in a search of every frame has its row, with the same times.
-    found = np.array([(row["start"], row["end"]) for row in rows], float)
-    hits = find_objects(path, LEXICON, classes="car", rate=25)
-    stays = [(hit.start, hit.end) for hit in hits if hit.end - hit.start > 2]
-    errors = [abs(found - stay).max(axis=1).min() for stay in stays]
-    assert np.median(errors) < 0.3
+    # Each car that passes close has its row, from when it comes until it is far away or gone.
+    starts, ends = np.array([(row["start"], row["end"]) for row in rows], float).T
+    assert close_cars(path)
+    for start, end in close_cars(path):
+        assert ((abs(starts - start) < 0.3) & (ends > end - 0.3)).any()

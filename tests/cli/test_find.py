@@ -204,6 +204,7 @@ def test_a_light_has_a_row_for_each_state_and_a_sign_has_one(script):
     assert red == ("1", "red", "red", "0.44", "0.76")
     assert sign == ("2", "white", "stop", "0.0", "0.76")
     assert find("clips/a.mp4", "--rate", 25, "--color", "red", columns=columns) == [red]
+    assert find("clips/a.mp4", "--rate", 25, "--state", "Red,stop", columns=columns) == [red, sign]
 
 
 def test_cars_on_a_motorway(data_dir):
@@ -219,6 +220,7 @@ def test_cars_on_a_motorway(data_dir):
     [
         ("--color crimsonish", "red"),
         ("--class zebra", "no class zebra, only car"),
+        ("--class car --state red", "no car has the state red"),
         ("--state mauve", "no state mauve"),
         ("--boxes tracks --state red", "read by a detector"),
         ("--boxes nowhere", "nowhere"),
