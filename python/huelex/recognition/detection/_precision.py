@@ -22,9 +22,12 @@ from huelex.recognition.detection._scenes import Scene
 class Found(Protocol):
     """Any detector's result for one frame."""
 
-    boxes: Floats
-    scores: Floats
-    labels: list[str]
+    @property
+    def boxes(self) -> Floats: ...
+    @property
+    def scores(self) -> Floats: ...
+    @property
+    def labels(self) -> Sequence[str]: ...
 
 
 @dataclass(frozen=True, eq=False)

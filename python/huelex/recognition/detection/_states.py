@@ -36,7 +36,7 @@ class StateClassifier(NamedTuple):
 
 def state_entries(chosen: Mapping[str, StateClassifier | StrPath]) -> dict[str, Any]:
     """The entries of a detector's file that hold each label's classifier."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for label, source in chosen.items():
         network, states, *reading = source if isinstance(source, tuple) else _load(source)
         parts = network, list(states), np.array(reading, float)
