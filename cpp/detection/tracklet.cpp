@@ -30,7 +30,10 @@ constexpr float kMinColorConfidence = 0.01f;
 
 Tracklet::Tracklet(const Detection& first, std::size_t index, double time,
                    const TrackOptions& options)
-    : track{first, 0, index, time, time}, motion(first.box), earlier_{motion, motion}, noted_(time) {
+    : track{first, 0, index, time, time},
+      motion(first.box),
+      earlier_{motion, motion},
+      noted_(time) {
   vote(first, 0, options);
 }
 
