@@ -13,7 +13,7 @@ from bench.pictures import i420
 from huelex.reference import context as reference
 from recipes.data import data_path
 from tests.lexicons import fresh
-from tests.naming.scenes import context_graph
+from tests.naming.scenes import context_graphs
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 
@@ -47,12 +47,12 @@ def in_context(inputs, out, threads):
 
 
 def assert_named(labels, image):
-    expected = reference.label(image, context_graph(), huelex.load().parameters)
+    expected = reference.label(image, context_graphs(), huelex.load().parameters)
     assert (labels != expected).mean() < 0.005
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_rgb(race, isa, kind, threads):
+def test_rgb(race, kind, threads):
     images, table = frames(kind), NameTable(huelex.load(), threads)
     out, spare = np.empty((2, *images[0].shape[:2]), np.uint8)
     peers = {TABLE: lambda: [table.label(image, spare) for image in images]}
@@ -61,7 +61,7 @@ def test_rgb(race, isa, kind, threads):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_yuv(race, isa, kind, threads):
+def test_yuv(race, kind, threads):
     buffers, inputs = zip(*map(i420, frames(kind)), strict=True)
     table, rgb = NameTable(huelex.load(), threads), np.empty_like(frames(kind)[0])
     out, spare = np.empty((2, *rgb.shape[:2]), np.uint8)
@@ -75,7 +75,7 @@ def test_yuv(race, isa, kind, threads):
     assert_named(labels, inputs[-1].rgb())
 
 
-def test_stream(race, isa, threads):
+def test_stream(race, threads):
     inputs = [i420(image)[1] for image in frames(KINDS[0])]
     out, spare = np.empty((2, *inputs[0].shape), np.uint8)
 

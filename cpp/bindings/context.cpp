@@ -98,14 +98,14 @@ void register_context(py::module_& m) {
   // The twin runs the shipped networks, and the recipe scores networks of its own.
   m.def("context_network",
         [](const std::string& name) { return context_networks().get<Network>(name); });
-  m.def("label_with_network",
-        [](const Lexicon& lexicon, const Pixels& pixels, const Network& network) {
-          const Image& image = pixels.picture();
-          Bytes labels(pixels.shape);
-          label_in_context(lexicon, image, {}, *std::make_unique<Analysis>(network),
-                           labels.mutable_data(), 1);
-          return labels;
-        });
+  m.def("label_with_network", [](const Lexicon& lexicon, const Pixels& pixels,
+                                 const Network& network, const Network& light) {
+    const Image& image = pixels.picture();
+    Bytes labels(pixels.shape);
+    label_in_context(lexicon, image, {}, *std::make_unique<Analysis>(network, light),
+                     labels.mutable_data(), 1);
+    return labels;
+  });
 
   // huelex.Stream lets one thread in at a time.
   py::class_<Stream>(m, "Stream")

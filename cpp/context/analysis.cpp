@@ -13,18 +13,26 @@ namespace {
 // A node whose colour has moved further than this no longer favours its earlier label.
 constexpr int kSameSurface = 30;
 
-const Network& checked(const Network& network) {
-  const auto is = [](const Port& port, std::size_t side, std::size_t channels) {
-    return port.height == side && port.width == side && port.channels == channels;
+// The logarithm of a gain that has faded to this changes no level.
+constexpr float kFaded = 1e-3f;
+
+struct Shape {
+  std::size_t side, channels;
+};
+
+const Network& checked(const Network& network, std::initializer_list<Shape> outputs,
+                       const char* problem) {
+  const auto is = [](const Port& port, Shape shape) {
+    return port.height == shape.side && port.width == shape.side && port.channels == shape.channels;
   };
-  const auto &inputs = network.input_ports(), &outputs = network.output_ports();
-  if (inputs.size() != 1 || outputs.size() != 3 || !is(inputs[0], kSide, kFeatures) ||
-      !is(outputs[0], kCellSide, 2 * Correction::kCount) ||
-      !is(outputs[1], kSide, kPoolingChannels) || !is(outputs[2], 1, 4)) {
-    throw std::invalid_argument("this is not a context network");
+  if (!std::ranges::equal(network.input_ports(), std::array{Shape{kSide, kFeatures}}, is) ||
+      !std::ranges::equal(network.output_ports(), outputs, is)) {
+    throw std::invalid_argument(problem);
   }
   return network;
 }
+
+void follow(float& value, float now, float rate) { value = (1 - rate) * value + rate * now; }
 
 }  // namespace
 
@@ -58,19 +66,71 @@ int color_distance(std::uint32_t a, std::uint32_t b) {
   return sum;
 }
 
-Analysis::Analysis(const Network& network) : runner_(checked(network)) {
+Analysis::Analysis()
+    : Analysis(context_networks().get<Network>("network"),
+               context_networks().get<Network>("light")) {}
+
+Analysis::Analysis(const Network& context, const Network& light)
+    : runner_(checked(context,
+                      {{kCellSide, 2 * Correction::kCount}, {kSide, kPoolingChannels}, {1, 4}},
+                      "this is not a context network")),
+      light_runner_(checked(light, {{1, 4}}, "this is not a light network")) {
   const Extent extent{kSide, kSide};
   runner_.reserve({&extent, 1});
+  light_runner_.reserve({&extent, 1});
 }
 
 void Analysis::reserve(std::size_t terms) {
   if (scratch_.size() < 2 * terms) scratch_.resize(2 * terms);
 }
 
+CastEstimate Analysis::estimate_cast() {
+  NodeColors colors;
+  node_kernels().read(samples_, colors, features_);
+  const Feed feed = Values{features_[0], kSide, kSide, kFeatures};
+  return CastEstimate(light_runner_.run({&feed, 1})[0].data);
+}
+
+void Analysis::follow_cast(float rate) {
+  const WhitePatch white(samples_);
+  Light light = white.is_tinted() ? undoing_strong_part(estimate_cast(), white) : Light{};
+  for (int c = 0; c < 3; ++c) {
+    follow(log_gains_[c], std::log(light.gains[c]), rate);
+    light.gains[c] = std::abs(log_gains_[c]) < kFaded ? 1 : std::exp(log_gains_[c]);
+  }
+  balance_ = PreparedLight(light);
+}
+
+// The network sees balanced colours. Pixels are compared with the nodes' own, which spares
+// balancing each pixel.
+void Analysis::read_nodes() {
+  if (!balance_.changes()) {
+    node_kernels().read(samples_, colors_, features_);
+    balanced_ = colors_;
+    return;
+  }
+  NodeColors samples[4]{samples_[0], samples_[1], samples_[2], samples_[3]};
+  for (NodeColors& colors : samples) {
+    for (Words& words : colors.blocks) balance_.apply(words, kBlock);
+  }
+  node_kernels().read(samples, balanced_, features_);
+  colors_ = balanced_;
+  for (int which = 3; which >= 0; --which) {
+    for (std::size_t block = 0; block < kNodeBlocks; ++block) {
+      for (std::size_t i = 0; i < kBlock; ++i) {
+        const std::uint32_t own = samples_[which].blocks[block].at[i];
+        std::uint32_t& color = colors_.blocks[block].at[i];
+        color = samples[which].blocks[block].at[i] == balanced_.blocks[block].at[i] ? own : color;
+      }
+    }
+  }
+}
+
 void Analysis::look(const Image& image, const PreparedLight& light, float rate) {
   for (int which = 0; which < 4; ++which) read_samples(image, light, which, samples_[which]);
   const NodeColors before = colors_;
-  node_kernels().read(samples_, colors_, features_);
+  follow_cast(rate);
+  read_nodes();
   for (std::size_t i = 0; i < kNodes; ++i) {
     const bool same =
         rate < 1 && !is_graphic() && color_distance(before[i], colors_[i]) <= kSameSurface;
@@ -80,10 +140,9 @@ void Analysis::look(const Image& image, const PreparedLight& light, float rate) 
   const Feed feed = Values{features_[0], kSide, kSide, kFeatures};
   const std::span<const Maps> outputs = runner_.run({&feed, 1});
   const Maps cells = outputs[0], nodes = outputs[1];
-  const auto follow = [rate](float& value, float now) { value = (1 - rate) * value + rate * now; };
   for (std::size_t i = 0; i < kCells; ++i) {
     for (std::size_t c = 0; c < std::size(cells_); ++c) {
-      follow(cells_[c][i], cells.data[i * cells.pixel_stride + c]);
+      follow(cells_[c][i], cells.data[i * cells.pixel_stride + c], rate);
     }
   }
   for (std::size_t c = 0; c < kPoolingChannels; ++c) {
@@ -92,21 +151,7 @@ void Analysis::look(const Image& image, const PreparedLight& light, float rate) 
     }
   }
   // The picture's first three values serve training alone. The last is the logit of a graphic.
-  follow(graphic_, outputs[2].data[3]);
-}
-
-Light Analysis::light() const {
-  static const Network& network = context_networks().get<Network>("light");
-  const Feed feed = Values{features_[0], kSide, kSide, kFeatures};
-  float values[3];  // four times the logarithms of gains for sRGB levels, but for a common term
-  float* const outputs[]{values};
-  network.run({&feed, 1}, outputs, 1);
-  const float mean = (values[0] + values[1] + values[2]) / 3;
-  std::array<double, 3> grey;
-  for (int c = 0; c < 3; ++c) {
-    grey[c] = std::exp(-kCurvePower * std::clamp((values[c] - mean) / 4, -1.0f, 1.0f));
-  }
-  return neutralizing(grey);
+  follow(graphic_, outputs[2].data[3], rate);
 }
 
 void Analysis::name_nodes(const PreparedLexicon& lexicon) {
@@ -116,7 +161,7 @@ void Analysis::name_nodes(const PreparedLexicon& lexicon) {
     constexpr std::uint32_t kIndices = 128;
     Words corrected;
     for (std::uint32_t i = 0; i < kBlock; ++i) {
-      corrected.at[i] = colors_.blocks[block].at[i] | i % kIndices << 24;
+      corrected.at[i] = balanced_.blocks[block].at[i] | i % kIndices << 24;
     }
     for (std::size_t i = 0; i < kBlock; i += kIndices) {
       kernels.correct(nodes_ + block * kBlock + i, corrected.at + i, kIndices, corrected.at + i);

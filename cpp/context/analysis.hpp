@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "context/cast.hpp"
 #include "context/light.hpp"
 #include "context/tile_kernels.hpp"
 #include "huelex/archive.hpp"
@@ -14,7 +15,6 @@ namespace huelex {
 
 // The networks that are compiled into the library: "network" for context, and "light".
 const Archive& context_networks();
-inline const Network& context_network() { return context_networks().get<Network>("network"); }
 
 // A picture needs a pixel for each node.
 inline bool has_context(const Image& image) {
@@ -30,12 +30,13 @@ int color_distance(std::uint32_t a, std::uint32_t b);
 // It holds its own working memory, and allocates only for a lexicon with more terms than before.
 class Analysis {
  public:
-  // Throws std::invalid_argument if the network lacks the context network's inputs and outputs.
-  explicit Analysis(const Network& network);
+  Analysis();  // with the library's networks
+  // Throws std::invalid_argument if a network lacks the inputs and outputs of the library's.
+  Analysis(const Network& context, const Network& light);
 
   void reserve(std::size_t terms);
 
-  // Runs the network on a picture that has_context. With a `rate` below 1, its corrections move
+  // Runs the networks on a picture that has_context. With a `rate` below 1, their corrections move
   // only that far from those of the last picture, and nodes that look the same favour their labels.
   void look(const Image& image, const PreparedLight& light, float rate = 1);
   // After `look`: names the nodes, and sets `offers` and `quads`.
@@ -43,13 +44,20 @@ class Analysis {
 
   bool is_graphic() const noexcept { return graphic_ > 0; }
   // After `look`: runs the light network.
-  Light light() const;
+  CastEstimate estimate_cast();
+  // Undoes a strong cast. It comes before the corrections, and `offers` are without it.
+  const PreparedLight& balance() const noexcept { return balance_; }
   const Offers& offers() const noexcept { return offers_; }
   const Correction* quads() const noexcept { return quads_; }
 
  private:
-  Runner runner_;
-  NodeColors samples_[4], colors_{};
+  void follow_cast(float rate);
+  void read_nodes();
+
+  Runner runner_, light_runner_;
+  std::array<float, 3> log_gains_{};
+  PreparedLight balance_{Light{}};
+  NodeColors samples_[4], colors_{}, balanced_{};
   alignas(64) float features_[kNodes][kFeatures];
   alignas(64) CellOutputs cells_{};
   Correction nodes_[kNodes], quads_[(kSide + 1) * (kSide + 1)];
@@ -59,7 +67,7 @@ class Analysis {
   float graphic_ = 0;
 };
 
-// label_in_context, with the network and working memory of `analysis`.
+// label_in_context, with the networks and working memory of `analysis`.
 void label_in_context(const Lexicon& lexicon, const Image& image, const Light& light,
                       Analysis& analysis, std::uint8_t* labels, int threads);
 

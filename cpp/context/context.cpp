@@ -2,7 +2,7 @@
 // The network names nothing, so it serves any lexicon. context.md is its model card.
 //
 // 1. 64 x 64 pixels are picked from the picture. Each 2 x 2 of them make a node, whose colour is
-//    the one nearest to their mean.
+//    the one nearest to their mean. A strong cast is undone first (cast.cpp).
 // 2. The network sees the 32 x 32 nodes. It gives a smooth map of affine colour corrections (as in
 //    Gharbi et al., 2017), says how each node pools, and tells flat graphics, which are left alone.
 // 3. The lexicon scores each node's corrected colour, and the evidence is pooled over surfaces
@@ -18,7 +18,7 @@ namespace huelex {
 namespace {
 
 Analysis& thread_analysis() {
-  thread_local const auto analysis = std::make_unique<Analysis>(context_network());
+  thread_local const auto analysis = std::make_unique<Analysis>();
   return *analysis;
 }
 
@@ -28,7 +28,7 @@ Light estimate_light(const Image& image) {
   if (!has_context(image)) return {};
   Analysis& analysis = thread_analysis();
   analysis.look(image, PreparedLight({}));
-  return analysis.is_graphic() ? Light{} : analysis.light();
+  return analysis.is_graphic() ? Light{} : undoing(analysis.estimate_cast().cast);
 }
 
 void label_in_context(const Lexicon& lexicon, const Image& image, const Light& light,

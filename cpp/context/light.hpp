@@ -12,6 +12,8 @@ struct Gains {
   float toe[3], curve[3];
 };
 inline constexpr float kCurveOffset = 0.055f * 255, kCurvePower = 2.4f;
+// A channel this high may have been clipped.
+inline constexpr std::uint8_t kClipped = 254;
 
 struct LightKernels {
   void (*apply)(const Gains&, Words&, std::size_t count);

@@ -5,13 +5,11 @@
 namespace huelex::HUELEX_ISA {
 namespace {
 
-// A channel this high may have been clipped. It was then at least as bright as it reads, so after
-// a gain it is not allowed to fall below both of the others: a blown white stays white.
-constexpr float kClipped = 254;
-
+// A clipped channel was at least as bright as it reads, so after a gain it is not allowed to fall
+// below both of the others: a blown white stays white.
 HUELEX_INLINE void restore_clipped(const F32 (&raw)[3], F32 (&v)[3]) {
   const F32 middle = max(min(v[0], v[1]), min(max(v[0], v[1]), v[2]));
-  for (int c = 0; c < 3; ++c) v[c] = raw[c] >= kClipped ? max(v[c], middle) : v[c];
+  for (int c = 0; c < 3; ++c) v[c] = raw[c] >= splat(kClipped) ? max(v[c], middle) : v[c];
 }
 
 HUELEX_INLINE void unpack(U32 word, F32 (&raw)[3]) {

@@ -42,7 +42,13 @@ struct Pooling {
   NodeMap label, reach, shift;
 };
 
+struct Brightest {
+  float levels[3];  // of each channel, among the samples that have none clipped
+  float clipped;    // the share of the others
+};
+
 struct NodeKernels {
+  Brightest (*brightest)(const NodeColors (&samples)[4]);
   // From the four samples of each node, its colour and the network's input.
   void (*read)(const NodeColors (&samples)[4], NodeColors& colors, float (*features)[kFeatures]);
   // From the network's outputs, the corrections of the nodes, and those of the (kSide + 1)^2 quads

@@ -7,6 +7,7 @@
 // weighed by how well each term fits the node itself, and become the evidence of a second round.
 //
 // recipes/context/model.py trains through these same steps, with these constants.
+#include "context/light.hpp"
 #include "context/node_kernels.hpp"
 #include "naming/ellipsoid.hpp"
 #include "simd/math.hpp"
@@ -63,6 +64,21 @@ HUELEX_INLINE void store_records(const F32 (&fields)[size], void* records) {
                   reinterpret_cast<const char*>(&four[lane % 4]) + lane / 4 * 16, 16);
     }
   }
+}
+
+Brightest brightest(const NodeColors (&samples)[4]) {
+  U8 most{};
+  I32 unclipped{};
+  for (const NodeColors& colors : samples) {
+    each_node([&](std::size_t i) {
+      const U32 word = load<U32>(colors.blocks[i / kBlock].at + i % kBlock) & 0xffffff;
+      const I32 whole = (U32)((U8)word >= kClipped) == 0;
+      most = max(most, (U8)(word & (U32)whole));
+      unclipped -= whole;  // true is -1
+    });
+  }
+  const auto level = [&](int c) { return reduce_max(channel((U32)most, c)); };
+  return {{level(0), level(1), level(2)}, 1 - reduce_sum(to_float(unclipped)) / (4 * kNodes)};
 }
 
 void read(const NodeColors (&samples)[4], NodeColors& colors, float (*features)[kFeatures]) {
@@ -292,6 +308,6 @@ void pool(Ellipsoids terms, Pooling& p, NodeMap* scratch) {
 
 }  // namespace
 
-const NodeKernels node_kernels_table{read, interpolate, correct, pool};
+const NodeKernels node_kernels_table{brightest, read, interpolate, correct, pool};
 
 }  // namespace huelex::HUELEX_ISA

@@ -46,7 +46,7 @@ struct Stream::State {
   State(Lexicon lexicon, bool context, const Light& light)
       : lexicon(std::move(lexicon)),
         light(light),
-        analysis(context ? std::make_unique<Analysis>(context_network()) : nullptr) {
+        analysis(context ? std::make_unique<Analysis>() : nullptr) {
     if (analysis) analysis->reserve(this->lexicon.size());
   }
 

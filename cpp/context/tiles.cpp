@@ -94,7 +94,13 @@ class TileLabeler {
       const std::size_t count = std::min(kBlock, details_.count - done);
       Words corrected;
       std::uint8_t labels[kBlock];
-      node_kernels().correct(quads, details_.words + done, count, corrected.at);
+      const std::uint32_t* words = details_.words + done;
+      if (const PreparedLight& balance = options_.analysis->balance(); balance.changes()) {
+        std::copy_n(words, kBlock, corrected.at);
+        balance.apply(corrected, count);
+        words = corrected.at;
+      }
+      node_kernels().correct(quads, words, count, corrected.at);
       labeler_.label(corrected, count, labels);
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < count; ++i) out[details_.places[done + i]] = labels[i];

@@ -23,7 +23,8 @@ def main() -> None:
     torch.set_num_threads(1)
     folder = parser.parse_args().checkpoints
     network = imported(checkpointed(folder, huelex.load("photo")))
-    write_archive(SHIPPED, {"network": network, "light": light.checkpointed(folder)}, True)
+    (estimator,) = light.checkpointed(folder, [None])
+    write_archive(SHIPPED, {"network": network, "light": estimator}, True)
     print(f"Wrote {SHIPPED}")
 
 

@@ -69,29 +69,39 @@ def cropped_batch(pictures: Sequence[Picture], rng: np.random.Generator) -> Batc
     return Batch(*(torch.from_numpy(np.ascontiguousarray(column)) for column in columns))
 
 
-def relit(colors: Tensor, strong: Tensor) -> tuple[Tensor, Tensor]:
-    """Put colours (B, 3, N) under another light and camera. Also return the light's log gains.
+def _normal(count: int, spread: float, chance: float = 1, channels: int = 1) -> Tensor:
+    return spread * torch.randn(count, channels, 1) * (torch.rand(count, 1, 1) < chance)
 
-    The gains act on sRGB levels. `strong` (B) is each picture's chance of a strong cast, which
-    runs from blue shade to 3000 K, and from green to magenta. A mild one is five times as likely.
+
+def cast_of(warmth: Tensor, tint: Tensor) -> Tensor:
+    """Return a light's log gains for sRGB levels, (B, 3, 1). 3000 K has a warmth of 0.78."""
+    return warmth * torch.tensor([[0.33], [0], [-0.67]]) + tint * torch.tensor([[0], [1], [0]])
+
+
+def photographed(colors: Tensor, cast: Tensor, exposure: Tensor | float) -> tuple[Tensor, Tensor]:
+    """Put colours (B, 3, N) under a cast and another camera. Also return the log gains in all."""
+    count = len(colors)
+    stops = exposure * _normal(count, 1, 0.6)
+    gains = cast - cast.amax(1, True) * torch.rand(count, 1, 1) + stops
+    colors = colors + (colors - colors.mean(1, True)) * _normal(count, 0.08, 0.5)
+    colors = colors * gains.exp() + _normal(count, 5, 0.3) + _normal(count, 2, 0.3, 3)
+    noisy = torch.rand(count) < 0.2
+    colors[noisy] += _normal(count, 3)[noisy] * torch.randn_like(colors[noisy])
+    return colors.round().clamp(0, 255), gains[..., 0]
+
+
+def relit(colors: Tensor, strong: Tensor) -> tuple[Tensor, Tensor]:
+    """Like `photographed`, under a random light.
+
+    `strong` (B) is each picture's chance of a strong cast, which runs from blue shade to 3000 K,
+    and from green to magenta. A mild one is five times as likely.
     """
     count = len(colors)
-
-    def normal(spread: float, chance: float = 1, channels: int = 1) -> Tensor:
-        return spread * torch.randn(count, channels, 1) * (torch.rand(count, 1, 1) < chance)
-
     choice, chance = torch.rand(count, 1, 1), strong[:, None, None]
     is_strong, is_mild = choice < chance, (choice >= chance) & (choice < 6 * chance)
-    warmth = is_mild * normal(0.08) + is_strong * (torch.rand(count, 1, 1) * 1.1 - 0.35)
-    tint = is_mild * normal(0.03) + is_strong * normal(0.1)
-    cast = warmth * torch.tensor([[0.33], [0], [-0.67]]) + tint * torch.tensor([[0], [1], [0]])
-    exposure = (1.7 * chance).clamp(max=0.2) * normal(1, 0.6)
-    gains = cast - cast.amax(1, True) * torch.rand(count, 1, 1) + exposure
-    colors = colors + (colors - colors.mean(1, True)) * normal(0.08, 0.5)
-    colors = colors * gains.exp() + normal(5, 0.3) + normal(2, 0.3, 3)
-    noisy = torch.rand(count) < 0.2
-    colors[noisy] += normal(3)[noisy] * torch.randn_like(colors[noisy])
-    return colors.round().clamp(0, 255), gains[..., 0]
+    warmth = is_mild * _normal(count, 0.08) + is_strong * (torch.rand(count, 1, 1) * 1.1 - 0.35)
+    tint = is_mild * _normal(count, 0.03) + is_strong * _normal(count, 0.1)
+    return photographed(colors, cast_of(warmth, tint), (1.7 * chance).clamp(max=0.2))
 
 
 def recolored(colors: Tensor) -> Tensor:

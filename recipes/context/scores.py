@@ -1,11 +1,12 @@
 """Cross-validate context: python -m recipes.context.scores
 
-Each picture is named by the library's own code, with a lexicon and a network that were both fitted
-without its fold. The five networks are kept as checkpoints. Charts and flicker use the shipped one.
+Each picture is named by the library's own code, with a lexicon and networks that were all fitted
+without its fold. The networks are kept as checkpoints. Charts and flicker use the shipped ones.
 """
 
 import argparse
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from huelex import Lexicon, Light, _core
 from huelex.io import as_pixels
 from huelex.nn import Network
 from recipes import photo, photo_extended
+from recipes.context import light
 from recipes.context.casts import CASTS
 from recipes.context.steadiness import still_changes
 from recipes.context.training import CHECKPOINTS, checkpointed, imported
@@ -34,16 +36,15 @@ def plsa() -> Namer:
     return lambda image, _: table[image[..., 0] >> 3, image[..., 1] >> 3, image[..., 2] >> 3]
 
 
-def namer(lexicons: Sequence[Lexicon], networks: Sequence[Network] = ()) -> Namer:
+def namer(lexicons: Sequence[Lexicon], networks: Sequence[Sequence[Network]] = ()) -> Namer:
     """Name by each fold's lexicon, in context if there are networks. Finer terms give parents."""
     parents = [BASIC_TERMS.index(photo_extended.PARENTS[term]) for term in lexicons[0].terms]
 
     def name(image: Bytes, fold: int) -> Bytes:
         lexicon = lexicons[fold]
         if networks:
-            labels = _core.label_with_network(
-                lexicon.native, as_pixels(image), networks[fold].native
-            )
+            context, estimator = (network.native for network in networks[fold])
+            labels = _core.label_with_network(lexicon.native, as_pixels(image), context, estimator)
         else:
             labels = lexicon.label(image)
         return np.array(parents, np.uint8)[labels]
@@ -51,11 +52,12 @@ def namer(lexicons: Sequence[Lexicon], networks: Sequence[Network] = ()) -> Name
     return name
 
 
-def ebay_score(name: Namer, cast: str | None = None) -> float:
-    light = Light(CASTS[cast]) if cast else None
+def ebay_score(name: Namer, cast: str | None = None, exposure: float = 1) -> float:
+    """With an `exposure` above 1, the brightest pixels clip."""
+    lamp = Light([exposure * gain for gain in CASTS[cast]]) if cast else None
     shares = []
     for p in load_photographs():
-        image = light.correct(p.image.clip(0, 253)) if light else p.image
+        image = lamp.correct(p.image.clip(0, 253)) if lamp else p.image
         shares.append((name(image, p.fold)[p.mask] == BASIC_TERMS.index(p.label)).mean())
     return float(np.mean(shares))
 
@@ -82,15 +84,18 @@ def main() -> None:
     folder = parser.parse_args().checkpoints
     torch.set_num_threads(1)
     lexicons = photo.fold_lexicons()
-    networks = [imported(checkpointed(folder, own, fold)) for fold, own in enumerate(lexicons)]
+    contexts = [imported(checkpointed(folder, own, fold)) for fold, own in enumerate(lexicons)]
+    networks = list(zip(contexts, light.checkpointed(folder, range(FOLDS)), strict=True))
     finer = [photo_extended.fit_photo_extended(fold) for fold in range(FOLDS)]
     report("PLSA", plsa())
     for title, own in ("photo", lexicons), ("photo-extended", finer):
         report(title, namer(own))
         report(f"{title} in context", namer(own, networks))
-    for cast in CASTS:
-        alone, within = (ebay_score(namer(lexicons, used), cast) for used in ([], networks))
-        print(f"eBay right under {cast}: {alone:.3f} alone, {within:.3f} in context")
+    for case in product(CASTS, (1, 2)):
+        alone, within = (ebay_score(namer(lexicons, used), *case) for used in ([], networks))
+        print(
+            f"eBay right, by cast and exposure {case}: {alone:.3f} alone, {within:.3f} in context"
+        )
 
     sizes = (64, 48), (128, 96), (320, 240), (640, 480), (1920, 1080)
     kept = [chart_labels_kept(huelex.load(), *size, n) for size in sizes for n in (1, 2, 4, 8, 24)]

@@ -39,8 +39,11 @@ def under(image, cast):
 
 
 @cache
-def context_graph(name="network"):
-    return nn.Network.from_native(_core.context_network(name)).graph
+def context_graphs():
+    """Those of the context network and of the light network."""
+    return tuple(
+        nn.Network.from_native(_core.context_network(n)).graph for n in ("network", "light")
+    )
 
 
 def shaded(color, height=120, width=160):

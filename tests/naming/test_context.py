@@ -10,7 +10,7 @@ from huelex.io import as_pixels
 from huelex.reference import context as reference
 from recipes.scene_data import load_scenes, scene_scores
 from tests.lexicons import fresh, random_lexicon, with_tables
-from tests.naming.scenes import CLEAR, chart, context_graph, enlarged, under
+from tests.naming.scenes import CLEAR, chart, context_graphs, enlarged, under
 
 
 @pytest.fixture(scope="module")
@@ -20,9 +20,10 @@ def photo():
 
 @pytest.mark.parametrize("shape", [(1, 1), (31, 70), (32, 200), (131, 77), (40, 1100), (900, 33)])
 def test_context_matches_the_reference(isa, threads, photo, shape):
-    image = under(np.tile(photo[::2, ::2], (6, 5, 1))[: shape[0], : shape[1]], "5000 K")
+    cast = "5000 K" if threads == 1 else "3000 K"
+    image = under(np.tile(photo[::2, ::2], (6, 5, 1))[: shape[0], : shape[1]], cast)
     for lexicon in with_tables(fresh()), random_lexicon(19, "oklab"):
-        expected = reference.label(image, context_graph(), lexicon.parameters, lexicon.space)
+        expected = reference.label(image, context_graphs(), lexicon.parameters, lexicon.space)
         # Near-ties, and values that round the other way, may change a few.
         assert (lexicon.label(image, context=True, threads=threads) != expected).mean() < 0.005
         assert (expected != lexicon.label(image)).any() == (min(shape) >= 32)
@@ -98,16 +99,20 @@ def test_a_small_thing_keeps_its_name(term, ground):
     assert lexicon.shares(image, spots, context=True)[term] > 0.95
 
 
-@pytest.mark.parametrize("cast", ["4000 K", "9000 K", "green", "magenta"])
-def test_a_cast_changes_fewer_labels_on_average(photo, cast):
+def changed(image, cast, context):
     lexicon = huelex.load()
+    tinted = lexicon.label(under(image, cast), context=context)
+    return (tinted != lexicon.label(image, context=context)).mean()
 
-    def changed(image, context):
-        tinted = lexicon.label(under(image, cast), context=context)
-        return (tinted != lexicon.label(image, context=context)).mean()
 
-    alone, within = (changed(photo, c) + changed(data.chelsea(), c) for c in (False, True))
-    assert within < alone
+@pytest.mark.parametrize("cast", ["3000 K", "4000 K", "9000 K", "green", "magenta"])
+@pytest.mark.parametrize("picture", [data.astronaut, data.chelsea])
+def test_a_cast_changes_fewer_labels(picture, cast):
+    assert changed(picture(), cast, True) < changed(picture(), cast, False)
+
+
+def test_a_strong_cast_is_undone(photo):
+    assert changed(photo, "3000 K", True) < 0.5 * changed(photo, "3000 K", False)
 
 
 def test_training_scores_on_the_scenes(data_dir):
@@ -136,5 +141,7 @@ def test_context_needs_rgb_pictures():
 def test_another_kind_of_network_is_refused(photo):
     graph = nn.Graph()
     graph.node("global_average_pool", graph.tensor(12, 32))
-    with pytest.raises(ValueError, match="not a context network"):
-        _core.label_with_network(huelex.load().native, as_pixels(photo), nn.Network(graph).native)
+    other, context = nn.Network(graph).native, _core.context_network("network")
+    for networks, kind in ((other, other), "context"), ((context, context), "light"):
+        with pytest.raises(ValueError, match=f"not a {kind} network"):
+            _core.label_with_network(huelex.load().native, as_pixels(photo), *networks)

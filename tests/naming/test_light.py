@@ -10,7 +10,7 @@ from huelex.color import to_i420
 from huelex.reference import context as reference
 from huelex.reference.light import correct
 from recipes.context.casts import CASTS
-from tests.naming.scenes import CLEAR, chart, context_graph, under
+from tests.naming.scenes import CLEAR, chart, context_graphs, under
 
 WARM = Light((0.7, 1.05, 1.9))
 
@@ -59,7 +59,7 @@ def test_a_box_that_shows_no_light_is_refused(box, cause):
 def test_an_estimate_matches_the_reference_and_lessens_a_cast(isa, photo, cast):
     tinted = under(photo, cast)
     gains = Light.estimate(tinted).gains
-    expected = reference.estimate_light(tinted, context_graph("light"))
+    expected = reference.estimate_light(tinted, context_graphs()[1])
     np.testing.assert_allclose(gains, expected, rtol=1e-3)
     left = np.multiply(gains, CASTS[cast]) / Light.estimate(photo).gains
     assert np.ptp(np.log(left)) < 0.7 * np.ptp(np.log(CASTS[cast]))

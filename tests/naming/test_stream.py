@@ -4,6 +4,7 @@ from skimage import data
 
 import huelex
 from huelex.reference import context as reference
+from recipes.context.casts import CASTS
 from recipes.context.steadiness import still_changes
 from tests.lexicons import fresh
 from tests.naming.scenes import CLEAR, chart, under
@@ -72,6 +73,16 @@ def test_a_lamp_changes_at_once_between_renewals(isa):
     for term in "red", "green", "yellow", "red":
         image[50:56, 300:306] = CLEAR[term]
         assert (stream.label(image)[50:56, 300:306] == lexicon.index(term)).all()
+
+
+def test_a_cast_that_comes_and_goes_is_followed():
+    lexicon, stream = huelex.load(), huelex.Stream(context=True)
+    photo = data.astronaut()[::4, ::4].clip(0, 253)
+    for start, end in (0, 1), (1, 0):
+        for strength in [*np.linspace(start, end, 60), *[end] * 150]:
+            frame = huelex.Light(np.power(CASTS["3000 K"], strength)).correct(photo)
+            labels = stream.label(frame)
+        assert (labels == lexicon.label(frame, context=True)).mean() > 0.85
 
 
 def test_a_slow_change_of_light_is_followed():

@@ -16,7 +16,7 @@ from huelex.recognition import SCNN, Detector, VisualHierarchy
 from huelex.recognition.classifiers._compact import add_compact_net
 from huelex.recognition.export import export
 from huelex.reference import blobs, color, context, detection, naming, nn, regions, single_shot
-from tests.naming.scenes import context_graph
+from tests.naming.scenes import context_graphs
 from tests.naming.shipped import describe_model
 from tests.nn.fuzz import SAVED
 from tests.nn.graphs import random_graph
@@ -43,8 +43,8 @@ def naming_answers(noise, picture, lexicon, rng):
         "noise_nv12": nv12(*planes),
         "noise_nv12_rgb": color.yuv_to_rgb(*planes, "bt709"),
         "photo": photo,
-        "light": context.estimate_light(photo, context_graph("light")),
-        "context": context.label(photo, context_graph(), parameters),
+        "light": context.estimate_light(photo, context_graphs()[1]),
+        "context": context.label(photo, context_graphs(), parameters),
         "boxes": np.array(boxes),
         "regions": np.array([(p.argmax(), p.max()) for p in chances]),
     }

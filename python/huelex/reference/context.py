@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from huelex.reference import naming
 from huelex.reference.color import Floats, convert
 from huelex.reference.jit import njit
-from huelex.reference.light import Bytes
+from huelex.reference.light import Bytes, correct
 from huelex.reference.nn import run_graph
 
 SIDE = 32
@@ -26,12 +26,16 @@ def _luma(rgb: NDArray[Any]) -> Floats:
     return np.asarray(rgb @ [0.25, 0.5, 0.25])
 
 
-def _look(image: Bytes, graph: Any) -> tuple[Bytes, list[Floats]]:
-    """The nodes' colours, and the outputs of a network."""
+def _samples(image: Bytes) -> Bytes:
+    """The four samples of each node, (4, SIDE, SIDE, 3)."""
     ys, xs = ((2 * np.arange(2 * SIDE) + 1) * size // (4 * SIDE) for size in image.shape[:2])
-    four = np.array([image[np.ix_(ys[i::2], xs[j::2])] for i in (0, 1) for j in (0, 1)])
-    nearest = np.abs(four - four.mean(axis=0)).sum(axis=-1).argmin(axis=0)
-    colors = np.take_along_axis(four, nearest[None, ..., None], axis=0)[0]
+    return np.array([image[np.ix_(ys[i::2], xs[j::2])] for i in (0, 1) for j in (0, 1)])
+
+
+def _look(four: Bytes, graph: Any) -> tuple[NDArray[np.intp], list[Floats]]:
+    """Which sample gives each node its colour, and the outputs of a network."""
+    nearest = np.abs(four - four.mean(axis=0)).sum(axis=-1).argmin(axis=0)[None, ..., None]
+    colors = np.take_along_axis(four, nearest, axis=0)[0]
     y, u, v = _luma(colors), colors @ [0, -0.5, 0.5], colors @ [0.5, -0.5, 0]
     chroma, spread = np.hypot(u, v), np.ptp(_luma(four), axis=0)
     down, across = (np.indices((SIDE, SIDE)) + 0.5) * 2 / SIDE - 1
@@ -43,14 +47,35 @@ def _look(image: Bytes, graph: Any) -> tuple[Bytes, list[Floats]]:
         *(down, 2 * np.abs(across) - 1),
     ]
     outputs = run_graph(graph, np.dstack(features).astype(np.float32))
-    return colors, [outputs[name].astype(np.float64) for name in graph.outputs]
+    return nearest, [outputs[name].astype(np.float64) for name in graph.outputs]
+
+
+def _cast(four: Bytes, graph: Any) -> tuple[Floats, float]:
+    """The log gains for sRGB levels that undo a cast, and the logit of its being strong."""
+    *values, logit = _look(four, graph)[1][0][0, 0]
+    return ((np.array(values) - np.mean(values)) / 4).clip(-1, 1), logit
+
+
+def _undoing(cast: Floats) -> Floats:
+    grey = np.exp(-2.4 * cast)
+    return np.asarray(grey @ [0.2126, 0.7152, 0.0722] / grey)
+
+
+def _balance(four: Bytes, graph: Any) -> Floats:
+    """The linear gains that undo a strong cast, as far as the white patch shows it too."""
+    clipped = four.max(axis=-1) >= 254
+    white = -np.log(four[~clipped].max(axis=0, initial=0) + 5.0)
+    white -= white.mean()
+    cast, logit = _cast(four, graph)
+    shown = (white @ cast + 0.0125) / (cast @ cast + 0.0125)
+    weight = np.interp(logit, (1, 3), (0, 1)) * np.interp(shown, (0.65, 0.95), (0, 1))
+    gains = _undoing(cast * weight * (np.linalg.norm(white) > 0.04))
+    return np.asarray(gains / gains.min() ** np.interp(clipped.mean(), (0, 0.05), (1, 0)))
 
 
 def estimate_light(image: Bytes, graph: Any) -> Floats:
     """The linear gains that undo the cast of a photograph, by the light network's `graph`."""
-    values = _look(image, graph)[1][0][0, 0]
-    grey = np.exp(-2.4 * ((values - values.mean()) / 4).clip(-1, 1))
-    return np.asarray(grey @ [0.2126, 0.7152, 0.0722] / grey)
+    return _undoing(_cast(_samples(image), graph)[0])
 
 
 def _corrections(raw: Floats) -> Floats:
@@ -107,14 +132,17 @@ def _codes(rgb: Bytes) -> NDArray[np.int64]:
     return np.stack([y, (b - g + 256) // 2, (r - g + 256) // 2], axis=-1)
 
 
-def label(image: Bytes, graph: Any, parameters: Floats, space: str = "lab") -> Bytes:
-    """The labels of a picture in context, by the context network's `graph`."""
+def label(image: Bytes, graphs: tuple[Any, Any], parameters: Floats, space: str = "lab") -> Bytes:
+    """The labels of a picture in context, by the `graphs` of the context and light networks."""
     if min(image.shape[:2]) < SIDE:
         return naming.label(image, parameters, space)
-    colors, (cells, outputs, picture) = _look(image, graph)
+    four = _samples(image)
+    gains = _balance(four, graphs[1])
+    nearest, (cells, outputs, picture) = _look(correct(four, gains), graphs[0])
+    colors = np.take_along_axis(four, nearest, axis=0)[0]
     if picture[0, 0, 3] > 0:
         return naming.label(image, parameters, space)
-    surfaces = _corrected(colors, _corrections(cells[..., :7]))
+    surfaces = _corrected(correct(colors, gains), _corrections(cells[..., :7]))
     verdicts = _pooled_labels(naming.scores(convert(surfaces, space), parameters), outputs)
     reach, references = np.floor(64 * _sigmoid(outputs[..., 8] - 0.5) + 0.5), _codes(colors)
     shift = np.floor(16 * _softsign(outputs[..., 9]) + 0.5)
@@ -127,7 +155,9 @@ def label(image: Bytes, graph: Any, parameters: Floats, space: str = "lab") -> B
         for j in (0, 1)
     ]
     details = _corrections(cells[..., :7] + cells[..., 7:])
-    alone = _corrected(image, np.mean([details[corner] for corner in corners], axis=0))
+    alone = _corrected(
+        correct(image, gains), np.mean([details[corner] for corner in corners], axis=0)
+    )
     labels, best = naming.label(alone, parameters, space), np.zeros(image.shape[:2])
     for corner in corners:
         claim = reach[corner] - np.abs(references[corner] - _codes(image)).sum(axis=-1)
