@@ -160,14 +160,14 @@ def test_short_memory_is_a_memory_error_or_no_error(run, total):
     import resource, huelex
     lexicon = huelex.load()
     resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + (6 << 20), -1))
-    print(total(), lexicon.table_bytes)  # with no room for a table or a thread
+    print(total(), lexicon.table_bytes)  # with room for the cells, but no table or thread
     for job in lexicon.memberships, huelex.rgb_to_lab, huelex.Stream(lexicon).label:
         try:
             job(image)
         except MemoryError:
             print("MemoryError")
     """
-    assert run(code) == [total, "0"] + ["MemoryError"] * 3
+    assert run(code) == [total, str(2 * 64**3)] + ["MemoryError"] * 3
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -1,12 +1,10 @@
 // Unpacking RGB arrays of any sample type and stride into blocks, and packing blocks again.
 // Interleaved channels are split by vector shuffles; any other layout is read channel by channel.
 #include "color/byte_runs.hpp"
-#include "color/kernels.hpp"
+#include "color/planes.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
-
-constexpr float kNan = __builtin_nanf("");
 
 void unpack_bytes(const Image& image, Run run, Words& words) {
   Staging staging;
@@ -122,14 +120,6 @@ Range normalize(Planes& planes, const float* alpha, float scale, std::size_t cou
   }
   return {-reduce_max(-min(low[0], min(low[1], low[2]))),
           reduce_max(max(high[0], max(high[1], high[2])))};
-}
-
-void to_planes(const Words& words, std::size_t count, Planes& planes) {
-  for (std::size_t i = 0; i < count; i += kLanes) {
-    const I32 word = load<I32>(words.at + i);
-    const F32 scale = word < 0 ? splat(kNan) : splat(1.0f / 255);
-    for (int c = 0; c < 3; ++c) store(planes.at[c] + i, to_float(word >> 8 * c & 255) * scale);
-  }
 }
 
 void to_words(const Planes& planes, std::size_t count, Words& words) {

@@ -6,9 +6,11 @@
 
 namespace huelex::HUELEX_ISA {
 
-struct Triple {
-  F32 a, b, c;
+template <class Number>
+struct TripleOf {
+  Number a, b, c;
 };
+using Triple = TripleOf<F32>;
 
 struct Mat {
   double m[3][3];
@@ -59,14 +61,26 @@ struct Mat {
     return scaled;
   }
 
-  HUELEX_INLINE F32 row(int i, const Triple& v) const {
+  template <class Number>
+  HUELEX_INLINE Number row(int i, const TripleOf<Number>& v) const {
     return fma(v.c, float(m[i][2]), fma(v.b, float(m[i][1]), v.a * float(m[i][0])));
   }
 
-  HUELEX_INLINE Triple operator()(const Triple& v) const {
+  template <class Number>
+  HUELEX_INLINE TripleOf<Number> operator()(const TripleOf<Number>& v) const {
     return {row(0, v), row(1, v), row(2, v)};
   }
 };
+
+inline constexpr float kNan = __builtin_nanf("");
+
+inline void to_planes(const Words& words, std::size_t count, Planes& planes) {
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    const I32 word = load<I32>(words.at + i);
+    const F32 scale = word < 0 ? splat(kNan) : splat(1.0f / 255);
+    for (int c = 0; c < 3; ++c) store(planes.at[c] + i, to_float(word >> 8 * c & 255) * scale);
+  }
+}
 
 template <class Function>
 HUELEX_INLINE void each_pixel(Planes& planes, std::size_t count, Function function) {

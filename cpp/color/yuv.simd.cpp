@@ -102,14 +102,9 @@ void read_bytes(const Image& image, Run run, Words& words) {
                                    address(image.channels[1], 0, run.y >> image.chroma_shift_y),
                                    address(image.channels[2], 0, run.y >> image.chroma_shift_y)};
   const std::size_t width = image.width;
-  for (std::size_t i = 0; i < run.count; i += kBytes) {
-    const auto samples = [&](int c, int shift) __attribute__((always_inline)) {
-      const std::ptrdiff_t x = (run.x + i) >> shift;
-      prefetch_ahead(rows[c] + x * steps[c]);
-      const U8 v = load_samples(rows[c] + x * steps[c], steps[c], ((width + shift) >> shift) - x);
-      return ready_for_zips(shift ? doubled(v) : v);
-    };
-    const U8 y = samples(0, 0), u = samples(1, sx) ^ 128, v = samples(2, sx) ^ 128;
+  const auto step = [&](std::size_t i, auto samples) __attribute__((always_inline)) {
+    const U8 y = ready_for_zips(samples(0, 0)), u = ready_for_zips(samples(1, sx)) ^ 128,
+             v = ready_for_zips(samples(2, sx)) ^ 128;
     I16 r[2], g[2], b[2];
     const auto half = [&](int k, U8 high_y, U8 high_u, U8 high_v) __attribute__((always_inline)) {
       const auto times = [](U8 high, std::int16_t gain) {
@@ -130,6 +125,22 @@ void read_bytes(const Image& image, Run run, Words& words) {
     };
     emit(words.at + i, zip_in_groups<0>(red, green), zip_in_groups<0>(blue, U8{}));
     emit(words.at + i + 2 * kLanes, zip_in_groups<1>(red, green), zip_in_groups<1>(blue, U8{}));
+  };
+  std::size_t i = 0;
+  const bool planar = sx && steps[0] == 1 && steps[1] == 1 && steps[2] == 1;
+  for (const std::size_t end = planar ? run.count : 0; i + kBytes <= end; i += kBytes) {
+    step(i, [&, x = run.x + i](int c, int) __attribute__((always_inline)) {
+      prefetch_ahead(rows[c] + (c ? x / 2 : x));
+      return c ? (U8)((U16)load_widened_16(rows[c] + x / 2) * 0x101) : load<U8>(rows[c] + x);
+    });
+  }
+  for (; i < run.count; i += kBytes) {
+    step(i, [&](int c, int shift) __attribute__((always_inline)) {
+      const std::ptrdiff_t x = (run.x + i) >> shift;
+      prefetch_ahead(rows[c] + x * steps[c]);
+      const U8 v = load_samples(rows[c] + x * steps[c], steps[c], ((width + shift) >> shift) - x);
+      return shift ? doubled(v) : v;
+    });
   }
 }
 
@@ -166,6 +177,19 @@ void read_planes(const Image& image, Run run, Planes& planes) {
   });
 }
 
+// The even or odd lanes of each group of a, then of b.
+template <int odd>
+struct AlternateLanes {
+  static constexpr int at(int i) { return i / 4 * 4 + i % 2 * 2 + odd + i % 4 / 2 * kLanes; }
+};
+
+// Puts the chroma of those sums back in order, two samples at a time.
+struct ChromaOrder {
+  static constexpr int at(int i) {
+    return i / (2 * kGroups) * 2 * kGroups + i % kGroups * 2 + i / kGroups % 2;
+  }
+};
+
 void write_i420(const Words rows[2], std::size_t count, std::uint8_t* const y[2], std::uint8_t* u,
                 std::uint8_t* v) {
   constexpr Luma kWeights = kLuma[static_cast<int>(Matrix::bt709)];
@@ -182,33 +206,44 @@ void write_i420(const Words rows[2], std::size_t count, std::uint8_t* const y[2]
   };
   const auto step = [&](std::size_t i, std::uint8_t* top, std::uint8_t* bottom, std::uint8_t* us,
                         std::uint8_t* vs) __attribute__((always_inline)) {
-    U32 red_blue[2]{}, green[2]{};
-    for (std::size_t half = 0; half < 2; ++half) {
-      for (int row = 0; row < 2; ++row) {
-        const U32 word = load<U32>(rows[row].at + i + half * kLanes);
-        const U32 outer = word & 0xff00ff, inner = word >> 8 & 255;
-        store_narrowed((row ? bottom : top) + half * kLanes,
-                       weigh(outer, inner, kRed, kGreen, kBlue, 219.0f / 255, 16, 15));
-        red_blue[half] += outer, green[half] += inner;
+    U32 red_blue[4]{}, green[4]{};
+#pragma GCC unroll 2
+    for (int row = 0; row < 2; ++row) {
+      U32 lumas[4];
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < 4; ++k) {
+        const U32 word = load<U32>(rows[row].at + i + k * kLanes);
+        const U32 outer = word & 0xff00ff, inner = (U32)((U16)word >> 8);
+        lumas[k] = (U32)weigh(outer, inner, kRed, kGreen, kBlue, 219.0f / 255, 16, 15);
+        red_blue[k] += outer, green[k] += inner;
       }
+      store(row ? bottom : top, narrowed(lumas));
     }
-    const auto blocks = [](const U32 sums[2]) {
-      return unzip<0>(sums[0], sums[1]) + unzip<1>(sums[0], sums[1]);
+    const auto blocks = [](const U32* sums) {
+      return shuffle<AlternateLanes<0>>(sums[0], sums[1]) +
+             shuffle<AlternateLanes<1>>(sums[0], sums[1]);
     };
-    const U32 outer = blocks(red_blue), inner = blocks(green);
-    store_narrowed(
-        us, weigh(outer, inner, -kRed, -kGreen, 1 - kBlue, 112.0f / 255 / (1 - kBlue), 128, 17));
-    store_narrowed(
-        vs, weigh(outer, inner, 1 - kRed, -kGreen, -kBlue, 112.0f / 255 / (1 - kRed), 128, 17));
+    U32 chroma[4];
+#pragma GCC unroll 2
+    for (std::size_t k = 0; k < 2; ++k) {
+      const U32 outer = blocks(red_blue + 2 * k), inner = blocks(green + 2 * k);
+      chroma[k] =
+          (U32)weigh(outer, inner, -kRed, -kGreen, 1 - kBlue, 112.0f / 255 / (1 - kBlue), 128, 17);
+      chroma[2 + k] =
+          (U32)weigh(outer, inner, 1 - kRed, -kGreen, -kBlue, 112.0f / 255 / (1 - kRed), 128, 17);
+    }
+    const U16 mixed = (U16)narrowed(chroma), both = shuffle<ChromaOrder>(mixed, mixed);
+    std::memcpy(us, &both, kBytes / 2);
+    std::memcpy(vs, reinterpret_cast<const char*>(&both) + kBytes / 2, kBytes / 2);
   };
   std::uint8_t *const top = y[0], *const bottom = y[1];
   std::size_t i = 0;
-  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+  for (; i + kBytes <= count; i += kBytes) {
     prefetch_ahead(top + i), prefetch_ahead(bottom + i);
     step(i, top + i, bottom + i, u + i / 2, v + i / 2);
   }
   if (const std::size_t left = count - i) {
-    std::uint8_t tails[4][2 * kLanes];
+    std::uint8_t tails[4][kBytes];
     step(i, tails[0], tails[1], tails[2], tails[3]);
     std::memcpy(top + i, tails[0], left), std::memcpy(bottom + i, tails[1], left);
     std::memcpy(u + i / 2, tails[2], left / 2), std::memcpy(v + i / 2, tails[3], left / 2);

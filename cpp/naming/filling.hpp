@@ -1,16 +1,20 @@
 // Filling the label tables as colours turn up. Any number of threads may do so at once.
 #pragma once
 
-#include "naming/prepared.hpp"
+#include "naming/cell_labeler.hpp"
 
 namespace huelex {
 
 // The label of a colour, after filling its entry if that is empty. It is kUnlabeled for the few
-// colours that their entry has no room for.
-std::uint8_t fill_rgb(const PreparedLexicon& lexicon, RgbTable table, std::uint32_t word);
+// colours that their entry has no room for. `cells` must have its table.
+std::uint8_t fill_rgb(const CellLabeler& cells, RgbTable table, std::uint32_t word);
+
+// Labels and caches the misses, and leaves none.
+void fill_hdr(const CellLabeler& cells, HdrCache& cache, YuvFormat format, HdrMisses& misses,
+              std::uint8_t* labels);
 
 // Fills the entry of one chroma pair, if it is empty.
-void fill_yuv(const PreparedLexicon& lexicon, YuvTable& table, YuvFormat format, std::uint8_t u,
+void fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::uint8_t u,
               std::uint8_t v);
 
 }  // namespace huelex

@@ -22,8 +22,15 @@ struct Ellipsoids {
   std::size_t count;
 };
 
+// A set of terms has this many bits. Bit k stands for the terms whose index is k modulo that.
+inline constexpr std::size_t kTermBits = 15;
+
 struct ScoreKernels {
   void (*label)(Ellipsoids, const Planes&, std::size_t count, std::uint8_t* labels);
+  // The same labels, given for each pixel a set of terms that has its winner, in the low bits of
+  // `sets`. Both arrays are used in whole vectors.
+  void (*label_among)(Ellipsoids, const Planes&, const std::uint32_t* sets, std::size_t count,
+                      std::uint8_t* labels);
   // terms.count floats a pixel.
   void (*score)(Ellipsoids, const Planes&, std::size_t count, bool sigmoid, float* out);
 };

@@ -1,8 +1,8 @@
 // Memoised labels.
 // 1. A vector kernel looks a run of 8-bit pixels up in a table, and leaves gaps where it is empty.
 // 2. The entries of those gaps are filled.
-// 3. The few pixels that no entry has room for go through the direct kernel together, and are
-// cached.
+// 3. The few pixels that no entry has room for are labelled together, and are cached.
+// The cells (cells.hpp) give the labels for steps 2 and 3, and those of deeper pixels.
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -22,6 +22,15 @@ std::atomic<bool> use_tables = [] {
 
 // With more terms, most ramps overflow their entry, and the way through RGB is faster.
 constexpr std::size_t kMaxTermsForRuns = 64;
+
+// HDR as cameras and broadcasters make it.
+bool is_bt2100(const Image& image) {
+  const YuvFormat& f = image.yuv;
+  return image.encoding == Encoding::yuv && image.sample == Sample::u16 &&
+         f.bit_depth == HdrCache::kSampleBits && !f.full_range && f.matrix == Matrix::bt2020 &&
+         f.primaries == Primaries::bt2020 &&
+         (f.transfer == Transfer::hlg || f.transfer == Transfer::pq);
+}
 
 std::uint8_t sample(const Channel& channel, std::ptrdiff_t x, std::ptrdiff_t y) {
   return static_cast<const std::uint8_t*>(
@@ -43,8 +52,8 @@ void for_each_gap(const std::uint8_t* labels, std::size_t count, const Visit& vi
 
 // Closes the gaps that a lookup in the RGB table has left. Pixel i is word_at(i).
 template <class WordAt>
-void close_gaps(const PreparedLexicon& lexicon, RgbTable table, std::uint8_t* labels,
-                std::size_t count, const WordAt& word_at) {
+void close_gaps(const CellLabeler& cells, RgbTable table, std::uint8_t* labels, std::size_t count,
+                const WordAt& word_at) {
   Words words;
   std::size_t places[kBlock], held = 0;
   const auto slot = [&](std::uint32_t word) {
@@ -52,7 +61,7 @@ void close_gaps(const PreparedLexicon& lexicon, RgbTable table, std::uint8_t* la
   };
   const auto flush = [&] {
     std::uint8_t found[kBlock];
-    lexicon.label_words(words, held, found);
+    cells.label(words, held, found);
     for (std::size_t k = 0; k < held; ++k) {
       labels[places[k]] = found[k];
       __atomic_store_n(slot(words.at[k]), words.at[k] << 8 | (found[k] + 1), __ATOMIC_RELAXED);
@@ -61,7 +70,7 @@ void close_gaps(const PreparedLexicon& lexicon, RgbTable table, std::uint8_t* la
   };
   for_each_gap(labels, count, [&](std::size_t i) {
     const std::uint32_t word = word_at(i);
-    if (word & kNoColor || (labels[i] = fill_rgb(lexicon, table, word)) != kUnlabeled) return;
+    if (word & kNoColor || (labels[i] = fill_rgb(cells, table, word)) != kUnlabeled) return;
     const std::uint32_t cached = __atomic_load_n(slot(word), __ATOMIC_RELAXED);
     if (cached >> 8 == word && (labels[i] = cached - 1) != kUnlabeled) return;
     words.at[held] = word;
@@ -77,15 +86,16 @@ bool tables_enabled() noexcept { return use_tables; }
 void enable_tables(bool enabled) noexcept { use_tables = enabled; }
 
 Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t pixels)
-    : prepared_(prepared) {
-  if (!has_byte_colors(like) || !tables_enabled()) return;
-  // A table costs about as much to start as this many pixels do without one.
-  if (prepared.pixels_seen.load(std::memory_order_relaxed) < kTablePixels &&
-      (prepared.pixels_seen += pixels) < kTablePixels) {
-    return;
-  }
-  if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x &&
-      like.yuv.transfer == Transfer::sdr && prepared.terms.size() <= kMaxTermsForRuns) {
+    : prepared_(prepared), cells_{prepared} {
+  if (like.encoding == Encoding::native || !tables_enabled()) return;
+  std::size_t seen = prepared.pixels_seen.load(std::memory_order_relaxed);
+  if (seen < kTablePixels) seen = prepared.pixels_seen += pixels;
+  if (seen >= kCellPixels) cells_.table = prepared.cells.get();
+  if (seen < kTablePixels || !cells_.table || !has_byte_colors(like)) return;
+  if (is_bt2100(like)) {
+    hdr_ = (like.yuv.transfer == Transfer::hlg ? prepared.hlg_cache : prepared.pq_cache).get();
+  } else if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x &&
+             like.yuv.transfer == Transfer::sdr && prepared.terms.size() <= kMaxTermsForRuns) {
     const int signal = static_cast<int>(like.yuv.primaries) * 3 + static_cast<int>(like.yuv.matrix);
     yuv_ = prepared.yuv_tables[signal * 2 + like.yuv.full_range].get();
     if (yuv_ && like.chroma_shift_y) rows_together_ = 2;
@@ -97,21 +107,21 @@ Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t
 }
 
 double Labeler::pixel_ns() const noexcept {
-  return yuv_ ? 0.1 : rgb_.entries ? 0.3 : prepared_.direct_ns();
+  return yuv_ ? 0.1 : rgb_.entries ? 0.3 : prepared_.direct_ns() / (cells_.table ? 3 : 1);
 }
 
 void Labeler::label(const Words& words, std::size_t count, std::uint8_t* labels) const {
-  if (!rgb_.entries) return prepared_.label_words(words, count, labels);
+  if (!rgb_.entries) return cells_.label(words, count, labels);
   if (table_kernels().look_up_words(rgb_, words, count, labels)) {
-    close_gaps(prepared_, rgb_, labels, count, [&](std::size_t i) { return words.at[i]; });
+    close_gaps(cells_, rgb_, labels, count, [&](std::size_t i) { return words.at[i]; });
   }
 }
 
 void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const {
   const TableKernels& kernels = table_kernels();
-  if (rgb_.entries && image.encoding == Encoding::srgb && kernels.is_packed(image)) {
-    if (kernels.look_up_packed(rgb_, image, run, labels)) {
-      close_gaps(prepared_, rgb_, labels, run.count, [&](std::size_t i) {
+  if (rgb_.entries && image.encoding == Encoding::srgb && kernels.reads_directly(image)) {
+    if (kernels.look_up_image(rgb_, image, run, labels)) {
+      close_gaps(cells_, rgb_, labels, run.count, [&](std::size_t i) {
         const auto at = [&](int c) { return sample(image.channels[c], run.x + i, run.y); };
         return at(0) | at(1) << 8 | at(2) << 16;
       });
@@ -126,10 +136,26 @@ void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const
       label(words, part.count, labels + done);
     } else {
       Planes planes;
-      read_colors(image, prepared_.space, part, planes);
-      score_kernels().label(prepared_.ellipsoids(), planes, part.count, labels + done);
+      read_planes(image, part, planes);
+      if (image.encoding == Encoding::native) {
+        score_kernels().label(prepared_.ellipsoids(), planes, part.count, labels + done);
+      } else {
+        cells_.label(planes, part.count, labels + done);
+      }
     }
   });
+}
+
+void Labeler::label_hdr(const Image& image, Run run, std::uint8_t* labels) const {
+  static_assert(kMaxRun <= 1 << (32 - HdrCache::kSlotBits));
+  HdrMisses misses;
+  for_each_block(run, [&](Run part, std::size_t done) {
+    if (!hdr_kernels().look_up(*hdr_, image, part, labels, done, misses)) {
+      label_row(image, part, labels + done);
+    }
+    if (misses.count >= kBlock / 2) fill_hdr(cells_, *hdr_, image.yuv, misses, labels);
+  });
+  fill_hdr(cells_, *hdr_, image.yuv, misses, labels);
 }
 
 void Labeler::label_yuv(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
@@ -141,7 +167,7 @@ void Labeler::label_yuv(const Image& image, Run run, std::uint8_t* labels, std::
   for (std::size_t row = 0; row < rows; ++row) {
     for_each_gap(labels + row * stride, run.count, [&](std::size_t i) {
       const std::size_t x = (run.x + i) / 2, y = run.y >> image.chroma_shift_y;
-      fill_yuv(prepared_, *yuv_, image.yuv, sample(image.channels[1], x, y),
+      fill_yuv(cells_, *yuv_, image.yuv, sample(image.channels[1], x, y),
                sample(image.channels[2], x, y));
     });
   }
@@ -157,6 +183,7 @@ void Labeler::label_yuv(const Image& image, Run run, std::uint8_t* labels, std::
 
 void Labeler::label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                     std::size_t stride) const {
+  if (hdr_) return label_hdr(image, run, labels);
   if (!yuv_) return label_row(image, run, labels);
   for (std::size_t done = 0; done < run.count; done += kMaxYuvRun) {
     const Run part{run.x + done, run.y, std::min(kMaxYuvRun, run.count - done)};

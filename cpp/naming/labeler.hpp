@@ -1,14 +1,15 @@
-// The choice of the way to each label: a table, or the direct kernel.
+// The choice of the way to each label: a table, the cells, or the direct kernel.
 #pragma once
 
-#include "naming/prepared.hpp"
+#include "naming/cell_labeler.hpp"
 
 namespace huelex {
 
 // Labels images of one format, through tables once they pay.
 class Labeler {
  public:
-  static constexpr std::size_t kTablePixels = std::size_t{1} << 19;
+  // The cells and a table cost about as much to start as this many pixels do without them.
+  static constexpr std::size_t kCellPixels = 1 << 17, kTablePixels = 1 << 19;
 
   // `pixels` is how many the caller is about to label.
   Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t pixels);
@@ -17,7 +18,8 @@ class Labeler {
   // How many rows, from a multiple of that number, are best labelled together: 1 or 2.
   std::size_t rows_together() const noexcept { return rows_together_; }
 
-  // A run of a YUV image starts on an even column. Row r of `rows` goes to labels + r * stride.
+  // A run has at most kMaxRun pixels, and in a YUV image starts on an even column.
+  // Row r of `rows` goes to labels + r * stride.
   void label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows = 1,
              std::size_t stride = 0) const;
   // For a labeler of 8-bit sRGB.
@@ -25,12 +27,15 @@ class Labeler {
 
  private:
   void label_row(const Image& image, Run run, std::uint8_t* labels) const;
+  void label_hdr(const Image& image, Run run, std::uint8_t* labels) const;
   void label_yuv(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                  std::size_t stride) const;
 
   const PreparedLexicon& prepared_;
+  CellLabeler cells_;
   RgbTable rgb_{};
   YuvTable* yuv_ = nullptr;
+  HdrCache* hdr_ = nullptr;
   std::size_t rows_together_ = 1;
 };
 

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "huelex/lexicon.hpp"
-#include "naming/kernels.hpp"
+#include "naming/cells.hpp"
+#include "naming/hdr_cache.hpp"
 #include "naming/tables.hpp"
 #include "runtime/pages.hpp"
 
@@ -24,11 +25,13 @@ class PreparedLexicon {
   const std::vector<Term> terms;
   const Space space;
 
-  // The tables cache label_words exactly. A lexicon uses one of the first two.
+  LazyPages<CellTable> cells;
+  // These cache label_words exactly. A lexicon uses one of the first two.
   LazyPages<RgbEntries<kNarrowCode>> narrow_rgb_table;
   LazyPages<RgbEntries<kWideCode>> wide_rgb_table;
   // By primaries, matrix and range.
   LazyPages<YuvTable> yuv_tables[(static_cast<int>(Primaries::ebu3213) + 1) * 3 * 2];
+  LazyPages<HdrCache> hlg_cache, pq_cache;
   mutable std::atomic<std::size_t> pixels_seen{0};
 
  private:

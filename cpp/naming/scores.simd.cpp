@@ -11,62 +11,106 @@ namespace huelex::HUELEX_ISA {
 namespace {
 
 // Several vectors at once share each term's constants and hide each other's latency.
-template <std::size_t vectors>
+constexpr std::size_t kVectors = kRegisters == 32 ? 4 : 2;
+
+// each_term(visit) calls visit(t) for the terms that may win, in their order.
+template <std::size_t vectors, class EachTerm>
 HUELEX_INLINE void label_vectors(Ellipsoids terms, const Planes& planes, std::size_t first,
-                                 std::uint8_t* labels) {
+                                 std::uint8_t* labels, EachTerm each_term) {
   F32 best[vectors];
   I32 label[vectors];
   for (std::size_t k = 0; k < vectors; ++k) {
     best[k] = splat(-__builtin_inff());
     label[k] = I32{} + kUnlabeled;  // which stays, for NaN
   }
-  I32 index{};
-  for (std::size_t t = 0; t < terms.count; ++t, index += 1) {
+  each_term([&](std::size_t t) __attribute__((always_inline)) {
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < vectors; ++k) {
       const std::size_t i = first + k * kLanes;
       const F32 z = score(terms.at[t], load(planes.at[0] + i), load(planes.at[1] + i),
                           load(planes.at[2] + i));
-      label[k] = z > best[k] ? index : label[k];
+      label[k] = z > best[k] ? I32{} + static_cast<int>(t) : label[k];
       best[k] = max(z, best[k]);
     }
-  }
+  });
   for (std::size_t k = 0; k < vectors; ++k) store_narrowed(labels + k * kLanes, label[k]);
 }
 
 void label(Ellipsoids terms, const Planes& planes, std::size_t count, std::uint8_t* labels) {
-  constexpr std::size_t kVectors = kRegisters == 32 ? 4 : 2;
+  const auto all = [&](auto visit) __attribute__((always_inline)) {
+    for (std::size_t t = 0; t < terms.count; ++t) visit(t);
+  };
   std::size_t i = 0;
   for (; i + kVectors * kLanes <= count; i += kVectors * kLanes) {
-    label_vectors<kVectors>(terms, planes, i, labels + i);
+    label_vectors<kVectors>(terms, planes, i, labels + i, all);
   }
   for (; i < count; i += kLanes) {
     std::uint8_t tail[kLanes];
-    label_vectors<1>(terms, planes, i, tail);
+    label_vectors<1>(terms, planes, i, tail, all);
     std::memcpy(labels + i, tail, min(kLanes, count - i));
   }
 }
 
+template <std::size_t vectors>
+HUELEX_INLINE void label_vectors_among(Ellipsoids terms, const Planes& planes,
+                                       const std::uint32_t* sets, std::size_t first,
+                                       std::uint8_t* labels) {
+  std::uint32_t set = 0;
+  for (std::size_t i = 0; i < vectors * kLanes; ++i) set |= sets[first + i];
+  set &= (1 << kTermBits) - 1;
+  label_vectors<vectors>(
+      terms, planes, first, labels + first, [&](auto visit) __attribute__((always_inline)) {
+        for (std::size_t base = 0; base < terms.count; base += kTermBits) {
+          std::uint32_t left = set & ((1 << min(kTermBits, terms.count - base)) - 1);
+          for (; left; left &= left - 1) visit(base + __builtin_ctz(left));
+        }
+      });
+}
+
+void label_among(Ellipsoids terms, const Planes& planes, const std::uint32_t* sets,
+                 std::size_t count, std::uint8_t* labels) {
+  std::size_t i = 0;
+  for (; i + (kVectors - 1) * kLanes < count; i += kVectors * kLanes) {
+    label_vectors_among<kVectors>(terms, planes, sets, i, labels);
+  }
+  for (; i < count; i += kLanes) label_vectors_among<1>(terms, planes, sets, i, labels);
+}
+
+// Terms are scored along the block, in short loops, and then turned to lie along each pixel.
 void score_all(Ellipsoids terms, const Planes& planes, std::size_t count, bool squash, float* out) {
   const std::size_t total = count * terms.count;
-  for (std::size_t i = 0; i < count; i += kLanes) {
-    const F32 p0 = load(planes.at[0] + i), p1 = load(planes.at[1] + i), p2 = load(planes.at[2] + i);
-    // The last, partial tile of terms goes first: its stores spill into the following pixels,
-    // which are written afterwards.
-    for (std::size_t tile = (terms.count - 1) / kLanes + 1; tile-- > 0;) {
-      const std::size_t first = tile * kLanes, used = min(kLanes, terms.count - first);
-      F32 rows[kLanes];
-      for (std::size_t t = 0; t < kLanes; ++t) {
-        rows[t] = t < used ? score(terms.at[first + t], p0, p1, p2) : F32{};
+  alignas(64) float scores[kLanes][kBlock];
+  // The last, partial tile of terms goes first: its stores spill into the following pixels, which
+  // are written afterwards.
+  for (std::size_t tile = (terms.count - 1) / kLanes + 1; tile-- > 0;) {
+    const std::size_t first = tile * kLanes, used = min(kLanes, terms.count - first);
+    for (std::size_t t = 0; t < used; ++t) {
+      const Ellipsoid term = terms.at[first + t];
+      float* const row = scores[t];
+      for (std::size_t i = 0; i < count; i += kLanes) {
+        // The stores come all at once, so each term fetches a part of their lines.
+        __builtin_prefetch(out + (first + t) * count + i, 1);
+        store(row + i,
+              score(term, load(planes.at[0] + i), load(planes.at[1] + i), load(planes.at[2] + i)));
       }
-      for (std::size_t t = 0; squash && t < used; ++t) rows[t] = sigmoid(rows[t]);
+      for (std::size_t i = 0; squash && i < count; i += kLanes)
+        store(row + i, sigmoid(load(row + i)));
+    }
+    for (std::size_t i = 0; i < count; i += kLanes) {
+      F32 rows[kLanes];
+#pragma GCC unroll 16
+      for (std::size_t t = 0; t < kLanes; ++t) rows[t] = load(scores[min(t, used - 1)] + i);
       transpose(rows);
-      for (std::size_t k = 0; k < min(kLanes, count - i); ++k) {
-        const std::size_t at = (i + k) * terms.count + first;
-        if (at + kLanes <= total) {
-          store(out + at, rows[k]);
-        } else {
-          store_bytes(out + at, rows[k], used * sizeof(float));
+      float* const to = out + i * terms.count + first;
+      if ((i + kLanes - 1) * terms.count + first + kLanes <= total) {
+#pragma GCC unroll 16
+        for (std::size_t k = 0; k < kLanes; ++k) store(to + k * terms.count, rows[k]);
+      } else {
+        float last[kLanes][kLanes];
+#pragma GCC unroll 16
+        for (std::size_t k = 0; k < kLanes; ++k) store(last[k], rows[k]);
+        for (std::size_t k = 0; k < min(kLanes, count - i); ++k) {
+          std::memcpy(to + k * terms.count, last[k], used * sizeof(float));
         }
       }
     }
@@ -75,6 +119,6 @@ void score_all(Ellipsoids terms, const Planes& planes, std::size_t count, bool s
 
 }  // namespace
 
-const ScoreKernels score_kernels_table{label, score_all};
+const ScoreKernels score_kernels_table{label, label_among, score_all};
 
 }  // namespace huelex::HUELEX_ISA

@@ -7,17 +7,23 @@
 
 namespace huelex {
 
-// An entry of the RGB table covers 2^level_bits consecutive greens at one R - G and B - G, modulo
-// 256. From its low end it has the labels of three runs, and from its high end the last level of
-// the first and of the second, signed about the middle level.
+// An entry of the RGB table covers a span of consecutive greens at one R - G and B - G, modulo 256.
+// From its low end it has the labels of three runs, and from its high end the last level of the
+// first and of the second.
 struct RgbCode {
   static constexpr int kRuns = 3;
-  int level_bits, label_bits;
-  // An entry's place is R - G, plus these times the first green and times B - G.
-  std::uint32_t green_stride, blue_stride;
+  std::uint32_t levels, level_bits, label_bits;
+  // An entry's place is R - G, plus these times the number of its span and times B - G. The odd
+  // strides spread neighbouring chromas over the cache's sets.
+  std::uint32_t span_stride, blue_stride;
+
+  // Where the bits cannot count all levels, the first run ends this much before the span does, or
+  // earlier. The second ends at this level or later, and is counted from it.
+  constexpr std::uint32_t excess() const { return levels - (1 << level_bits); }
+  // With no excess, last levels are signed about the middle one.
+  constexpr std::uint32_t sign() const { return excess() ? 0 : levels / 2; }
 };
-// The odd strides spread neighbouring chromas over the cache's sets.
-inline constexpr RgbCode kNarrowCode{5, 7, 9, 2320}, kWideCode{4, 8, 16, 4096};
+inline constexpr RgbCode kNarrowCode{32, 5, 7, 288, 2320}, kWideCode{22, 4, 8, 256, 3088};
 inline constexpr std::size_t kMaxNarrowTerms = 127;
 
 // The colours that their entry has no room for go in a direct-mapped cache, as colour << 8 | label
@@ -49,7 +55,7 @@ struct YuvTable {
   // Where a border runs along luma, rounding makes more runs than an entry holds. The entry then
   // says "not known" for the shortest ones, and the whole ramp is kept while there is room. Ramp 0
   // stays empty.
-  static constexpr std::uint32_t kRamps = 10'000;
+  static constexpr std::uint32_t kRamps = 8'500;
   std::uint16_t ramp_of[1 << 16];
   std::uint32_t ramps_used;
   std::uint8_t ramps[kRamps][256];
@@ -58,9 +64,9 @@ inline constexpr std::size_t kMaxYuvRun = 2048;
 
 // The lookups return whether they met a label that is not known.
 struct TableKernels {
-  // Whether the next two can read this image: interleaved 8-bit pixels, any number at a time.
-  bool (*is_packed)(const Image&);
-  bool (*look_up_packed)(RgbTable, const Image&, Run, std::uint8_t* labels);
+  // Whether the next two can read this 8-bit sRGB image, any number of pixels at a time.
+  bool (*reads_directly)(const Image&);
+  bool (*look_up_image)(RgbTable, const Image&, Run, std::uint8_t* labels);
   void (*unlabel_transparent)(const Image&, Run, std::uint8_t* labels);
   bool (*look_up_words)(RgbTable, const Words&, std::size_t count, std::uint8_t* labels);
   // Up to kMaxYuvRun pixels from an even column, in `rows` rows that share their chroma.

@@ -6,8 +6,8 @@ from huelex import _core
 def use_tables(enabled: bool) -> None:
     """Turn label tables on or off for the process. The labels are the same either way.
 
-    Without tables a lexicon needs no memory beyond its parameters, and 8-bit input is named at the
-    speed of float input. The environment variable `HUELEX_TABLES=0` starts with them off.
+    Without tables a lexicon needs no memory beyond its parameters, and scores each term for each
+    pixel. The environment variable `HUELEX_TABLES=0` starts with them off.
     """
     _core.enable_tables(bool(enabled))
 

@@ -119,7 +119,59 @@ def test_tables_of_large_lexicons(isa, threads, direct, count):
     expected = direct(lexicon, colors)
     for _filling_then_full in range(2):
         assert np.array_equal(lexicon.label(colors, threads=threads), expected)
-    assert lexicon.table_bytes <= (4e6 if count < 128 else 4.5e6)
+    assert lexicon.table_bytes <= 4e6
+
+
+def odd_lexicon(space):
+    """Needles, discs, twins, a far giant and a speck."""
+    lexicon = random_lexicon(18, space, seed=1)
+    parameters = lexicon.parameters.copy()
+    parameters[:5, 3:6] = (300, 1, 2), (0.5, 90, 90), (1e6, 1e-6, 30), (1e-6,) * 3, (1e6,) * 3
+    parameters[4, :3], parameters[4, 9] = (1e6, 0, 0), 1e-3
+    parameters[16] = parameters[6]
+    parameters[17] = parameters[7] + 1e-4
+    return huelex.Lexicon(lexicon.terms, parameters, space)
+
+
+@pytest.mark.parametrize("space", SPACES)
+@pytest.mark.parametrize("make", [odd_lexicon, lambda space: random_lexicon(11, space)])
+def test_cells_give_the_direct_kernels_labels(isa, rng, direct, make, space):
+    """A wrong bound shows first at a cell's corners, and next to black."""
+    corners = np.indices((65, 65, 65)).reshape(3, -1).T[::3] / 64
+    below = np.nextafter(corners.astype(np.float32), 0)
+    inside = rng.random((30_000, 3)) ** rng.choice([1, 8], (30_000, 1))
+    colors = np.vstack([corners, below, inside]).astype(np.float32)
+    colors[::101, 1] = np.nan
+    lexicon = make(space)
+    assert np.array_equal(lexicon.label(colors), direct(lexicon, colors))
+    assert lexicon.table_bytes > 0
+
+
+@pytest.mark.parametrize("count", [11, 130])
+def test_spaced_and_planar_pixels_through_the_table(isa, rng, direct, count):
+    lexicon = with_tables(random_lexicon(count))
+    for width in 1, 2, 17, 130, 301, 1111:
+        image = rng.integers(90, 150, (2, width, 3), np.uint8)
+        planar = np.moveaxis(np.moveaxis(image, 2, 0).copy(), 0, 2)
+        for view in image[:, ::2], image[:, ::3, ::-1], planar, planar[:, 1:, ::-1]:
+            np.testing.assert_array_equal(lexicon.label(view), direct(lexicon, view.copy()))
+
+
+@pytest.mark.parametrize("transfer", ["hlg", "pq"])
+def test_hdr_frames_through_their_cache(isa, threads, rng, direct, transfer):
+    lexicon = with_tables(fresh())
+    before = lexicon.table_bytes
+    for height, width in (1, 1), (3, 127), (5, 259), (40, 9001):
+        y = rng.integers(0, 1024, (height, width), np.uint16)
+        u, v = rng.integers(0, 1024, (2, (height + 1) // 2, (width + 1) // 2), np.uint16)
+        u[0, :9] = v[0, :9] = 0
+        y[-1, -1] = 5000  # more than ten bits
+        frame = Frame.from_yuv(
+            y, u, v, "bt2020", bit_depth=10, transfer=transfer, primaries="bt2020"
+        )
+        for _missing_then_cached in range(2):
+            assert np.array_equal(lexicon.label(frame, threads=threads), direct(lexicon, frame))
+    assert before < lexicon.table_bytes < before + 3e6
 
 
 def every_yuv():
@@ -181,5 +233,7 @@ def test_frames_of_every_format_and_size(isa, threads, rng, direct, count):
 def test_small_inputs_start_no_table():
     lexicon = fresh()
     lexicon.name("#c81e28")
-    lexicon.label(np.zeros((480, 640, 3), np.uint8))
+    lexicon.label(np.zeros((240, 320, 3), np.uint8))
     assert lexicon.table_bytes == 0
+    lexicon.label(np.zeros((480, 640, 3), np.uint8))
+    assert lexicon.table_bytes < 0.6e6  # the cells alone

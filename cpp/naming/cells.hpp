@@ -1,0 +1,51 @@
+// The sRGB cube as 64 x 64 x 64 cells, each with the terms that can win anywhere in it. Most cells
+// have one, which then names their colours at any depth. In the others only a few terms need to be
+// scored. bounds.simd.cpp proves which.
+#pragma once
+
+#include "naming/kernels.hpp"
+
+namespace huelex {
+
+inline constexpr std::uint32_t kCellBits = 6, kCellsAcross = 1 << kCellBits;
+
+// Cell r | g << 6 | b << 12 covers R from r / 64 to (r + 1) / 64, and so on. Its 16 bits hold 0
+// until it is filled; then its label + 1, or else kMixed and a set of terms. Two cells share a
+// word, which is read and written atomically.
+struct CellTable {
+  static constexpr std::uint32_t kMixed = 1 << kTermBits;
+  std::uint32_t pairs[kCellsAcross * kCellsAcross * kCellsAcross / 2];
+};
+
+struct Cells {
+  CellTable* table;
+  Ellipsoids terms;
+  Space space;
+};
+
+// The pixels of a block that their cell does not name.
+struct MixedPixels {
+  alignas(64) std::uint32_t cells[kBlock];  // each with the place of its pixel, from bit 16
+  Planes colors;                            // sRGB
+};
+
+struct BoundKernels {
+  // Fills this cell, and the others of its brick of 4 x 4 x 4.
+  void (*fill)(const Cells&, std::uint32_t cell);
+};
+HUELEX_DECLARE_KERNELS(BoundKernels, bound_kernels)
+
+// These label the pixels that their cell names, filling cells as needed, and return how many others
+// they put in `mixed`. They write whole vectors of labels, up to kBlock.
+struct CellKernels {
+  std::size_t (*sort_words)(const Cells&, const Words&, std::size_t count, std::uint8_t* labels,
+                            MixedPixels& mixed);
+  std::size_t (*sort_planes)(const Cells&, const Planes&, std::size_t count, std::uint8_t* labels,
+                             MixedPixels& mixed);
+};
+HUELEX_DECLARE_KERNELS(CellKernels, cell_kernels)
+
+// BoundKernels::fill, for kernels to call.
+void fill_cells(const Cells& cells, std::uint32_t cell);
+
+}  // namespace huelex
