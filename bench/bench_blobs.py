@@ -34,7 +34,7 @@ def frames(term):
 
 
 @pytest.mark.parametrize("term", RANGES)
-def test_blobs(race, isa, threads, term):
+def test_blobs(race, threads, term):
     lexicon, images = huelex.load(), frames(term)
     hsv = np.empty_like(images[0])
     mask, numbers = np.empty(hsv.shape[:2], np.uint8), np.empty(hsv.shape[:2], np.uint16)

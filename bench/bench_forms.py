@@ -6,7 +6,6 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from skimage import color as skimage_color
 
 import huelex
 from bench.bench_naming import SPARE, TABLE, warm
@@ -19,15 +18,11 @@ from tests.lexicons import fresh, random_lexicon
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 
-ROUNDED = "32³ table in numba, which rounds to 5 bits"
-
 
 def race_label(race, job, lexicon, images, threads):
-    """Only exact 8-bit tables do the same job as the peer's table; for the rest it is context."""
     out, spare = np.empty((2, *images[0].shape[:2]), np.uint8)
     table = NameTable(lexicon, threads)
-    others = rotating(lambda a: table.label(a, spare), images)
-    peers, context = {TABLE: others}, None
+    peers = {TABLE: rotating(lambda a: table.label(a, spare), images)}
     if images[0].dtype != np.uint8:
         scale = np.float32(1 / 65535 if images[0].dtype == np.uint16 else 1)
         floats = np.empty(images[0].shape, np.float32)
@@ -37,12 +32,11 @@ def race_label(race, job, lexicon, images, threads):
                 image = np.multiply(image, scale, floats, casting="unsafe")
             return cv2.cvtColor(image, cv2.COLOR_RGB2Lab, floats)
 
-        peers, context = {"OpenCV float Lab alone": rotating(lab, images)}, {ROUNDED: others}
+        peers["OpenCV float Lab alone"] = rotating(lab, images)
     labels, image = race(
         job,
         warm(lambda a: (lexicon.label(a, out=out, threads=threads), a), images),
         peers,
-        context=context,
     )
     expected = naming.label(image[::9, ::9], lexicon.parameters, lexicon.space)
     assert (labels[::9, ::9] != expected).mean() < 2e-3
@@ -102,22 +96,20 @@ def test_first_call(race, size, threads):
     images, photo = pictures("photographs", size), huelex.load()
     out, spare = np.empty((2, *images[0].shape[:2]), np.uint8)
 
-    def first(image):
-        lexicon = huelex.Lexicon(photo.terms, photo.parameters, colors=photo.colors)
-        return lexicon.label(image, out=out, threads=threads), image
+    def new():
+        return huelex.Lexicon(photo.terms, photo.parameters, colors=photo.colors)
+
+    def lab(image):
+        return cv2.cvtColor(image / np.float32(255), cv2.COLOR_RGB2Lab)
 
     labels, image = race(
         f"a new lexicon and its first label, {size}",
-        rotating(first, images),
+        rotating(lambda a: (new().label(a, out=out, threads=threads), a), images),
         {
-            "OpenCV float Lab alone": rotating(
-                lambda a: cv2.cvtColor(a / np.float32(255), cv2.COLOR_RGB2Lab), images
-            )
-        },
-        context={
-            "filling the inexact 32³ table with huelex, then using it": rotating(
-                lambda a: NameTable(photo, threads).label(a, spare), images
-            )
+            "making its 32³ table with huelex, then using it": rotating(
+                lambda a: NameTable(new(), threads).label(a, spare), images
+            ),
+            "OpenCV float Lab alone": rotating(lab, images),
         },
     )
     np.testing.assert_array_equal(labels, photo.label(image))
@@ -226,8 +218,7 @@ def test_memberships(race, threads):
     memberships, image = race(
         "memberships, 1080p",
         rotating(lambda a: (lexicon.memberships(a, out=out, threads=threads), a), images),
-        {"scikit-image Lab alone": rotating(skimage_color.rgb2lab, images)},
-        context={ROUNDED: rotating(lambda a: table.memberships(a, spare), images)},
+        {TABLE: rotating(lambda a: table.memberships(a, spare), images)},
     )
     expected = naming.memberships(color.convert(image[::50]), lexicon.parameters)
     np.testing.assert_allclose(memberships[::50], expected, atol=1e-3)
@@ -256,15 +247,11 @@ def test_render(race, overlay, threads):
 def test_stream(race, threads):
     lexicon, images = fresh(), pictures("footage")
     stream, out = huelex.Stream(lexicon), np.empty_like(SPARE)
-    lab = np.empty_like(images[0])
+    table = NameTable(lexicon, threads)
     race(
         "Stream, 1080p",
         warm(lambda a: stream.label(a, out=out, threads=threads), images),
-        {
-            "OpenCV 8-bit Lab alone": rotating(
-                lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2Lab, lab), images
-            )
-        },
+        {"the table alone": rotating(lambda a: table.label(a, SPARE), images)},
     )
     stream.reset()
     np.testing.assert_array_equal(stream.label(images[0]), lexicon.label(images[0]))

@@ -20,6 +20,7 @@ from huelex.io.image import read_image
 from huelex.io.video import H264_OPTIONS
 from huelex.jobs import RunOptions, label_media
 from huelex.media import write_shares
+from tests.lexicons import fresh
 
 LEXICON = huelex.load()
 
@@ -107,8 +108,9 @@ def test_read_jpeg_with_a_profile(race, photographs, folder):
 @pytest.mark.parametrize("name", ["540p", "1080p", "1080p portrait", "1080p HLG"])
 def test_whole_clip(race, clips, name, threads):
     def ours():
+        lexicon = fresh()
         for frame in read_video(clips[name], threads=threads):
-            labels = LEXICON.label(frame, threads=threads)
+            labels = lexicon.label(frame, threads=threads)
         return frame, labels
 
     ours()
@@ -143,7 +145,7 @@ def test_label_command(race, clips, folder, threads):
     output = folder / "named.mp4"
     options = RunOptions(overwrite=True, threads=threads)
     report = race(
-        "huelex label, 1080p clip to H.264",
+        "huelex label --no-context --no-steady, 1080p clip to H.264",
         lambda: label_media(clips["1080p"], LEXICON, output, options=options),
         {"PyAV, OpenCV and a numba table, with the same encoder": script},
         rounds=3,
@@ -183,7 +185,7 @@ def test_shares_command(race, photographs, tmp_path, threads):
     output = tmp_path / "shares.csv"
     peer = "Pillow, only decoding to arrays"
     count = race(
-        "huelex shares, 1,000 photographs",
+        "huelex shares --no-context, 1,000 photographs",
         lambda: write_shares(tmp_path / "photos", LEXICON, output, overwrite=True, threads=threads),
         {peer: lambda: only_decoding(pillow)},
         {peer: 0.85},

@@ -40,7 +40,7 @@ def assert_named(lexicon, labels, image):
 
 
 @pytest.mark.parametrize("kind", [*REAL, "collages"])
-def test_label(race, isa, kind, threads):
+def test_label(race, kind, threads):
     lexicon, images = fresh(), pictures(kind)
     table, hsv = NameTable(lexicon, threads), "OpenCV HSV and one inRange"
 
@@ -61,12 +61,16 @@ def test_label(race, isa, kind, threads):
     assert_named(lexicon, *result)
 
 
-def test_noise(race, isa, threads):
+def test_noise(race, threads):
     lexicon, images, peer = fresh(), pictures("noise"), "OpenCV 8-bit Lab alone"
+    table = NameTable(lexicon, threads)
     result = race(
         "label, 8-bit noise",
         warm(lambda a: (lexicon.label(a, out=LABELS, threads=threads), a), images),
-        {peer: rotating(lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2Lab, BYTES), images)},
+        {
+            TABLE: rotating(lambda a: table.label(a, SPARE), images),
+            peer: rotating(lambda a: cv2.cvtColor(a, cv2.COLOR_RGB2Lab, BYTES), images),
+        },
         {peer: 2},
         {STREAM: streaming(images, SPARE)},
     )
@@ -74,7 +78,7 @@ def test_noise(race, isa, threads):
 
 
 @pytest.mark.parametrize("kind", REAL)
-def test_i420(race, isa, kind, threads):
+def test_i420(race, kind, threads):
     lexicon, (buffers, frames) = fresh(), zip(*map(i420, pictures(kind)), strict=True)
     table, peer = NameTable(lexicon, threads), "OpenCV to RGB, then the table"
 
@@ -96,9 +100,10 @@ def opencv_lab(images):
 
 
 @pytest.mark.parametrize("kind", REAL)
-def test_floats(race, isa, kind, threads):
+def test_floats(race, kind, threads):
     lexicon, images, peer = fresh(), as_floats(pictures(kind)[:3]), "OpenCV float Lab alone"
-    peers, targets = {peer: opencv_lab(images)}, {peer: 1.5}
+    table, targets = NameTable(lexicon, threads), {peer: 1.5}
+    peers = {TABLE: rotating(lambda a: table.label(a, SPARE), images), peer: opencv_lab(images)}
     if threads == 1:  # the reference is serial
         naming.label(images[0][:2], lexicon.parameters)
         start = time.perf_counter()
@@ -115,7 +120,7 @@ def test_floats(race, isa, kind, threads):
 
 
 @pytest.mark.parametrize("kind", REAL)
-def test_lab(race, isa, kind, threads):
+def test_lab(race, kind, threads):
     images, peer, out = as_floats(pictures(kind)[:3]), "OpenCV float Lab", np.empty_like(FLOATS)
     lab, image = race(
         f"rgb_to_lab, float32 {kind}",
@@ -128,7 +133,7 @@ def test_lab(race, isa, kind, threads):
 
 
 @pytest.mark.parametrize("kind", REAL)
-def test_shares(race, isa, kind, threads):
+def test_shares(race, kind, threads):
     lexicon, images = fresh(), pictures(kind)
     table, peer = NameTable(lexicon, threads), "the table, then np.bincount"
     shares, image = race(

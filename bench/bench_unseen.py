@@ -48,7 +48,7 @@ def one_pass(make, label, inputs, which):
 
 @pytest.mark.parametrize("which", PASSES)
 @pytest.mark.parametrize("name", SETS)
-def test_frames(race, isa, name, which, threads):
+def test_frames(race, name, which, threads):
     frames, photo = frames_of(name), huelex.load()
     ours, theirs = ({a.shape: np.empty(a.shape[:2], np.uint8) for a in frames} for _ in range(2))
     table = NameTable(photo, threads)
@@ -63,7 +63,7 @@ def test_frames(race, isa, name, which, threads):
 
 
 @pytest.mark.parametrize("which", PASSES)
-def test_clip(race, isa, which, threads):
+def test_clip(race, which, threads):
     path, photo = data_path("traffic", "solidWhiteRight.mp4"), huelex.load()
     frames = list(islice(huelex.read_video(path), 68))
     with av.open(path) as container:

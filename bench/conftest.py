@@ -1,6 +1,7 @@
 """The `race` fixture, which times huelex beside its peers in one run."""
 
 import itertools
+import math
 import os
 import statistics
 import time
@@ -14,7 +15,16 @@ from huelex import _core
 from tests.conftest import data_dir  # noqa: F401
 
 SECONDS = float(os.environ.get("HUELEX_BENCH_SECONDS", "0.25"))
-_SETS = _core.supported_isas()
+QUICK_SECONDS = 0.04
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="short timings, and no C++ build")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        items[:] = [item for item in items if item.originalname != "test_cpp"]
 
 
 @pytest.fixture(params=[1, 2], ids=lambda count: f"{count}threads")
@@ -25,37 +35,28 @@ def threads(request):
     return request.param
 
 
-@pytest.fixture(params=[name for name in _SETS[::-1] if name in (_SETS[-1], "avx2")])
-def isa(request):
-    """The fastest instruction set, and AVX2. The peers keep the best that they have."""
-    before = _core.isa()
-    _core.set_isa(request.param)
-    yield request.param
-    _core.set_isa(before)
-
-
 def rotating(function, inputs):
     """A call without arguments that takes the next input each time, so caches are not flattered."""
     inputs = itertools.cycle(inputs)
     return lambda: function(next(inputs))
 
 
-def _plan(function, rounds):
+def _plan(function, rounds, seconds):
     """Warms `function` up, and returns how many rounds of how many calls fill the time."""
     if rounds:
         return rounds, 1
     time.sleep(0.02)  # the last contender's threads may still be spinning
     function()
     calls, start = 0, time.perf_counter()
-    while (spent := time.perf_counter() - start) < SECONDS / 3:
+    while (spent := time.perf_counter() - start) < seconds / 3:
         function()
         calls += 1
     iterations = max(1, round(0.004 * calls / spent))
-    return max(3, round(SECONDS * calls / spent / iterations)), iterations
+    return max(3, round(seconds * calls / spent / iterations)), iterations
 
 
-def _median_seconds(function, rounds):
-    rounds, iterations = _plan(function, rounds)
+def _median_seconds(function, rounds, seconds):
+    rounds, iterations = _plan(function, rounds, seconds)
     times = []
     for _ in range(rounds):
         start = time.perf_counter()
@@ -77,11 +78,15 @@ def race(benchmark, request):
     """
 
     def run(job, ours, peers, targets=None, context=None, note=None, rounds=None):
+        quick = request.config.getoption("quick")
+        budget = QUICK_SECONDS if quick else SECONDS
+        rounds = rounds and (math.ceil(rounds / 3) if quick else rounds)
+
         def seconds(contender):
-            return _median_seconds(contender, rounds) if callable(contender) else contender
+            return _median_seconds(contender, rounds, budget) if callable(contender) else contender
 
         if callable(ours):
-            count, iterations = _plan(ours, rounds)
+            count, iterations = _plan(ours, rounds, budget)
             result = benchmark.pedantic(ours, rounds=count, iterations=iterations)
             ours = benchmark.stats.stats.median
         else:
@@ -97,6 +102,7 @@ def race(benchmark, request):
             targets=targets or {},
             context={name: seconds(other) for name, other in (context or {}).items()},
             note=note,
+            quick=quick,
         )
         request.config.stash.setdefault(_RESULTS, []).append(benchmark.extra_info)
         return result
@@ -105,6 +111,15 @@ def race(benchmark, request):
 
 
 _RESULTS = pytest.StashKey[list]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A row is reported only if its test then finds the answer right."""
+    result = yield
+    if "benchmark" in item.funcargs:
+        item.funcargs["benchmark"].extra_info["checked"] = True
+    return result
 
 
 def pytest_terminal_summary(terminalreporter, config):

@@ -3,6 +3,7 @@
 from functools import cache
 from itertools import islice
 
+import av
 import cv2
 import numpy as np
 
@@ -36,6 +37,19 @@ def pictures(kind, size="1080p"):
     else:
         sources = _photographs(count)
     return [cv2.resize(p, (width, height), interpolation=cv2.INTER_CUBIC) for p in sources]
+
+
+def first_frames(path, count):
+    """Writes the start of the dash-cam clip to `path`."""
+    with (
+        av.open(data_path("traffic", "solidWhiteRight.mp4")) as source,
+        av.open(path, "w") as container,
+    ):
+        stream = container.add_stream_from_template(source.streams.video[0])
+        for packet in islice(source.demux(video=0), count):
+            packet.stream = stream
+            container.mux(packet)
+    return path
 
 
 def as_floats(images):

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-import huelex
+from bench.instruction_sets import BEST, UNHELD
 
 MARK = "<!-- Written by `python -m bench` from here on. -->"
 AREAS = {
@@ -15,6 +15,7 @@ AREAS = {
     "blobs": "Blobs",
     "naming": "Naming 1080p frames",
     "forms": "Other sizes, forms and calls",
+    "calls": "Light, files, lexicons and small pictures",
     "describe": "The colour of objects",
     "media": "Files and commands",
     "search": "Boxes on video, and searching",
@@ -24,9 +25,11 @@ AREAS = {
     "recognition": "Recognition",
     "detection": "Detection",
     "studio": "The studio, in Chromium",
+    "tools": "Preparing, scoring, storing and drawing",
+    "commands": "Each command, from start-up",
+    "growth": "Ten times the size",
 }
 PACKAGES = ("numpy", "numba", "opencv-python-headless", "av", "onnxruntime", "openvino", "torch")
-BEST = huelex.info()["available sets"][-1]
 
 
 def duration(seconds):
@@ -39,12 +42,9 @@ def ratio(row, other):
 
 
 def missed_targets(rows):
-    """A line for each ratio below its target, or below 1 where the benchmark sets none.
-
-    Targets are for the best instruction set, which the peers use too.
-    """
-    for row in (row for row in rows if row["isa"] == BEST):
-        job = row["job"] + (f" [{row['threads']}]" if row["threads"] else "")
+    """A line for each ratio below its target, or below 1 where the benchmark sets none."""
+    for row in rows:
+        job = row["job"] + (f" [{row['threads']}]" if row["threads"] else "") + f", {row['isa']}"
         for peer in row["peers"]:
             if ratio(row, peer) < (target := row["targets"].get(peer, 1)):
                 yield f"{job}, against {peer}: {ratio(row, peer):.2f}, target {target:.2g}"
@@ -55,6 +55,7 @@ def ratio_cell(row, other):
         return "–"  # noqa: RUF001
     value = ratio(row, other)
     text = f"{value:.2f}" if value < 10 else f"{value:.0f}"
+    text += "†" * (row["isa"] != BEST and other.startswith(UNHELD))
     return f"**{text}**" if value < 1 and other in row["peers"] else text
 
 
@@ -63,17 +64,18 @@ def table(rows):
     for row in sorted(rows, key=lambda row: row["threads"] or 0):
         jobs[row["job"]][row["isa"]].append(row)
     isas = sorted({row["isa"] for row in rows}, key=lambda isa: isa != BEST)
-    header = ["Job", "Time", "Against", "Ratio", *(f"Ratio, {isa}" for isa in isas[1:])]
+    compared = any(row["peers"] or row["context"] for row in rows)
+    header = ["Job", *(f"Time, {isa}" for isa in isas)]
+    header += ["Against", *(f"Ratio, {isa}" for isa in isas)] if compared else []
     lines, notes = [header, ["---"] * len(header)], []
     for job in dict.fromkeys(row["job"] for row in rows):
-        best = jobs[job][BEST]
-        first = best[0] if best else next(iter(jobs[job].values()))[0]
-        start = [job, " / ".join(duration(row["ours"]) for row in best)]
+        first = next(iter(jobs[job].values()))[0]
+        start = [job, *(" / ".join(duration(r["ours"]) for r in jobs[job][isa]) for isa in isas)]
         for other in [*first["peers"], *first["context"]] or [""]:
             ratios = [" / ".join(ratio_cell(row, other) for row in jobs[job][isa]) for isa in isas]
             name = f"*{other}*" if other in first["context"] else other
-            lines.append([*start, name, *ratios])
-            start = ["", ""]
+            lines.append([*start, name, *ratios] if compared else start)
+            start = [""] * len(start)
         if first["note"]:
             notes.append(f"- {job}: {first['note']}")
     text = "\n".join("| " + " | ".join(line) + " |" for line in lines)
@@ -84,7 +86,7 @@ def chart(rows, path):
     """The main jobs, which are those with a target, each against its fastest peer."""
     jobs = defaultdict(list)
     for row in rows:
-        if row["targets"] and row["isa"] == BEST:
+        if row["targets"] and row["isa"] == BEST and row["area"] != "growth":
             jobs[row["job"]].append(row)
     figure = Figure(figsize=(9, 1 + 0.21 * len(jobs)), layout="constrained")
     axes = figure.subplots()
@@ -124,7 +126,7 @@ def write_report(rows, machine, folder):
     )
     parts = [
         MARK,
-        setting + ".",
+        setting + (", in the quick mode." if any(row["quick"] for row in rows) else "."),
         "![The main jobs, each against its fastest peer](../images/speed.png)",
     ]
     areas = AREAS | {
