@@ -25,7 +25,9 @@ else:
 
 
 @overload
-def progress_bar(wanted: bool, unit: str, *, total: int | None) -> "tqdm.tqdm[NoReturn]": ...
+def progress_bar(
+    wanted: bool, unit: str, *, total: int | None, title: str | None = None
+) -> "tqdm.tqdm[NoReturn]": ...
 @overload
 def progress_bar(
     wanted: bool, unit: str, items: Iterable[T], *, title: str | None = None
