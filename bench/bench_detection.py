@@ -1,8 +1,4 @@
-"""`road` against YOLOX-nano, the cascade's dense search, `huelex detect`, and the C++ entry points.
-
-ONNX Runtime cannot be held to an instruction set, so both sides are on AVX2 only where the
-processor has nothing newer. ONEDNN_MAX_CPU_ISA=AVX2 in the environment holds OpenVINO to it.
-"""
+"""`road` against YOLOX-nano, the cascade's search, `huelex detect`, and the C++ entry points."""
 
 import csv
 import functools
@@ -66,7 +62,7 @@ def planes_of(picture):
     return y.reshape(height, -1), u.reshape(height // 2, -1), v.reshape(height // 2, -1)
 
 
-def test_road(race, streets, yolox, threads, isa):
+def test_road(race, streets, yolox, threads):
     """All of `detect`, with colours and states, against the peer's network alone."""
     detector, inputs = Detector.load("road"), [yolox.encode(street).copy() for street in streets]
     runs = {name: runtime(yolox.model, threads) for name, runtime in RUNTIMES.items()}
