@@ -3,10 +3,14 @@
 huelex is timed from uint8 crops. The peers are handed planes that are already encoded.
 """
 
+import csv
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 
 from bench.conftest import rotating
 from bench.networks import (
@@ -15,14 +19,16 @@ from bench.networks import (
     fastest,
     multiply_adds,
     onnx_forms,
+    onnx_runtime,
     peak_rates,
     planes_of,
     to_torch,
 )
 from huelex import _core
 from huelex.io import as_pixels
-from huelex.nn import Graph
-from huelex.recognition import SCNN, CompactNet, VisualHierarchy
+from huelex.jobs import RunOptions, write_classes
+from huelex.nn import Graph, Network, to_onnx
+from huelex.recognition import SCNN, CompactNet, VisualHierarchy, load
 from huelex.recognition.classifiers._compact import BATCH, add_compact_net
 from huelex.recognition.classifiers._scnn import add_scnn
 
@@ -50,9 +56,9 @@ def models(road):
     return fitted | {"CompactNet in 8 bits": fitted["CompactNet"].quantize(road[0])}
 
 
-def best_peer(peer, network, batches, threads):
+def best_peer(peer, network, batches, threads, pixels=False):
     """The peer's scores for the batches, and its call on them, in its fastest form."""
-    forms = onnx_forms(network, batches, pixels=False)
+    forms = onnx_forms(network, batches, pixels=pixels)
     if network.graph.inputs[0]["scale"]:
         assert "int8" in convolution_types(peer, forms[0].model)
     form, run = fastest(RUNTIMES[peer], forms, threads)
@@ -88,6 +94,77 @@ def test_inference(race, models, road, name, count, threads):
     ours = rotating(lambda batch: model.decision_function(batch, threads=threads), crops)
     job = f"{name}, {count} crop{'s' * (count > 1)}"
     assert race(job, ours, peers, dict.fromkeys(peers, TARGETS[name]), context).shape == (count, 3)
+
+
+@pytest.fixture(scope="module")
+def things(data_dir):
+    """512 real crops for each shipped classifier."""
+    lights, objects = (
+        np.load(data_dir / f"traffic/traffic_{name}.npz") for name in ("lights", "objects")
+    )
+    signs = objects["images"][objects["label"] == 2, 8:-8, 8:-8]
+    return {"lamps": lights["images"][::2][:512], "signs": signs[:512]}
+
+
+@pytest.mark.parametrize("count", [1, 64])
+@pytest.mark.parametrize("name", ["lamps", "signs"])
+def test_shipped(race, things, name, count, threads):
+    model = load(name)
+    height, width = model.input_shape_
+    crops = _core.nn.resize([as_pixels(things[name])], width, height)
+    batches = list(crops.reshape(-1, count, height, width, 3)[:64])
+    wanted = model.class_scores(np.concatenate(batches)).argmax(axis=1)
+    # The peers stop at the logits, so that every convolution of theirs runs in int8.
+    graph = model.network_.graph
+    end = [node.op for node in graph.nodes].index("log_softmax")
+    logits = Network(Graph(graph.inputs, graph.nodes[:end]))
+    peers = {}
+    for peer in ("ONNX Runtime", "OpenVINO"):
+        assert convolution_types(peer, onnx_forms(logits, batches[:1])[0].model) == {"int8"}
+        theirs, peers[f"{peer} in 8 bits"] = best_peer(peer, logits, batches, threads, pixels=True)
+        assert np.mean(theirs[:, : len(model.classes_)].argmax(axis=1) == wanted) > 0.9
+
+    ours = rotating(lambda batch: model.class_scores(batch, threads=threads), batches)
+    rate = peak_rates()[8] * min(threads, count)
+    context = {"arithmetic peak": count * multiply_adds(model.network_) / rate}
+    job = f"{name}, {count} crop{'s' * (count > 1)}"
+    scores = race(job, ours, peers, dict.fromkeys(peers, 2), context)
+    assert scores.shape == (count, len(model.classes_))
+
+
+def test_classify_command(race, things, tmp_path, threads):
+    (tmp_path / "crops").mkdir()
+    files = [tmp_path / f"crops/{index:03}.png" for index in range(len(things["signs"]))]
+    for file, crop in zip(files, things["signs"], strict=True):
+        Image.fromarray(crop).save(file)
+    model = load("signs")
+    exported = to_onnx(model.network_, exact=False).SerializeToString()
+
+    def read(file):
+        with Image.open(file) as picture:
+            return np.asarray(picture.convert("RGB").resize((32, 32), Image.Resampling.BOX))
+
+    def script():
+        run = onnx_runtime(exported, threads)
+        with ThreadPoolExecutor(threads) as pool, (tmp_path / "peer.csv").open("w") as out:
+            for start in range(0, len(files), 64):
+                part = files[start : start + 64]
+                crops = np.array(list((pool.map if threads > 1 else map)(read, part)))
+                scores = run(crops)[0].reshape(len(part), -1)
+                found = model.classes_[scores.argmax(axis=1)], np.exp(scores.max(axis=1))
+                csv.writer(out).writerows(zip(part, *found, strict=True))
+
+    output, options = tmp_path / "classes.csv", RunOptions(overwrite=True, threads=threads)
+    race(
+        f"huelex classify, {len(files)} files of signs",
+        lambda: write_classes("signs", [tmp_path / "crops"], output, options=options),
+        {"Pillow and ONNX Runtime in 8 bits, in batches": script},
+        note="huelex also checks each file and heeds its orientation and profile; the script does not",
+        rounds=3,
+    )
+    with output.open() as file:
+        said = [row["class"] or None for row in csv.DictReader(file)]
+    assert said == [model.classify(crop)[0].label for crop in things["signs"]]
 
 
 @pytest.mark.parametrize(("side", "size"), [(64, 25), (200, 64), (36, 64)])

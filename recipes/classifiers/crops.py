@@ -21,7 +21,11 @@ UNSURE = -1  # the class of a crop that is neither trained on nor scored
 
 @dataclass
 class Cuts:
-    """Crops of one size, and what is known of each. `row` counts the rows of its boxes.csv."""
+    """Crops of one size, and what is known of each.
+
+    `source` is the frame's file, and `row` counts the rows of its boxes.csv from 0. For GTSRB they
+    are the track and the place in it.
+    """
 
     images: Bytes
     label: NDArray[Any]

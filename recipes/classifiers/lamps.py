@@ -47,6 +47,10 @@ def _answers(model: Pretrained, lights: Cuts, error: float = 0, scale: float = 1
     return np.array([lights.label, states])
 
 
+def _with_context(model: Pretrained, context: float) -> Pretrained:
+    return Pretrained.from_network(model.network_, CLASSES, context=context)
+
+
 def held_out(model: Pretrained, work: Path, fold: int) -> dict[str, Pairs]:
     dash = boxed(work, "bdd")
     dash.label = given_states(dash)
@@ -63,6 +67,8 @@ def held_out(model: Pretrained, work: Path, fold: int) -> dict[str, Pairs]:
         "from 24": exact[:, heights >= 24],
         "corners off by 10%": _answers(model, dash, error=0.1),
         "frames at half size": _answers(model, dash, scale=0.5),
+        "crops with no margin": _answers(_with_context(model, 1), dash),
+        "crops 1.5 times the box": _answers(_with_context(model, 1.5), dash),
         "close": np.array([labels, model.class_scores(images).argmax(axis=1)]),
     }
 

@@ -8,7 +8,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import huelex
 from huelex import nn
-from huelex.recognition import CompactNet, Prediction, evaluate, load, shipped_classifiers
+from huelex.recognition import (
+    CompactNet,
+    Prediction,
+    cross_validate,
+    evaluate,
+    load,
+    shipped_classifiers,
+)
 from huelex.recognition.classifiers import classifier_file
 from huelex.recognition.export import export
 from tests.recognition.road_things import light, sign, street
@@ -122,6 +129,8 @@ def test_names_files_and_refusals(lamps, signs, tmp_path, monkeypatch):
         load("lights")
     with pytest.raises(ValueError, match="cannot be fitted"):
         lamps.fit([light("red"), light("off")], ["red", "off"])
+    with pytest.raises(ValueError, match="cannot be fitted"):
+        cross_validate(lamps, [light("red"), light("off")] * 2, ["red", "off"] * 2, folds=2)
 
 
 def test_close_lamps_that_training_left_out(lamps, data_dir):
@@ -132,15 +141,14 @@ def test_close_lamps_that_training_left_out(lamps, data_dir):
     assert "green" not in result.predictions[labels == 0]
 
 
-def test_signs_in_frames_that_training_left_out(signs, data_dir):
+def test_boxes_in_real_frames(signs, data_dir):
+    """Training saw most of these signs, so this checks the way from a box, and is no score."""
     folder = data_dir / "traffic/frames_gtsdb"
-    with (folder / "frames.csv").open() as frames, (folder / "boxes.csv").open() as boxes:
-        unseen = {row["file"] for row in csv.DictReader(frames) if row["fold"] == "0"}
-        rows = [row for row in csv.DictReader(boxes) if row["file"] in unseen]
+    with (folder / "boxes.csv").open() as boxes:
+        rows = list(csv.DictReader(boxes))
     right = []
     for row in rows:
         box = [float(row[corner]) for corner in ("x0", "y0", "x1", "y1")]
         [found] = signs.classify(huelex.read_image(folder / row["file"]), box)
         right.append(found.label == signs.classes_[int(row["class_id"])])
-    assert len(right) >= 10
-    assert np.mean(right) >= 0.9
+    assert np.mean(right) >= 0.95

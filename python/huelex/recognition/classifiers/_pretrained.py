@@ -43,6 +43,11 @@ class Pretrained(Classifier):
         model.network_, model.classes_, model.lexicon_ = network, np.array(classes), None
         return model
 
+    @property
+    def input_size(self) -> int:  # type: ignore[override]
+        """The longer side of `input_shape_`."""
+        return max(self.input_shape_)
+
     def fit(self, *_: Any, **__: Any) -> NoReturn:
         raise ValueError("a pretrained classifier cannot be fitted again; train a CompactNet")
 
