@@ -159,7 +159,7 @@ def test_classify_command(race, things, tmp_path, threads):
         f"huelex classify, {len(files)} files of signs",
         lambda: write_classes("signs", [tmp_path / "crops"], output, options=options),
         {"Pillow and ONNX Runtime in 8 bits, in batches": script},
-        note="huelex also checks each file and heeds its orientation and profile; the script does not",
+        note="only huelex checks each file and heeds its orientation and profile",
         rounds=3,
     )
     with output.open() as file:

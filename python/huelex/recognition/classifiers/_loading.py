@@ -21,6 +21,7 @@ KINDS: dict[str, type[Classifier]] = {
     model.kind: model for model in (CompactNet, VisualHierarchy, SCNN)
 }
 
+_STORED_KINDS: dict[str, type[Classifier]] = {**KINDS, Pretrained.kind: Pretrained}
 _FOLDER = Path(__file__).parent / "models"
 
 
@@ -68,7 +69,7 @@ def load(path: StrPath) -> Classifier:
 
 def _restore(entries: dict[str, Any]) -> Classifier:
     description = json.loads(entries["classifier"][0])
-    model = {**KINDS, Pretrained.kind: Pretrained}[description["kind"]]()
+    model = _STORED_KINDS[description["kind"]]()
     # A setting that this release lacks changes none of the network's scores.
     settings = description["parameters"]
     model.set_params(**{k: _frozen(settings[k]) for k in model.get_params() if k in settings})
