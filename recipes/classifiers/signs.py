@@ -20,7 +20,7 @@ from recipes.classifiers.sign_data import CLASSES, CONTEXT, SIZE, boxed, gtsrb
 from recipes.classifiers.sign_training import SignNet, fit
 from recipes.classifiers.training import MODELS, to_int8
 
-STEPS = (4500, 3000)
+STEPS = (4500, 2750)
 READING = {"context": CONTEXT, "min_height": 12, "min_probability": 0.8}
 
 
