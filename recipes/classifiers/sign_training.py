@@ -92,9 +92,7 @@ class Batches:
             (windows, np.full(len(windows), NONE), 0.015),
             (*draw_signs(windows, 6000), 0.06),
         )
-        weights = [
-            np.full(len(labels), share / max(len(labels), 1)) for _, labels, share in sources
-        ]
+        weights = [np.full(len(labels), share / len(labels)) for _, labels, share in sources]
         rarity = np.bincount(tracks.label)[tracks.label] ** -0.5
         weights[0] *= rarity / rarity.mean()
         self.images = np.concatenate([images for images, _, _ in sources])

@@ -1,6 +1,6 @@
 """Trains and scores the classifier `signs`: python -m recipes.classifiers.signs WORK.
 
-WORK is a folder for the crops and checkpoints. This takes about twelve minutes on one core.
+WORK is a folder for the crops and checkpoints. This takes about fourteen minutes on one core.
 
 1. Train without a fifth of GTSRB's tracks, and score on those.
 2. Go on with every track. That network is shipped, and scored on the other data sets.
@@ -45,7 +45,8 @@ def report_tracks(model: Pretrained, work: Path) -> None:
     }
     for name, part in parts.items():
         print(f"GTSRB, {name}: {right[part].mean():.2%} of {part.sum()}")
-    print(f"GTSRB, taken for none of the classes: {np.mean(chances.sum(axis=1) < 0.5):.2%}")
+    unread = [model.classify(image)[0].label is None for image in tracks.images]
+    print(f"GTSRB, taken for none of the classes: {np.mean(unread):.2%}")
 
 
 def _report_meanings(model: Pretrained, name: str, signs: Cuts) -> None:

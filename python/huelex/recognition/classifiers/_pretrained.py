@@ -11,9 +11,6 @@ from huelex.nn import Floats, Network, softmax
 from huelex.recognition.classifiers._classifier import Classifier
 from huelex.recognition.classifiers._inputs import Crops, check_real
 
-# Below this, the classes together are less likely than that the crop is none of them.
-_MIN_TOTAL = 0.5
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Pretrained(Classifier):
@@ -65,7 +62,8 @@ class Pretrained(Classifier):
         return np.exp(scores)
 
     def _recognized(self, confidences: Floats) -> list[bool]:
-        return list(confidences.sum(axis=1) >= _MIN_TOTAL)
+        none_of_them = 1 - confidences.sum(axis=1)
+        return list(confidences.max(axis=1) > none_of_them)
 
     def _entries(self) -> dict[str, Any]:
         reading = np.array([self.context, self.min_height, self.min_probability], float)
