@@ -27,7 +27,7 @@ from bench.networks import (
 from huelex import _core
 from huelex.io import as_pixels
 from huelex.jobs import RunOptions, write_classes
-from huelex.nn import Graph, Network, to_onnx
+from huelex.nn import Graph, Network, softmax, to_onnx
 from huelex.recognition import SCNN, CompactNet, VisualHierarchy, load
 from huelex.recognition.classifiers._compact import BATCH, add_compact_net
 from huelex.recognition.classifiers._scnn import add_scnn
@@ -113,7 +113,7 @@ def test_shipped(race, things, name, count, threads):
     height, width = model.input_shape_
     crops = _core.nn.resize([as_pixels(things[name])], width, height)
     batches = list(crops.reshape(-1, count, height, width, 3)[:64])
-    wanted = model.class_scores(np.concatenate(batches)).argmax(axis=1)
+    wanted = np.exp(model.class_scores(np.concatenate(batches)))
     # The peers stop at the logits, so that every convolution of theirs runs in int8.
     graph = model.network_.graph
     end = [node.op for node in graph.nodes].index("log_softmax")
@@ -122,7 +122,8 @@ def test_shipped(race, things, name, count, threads):
     for peer in ("ONNX Runtime", "OpenVINO"):
         assert convolution_types(peer, onnx_forms(logits, batches[:1])[0].model) == {"int8"}
         theirs, peers[f"{peer} in 8 bits"] = best_peer(peer, logits, batches, threads, pixels=True)
-        assert np.mean(theirs[:, : len(model.classes_)].argmax(axis=1) == wanted) > 0.9
+        errors = np.abs(softmax(theirs)[:, : len(model.classes_)] - wanted)
+        assert np.median(errors.max(axis=1)) < 0.02  # the peers round their logits too
 
     ours = rotating(lambda batch: model.class_scores(batch, threads=threads), batches)
     rate = peak_rates()[8] * min(threads, count)
