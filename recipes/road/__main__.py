@@ -20,7 +20,7 @@ from recipes.road.teaching import taught_scenes
 
 SHIPPED = Path(__file__).parents[2] / "python/huelex/recognition/detection/models/road.huelex"
 SCHEDULE = Schedule(steps=32_000, batch=12, rate=0.007, emphasis={"person": 1.7, "truck": 0.7})
-SETTINGS = SingleShotSettings(threshold=0.4, exclusive=[("car", "truck")])
+SETTINGS = SingleShotSettings(threshold=0.5, exclusive=[("car", "truck")])
 COLLAGES = 2400
 
 
@@ -42,7 +42,7 @@ def score(name: str, detect: Detect) -> None:
 
 def finder(detector: Detector) -> Detect:
     def detect(picture: Picture) -> Found:
-        found = detector.detect(picture, threshold=0.02)
+        found = detector.detect(picture, threshold=0.01)
         return Found(found.boxes, found.scores, found.labels)
 
     return detect

@@ -11,7 +11,7 @@ import numpy as np
 from huelex import nn
 
 HEIGHT, WIDTH = 360, 640
-_PRIOR = 0.01  # Every score starts here,
+_PRIOR = 2e-4  # Every score starts here,
 _START_SIZE = 3  # and every box at this many cells.
 
 

@@ -27,7 +27,7 @@ def drawn_car(rng: np.random.Generator) -> Floats:
     toward = np.array([np.cos(heading), np.sin(heading), np.tan(elevation)])
     toward /= np.linalg.norm(toward)
     axes = np.stack([right, np.cross(right, toward)], axis=1) * _PIXELS_PER_METRE
-    sun = rng.normal(0, 0.6, 3) + (0, 0, 1)
+    sun = rng.normal((0, 0, 1), 0.6)
     faces, image = _faces(rng), np.zeros((_SIDE, _SIDE, 4), np.uint8)
 
     def fill(corners: NDArray[np.float64], rgba: list[float]) -> None:
@@ -102,8 +102,8 @@ def _faces(rng: np.random.Generator) -> list[Face]:
     disc = np.stack([np.cos(turn), 0 * turn, np.sin(turn)], axis=1)
     flat = np.array([(-0.06, -0.1, 0), (0.06, -0.1, 0), (0.06, 0.1, 0), (-0.06, 0.1, 0)])
     for y in (-half, half):
-        faces.append((flat + ((bonnet - 0.58) * length, 1.1 * y, belt + 0.1), paint))
+        faces.append((np.add(flat, ((bonnet - 0.58) * length, 1.1 * y, belt + 0.1)), paint))
         for x in (-0.3 * length, 0.31 * length):
-            faces.append((0.34 * disc + (x, 1.02 * y, 0.34), _BLACK + 15))
-            faces.append((0.2 * disc + (x, 1.05 * y, 0.34), _BLACK + 130))
+            faces.append((np.add(0.34 * disc, (x, 1.02 * y, 0.34)), _BLACK + 15))
+            faces.append((np.add(0.2 * disc, (x, 1.05 * y, 0.34)), _BLACK + 130))
     return faces

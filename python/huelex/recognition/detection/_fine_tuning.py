@@ -21,7 +21,7 @@ from huelex.recognition.detection._settings import SingleShotSettings
 
 _BATCH, _RATE = 6, 0.006
 _MAX_LABELS = 100
-_NEW_LOGIT = -4.6  # A new label starts at a score of 0.01.
+_NEW_LOGIT = -7.0  # A new label starts as found nowhere.
 _SMALL = 12  # Frames are seen large enough that nine objects in ten have this size,
 _MAX_AREA = 1280 * 720  # up to this many pixels.
 _SAMPLED_FRAMES = 50

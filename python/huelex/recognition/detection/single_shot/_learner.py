@@ -12,6 +12,7 @@ from huelex.recognition.detection.single_shot._loss import detection_loss
 from huelex.recognition.detection.single_shot._module import GraphModule, NormalizedConvolution
 from huelex.recognition.detection.single_shot._mosaics import Batch
 from huelex.recognition.detection.single_shot._muon import Muon
+from huelex.recognition.detection.single_shot._scores import as_reported, as_trained
 
 _ADAM_RATE = 0.25  # of the heads, gains and biases, against that of the filters
 _BALANCE = -0.2  # A label's loss is weighted by this power of its count.
@@ -21,7 +22,7 @@ class Learner:
     """Starts from the weights of `graph`. `counts` has the number of objects of each label."""
 
     def __init__(self, graph: Graph, sample: Floats, counts: Floats) -> None:
-        self.module = GraphModule(graph)
+        self.module = GraphModule(as_trained(graph))
         self.module.unfold(_as_tensor(sample))
         layers = self.module.layers.values()
         filters = [x.weights for x in layers if isinstance(x, NormalizedConvolution)]
@@ -46,7 +47,7 @@ class Learner:
     def graph(self, batches: Iterable[Batch]) -> Graph:
         """The network as it stands, in float32, with the statistics of these batches."""
         self.module.measure(_as_tensor(batch.pixels) for batch in batches)
-        return self.module.graph()
+        return as_reported(self.module.graph())
 
     def state(self) -> dict[str, Any]:
         """Tensors and plain values, for a checkpoint."""

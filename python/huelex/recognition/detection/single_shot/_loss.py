@@ -35,9 +35,9 @@ def detection_loss(outputs: Sequence[Tensor], batch: Batch, class_weights: Tenso
         targets = torch.zeros(logits.shape)
         targets[cells, labels[objects]] = quality
         weights = _known(torch.from_numpy(batch.known), outputs)
-        weights[cells, labels[objects]] = 1
+        weights[cells, labels[objects]] = torch.from_numpy(batch.weights)[objects]
         weights *= class_weights
-        shares = quality.clamp(min=0.1) * class_weights[labels[objects]]
+        shares = quality.clamp(min=0.1) * weights[cells, labels[objects]]
     fits = _overlaps(_decode(deltas[cells], anchors[chosen]), boxes[objects])[1]
     total = (_focal(logits, targets) * weights).sum() + _BOX_WEIGHT * ((1 - fits) * shares).sum()
     return total / shares.sum().clamp(min=len(batch.known))

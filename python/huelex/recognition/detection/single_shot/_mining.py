@@ -10,9 +10,9 @@ from huelex.recognition.detection._geometry import areas, coverage, iou
 from huelex.recognition.detection._scenes import Scene
 from huelex.recognition.detection.single_shot._mosaics import Places
 
-_THRESHOLD = 0.22
+_THRESHOLD = 0.15
 _MAX_IOU = 0.25  # with any object; above that, a box is only misplaced
-_MAX_WEIGHT = 0.45  # The surest false alarms are often objects that have no box.
+_MAX_WEIGHT = 0.6  # The surest false alarms are often objects that have no box.
 
 
 def false_alarms(
@@ -32,5 +32,5 @@ def false_alarms(
         wrong &= (coverage(found.boxes, scene.ignored) < 0.5) & (areas(found.boxes) > 0)
         owners += [i] * int(wrong.sum())
         boxes.append(found.boxes[wrong])
-        weights.append(scene.weight * np.minimum(found.scores[wrong], _MAX_WEIGHT) ** 2)
+        weights.append(scene.weight * np.minimum(found.scores[wrong], _MAX_WEIGHT))
     return Places(np.array(owners, np.intp), np.concatenate(boxes), np.concatenate(weights))

@@ -29,6 +29,8 @@ _UNSCALED = 0.25  # Resampling blurs, so this share of the tiles goes without.
 _SMALLEST = 8  # An object's longer side; smaller ones are neither objects nor background.
 # A tile shows this much of an object for it to count. Below the first, its parts are background.
 _VISIBLE = 0.25, 0.4
+# The lower half of a label's objects, if under this height, count less: their boxes are noisy.
+_FULL_HEIGHT = 19
 _GRAY = np.array([[0.299], [0.587], [0.114]], np.float32)
 
 
@@ -40,7 +42,8 @@ class Batch:
     known: NDArray[np.bool_]  # (N, rows, columns, labels): whether a cell without a box is empty
     pictures: NDArray[np.int64]  # For each object: the index of its mosaic,
     boxes: Floats  # its box,
-    labels: NDArray[np.int64]  # and its label's index.
+    labels: NDArray[np.int64]  # its label's index,
+    weights: Floats  # and how much it counts.
 
 
 class Places(NamedTuple):
@@ -80,6 +83,9 @@ class Mosaics:
             raise ValueError(f"every box is too small to learn: under {_SMALLEST} pixels as seen")
         shares = weights[owners] * np.clip(sides / (2 * _SMALLEST), 0, 1) ** 3
         self.counts = np.bincount(kinds, shares, len(labels))
+        heights = extents(boxes)[:, 1] * zooms[owners]
+        medians = [np.median(heights[kinds == i]) if n else 1 for i, n in enumerate(self.counts)]
+        self._full_heights = np.minimum(np.multiply(medians, 1.2), _FULL_HEIGHT).astype(np.float32)
         # Common labels come along with the others, and the rarest would be learned by heart.
         often = np.maximum(self.counts, np.median(self.counts[self.counts > 0]))
         often /= [emphasis.get(label, 1) for label in labels]
@@ -105,8 +111,9 @@ class Mosaics:
                     boxes.append(shown + np.array([left, top, left, top], np.float32) * CELL)
                     labels.append(kinds)
                     pictures += [i] * len(kinds)
-        objects = np.array(pictures, np.int64), np.concatenate(boxes), np.concatenate(labels)
-        return Batch(pixels, known, *objects)
+        shown, kinds = np.concatenate(boxes), np.concatenate(labels)
+        weights = np.clip(extents(shown)[:, 1] / self._full_heights[kinds], 0.5, 1) ** 2
+        return Batch(pixels, known, np.array(pictures, np.int64), shown, kinds, weights)
 
     def _fill(
         self, tile: Floats, known: NDArray[np.bool_], rng: np.random.Generator
