@@ -1,13 +1,9 @@
-"""The step that sets the Muon optimiser apart (Jordan et al., 2024)."""
+"""Muon's step for filters as PyTorch holds them, (outputs, inputs, rows, columns)."""
 
 from torch import Tensor
 
+from huelex.recognition.detection.single_shot import _muon
+
 
 def orthogonalized(update: Tensor) -> Tensor:
-    """Five Newton-Schulz steps, in float32. PyTorch's own Muon needs bfloat16."""
-    x: Tensor = update.flatten(1)
-    x = x / (x.norm() + 1e-7)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
-    return x.view(update.shape)
+    return _muon.orthogonalized(update.flatten(1).T, steps=5).T.reshape(update.shape)

@@ -34,11 +34,11 @@ using Columns = std::tuple<Array<float>, Array<float>, Array<std::uint32_t>, Arr
 inline Columns to_columns(std::span<const Detection> found) {
   return {column(found, &Detection::box),
           column(found, &Detection::score),
-          column(found, &Detection::label),
+          column(found, [](const Detection& d) { return d.label.index; }),
           column(found, [](const Detection& d) { return d.color.term; }),
           column(found, [](const Detection& d) { return d.color.confidence; }),
-          column(found, &Detection::state),
-          column(found, &Detection::state_confidence)};
+          column(found, [](const Detection& d) { return d.label.state; }),
+          column(found, [](const Detection& d) { return d.label.state_confidence; })};
 }
 
 inline std::vector<Detection> from_columns(const Columns& columns) {
@@ -54,8 +54,8 @@ inline std::vector<Detection> from_columns(const Columns& columns) {
     found[i] = {{box[0], box[1], box[2], box[3]}, scores.data()[i], labels.data()[i], {}};
     found[i].color.term = terms.data()[i];
     found[i].color.confidence = confidences.data()[i];
-    found[i].state = states.data()[i];
-    found[i].state_confidence = state_confidences.data()[i];
+    found[i].label.state = states.data()[i];
+    found[i].label.state_confidence = state_confidences.data()[i];
   }
   return found;
 }

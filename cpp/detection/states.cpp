@@ -33,8 +33,8 @@ void StateReader::read(const Image& frame, std::span<Detection> detections, int 
       const float* const best = std::max_element(maps.data, maps.data + maps.channels);
       const float probability = std::min(std::exp(*best), 1.0f);
       if (probability >= classifier.min_probability) {
-        d->state = classifier.first_state + (best - maps.data);
-        d->state_confidence = probability;
+        d->label.state = classifier.first_state + (best - maps.data);
+        d->label.state_confidence = probability;
       }
     }
   });

@@ -48,7 +48,8 @@ bool is_usable(const Detection& d) {
 }
 
 bool colors_clash(const Detection& a, const Detection& b) {
-  const bool lit = a.state != kNoState || b.state != kNoState;  // A lamp changes its colour.
+  const bool lit =
+      a.label.state != kNoState || b.label.state != kNoState;  // A lamp changes its colour.
   return !lit && a.color.term != b.color.term &&
          std::min(a.color.confidence, b.color.confidence) >= kClearColor;
 }

@@ -65,9 +65,7 @@ void Tracklet::vote_label(const Detection& seen) noexcept {
   labels.add_lasting(seen.label, seen.score * std::sqrt(area(seen.box)), 1, kMemory);
   Detection& steady = track.detection;
   if (steady.label == labels.winner()) return;
-  // States belong to a label.
-  steady.label = labels.winner(), steady.state = kNoState, steady.state_confidence = 0;
-  states = {};
+  steady.label = labels.winner(), states = {};  // States belong to a label.
 }
 
 void Tracklet::vote(const Detection& seen, double elapsed, const TrackOptions& options) noexcept {
@@ -79,20 +77,21 @@ void Tracklet::vote(const Detection& seen, double elapsed, const TrackOptions& o
   colors.add(color, seen.box);
   if (colors.result().term != kUnlabeled) steady.color = colors.result();
 
-  const bool read = seen.state != kNoState;
+  const bool read = seen.label.state != kNoState;
   if (seen.label != steady.label || (!read && seen.score < options.threshold)) return;
-  const float weight = !read                       ? kNoStateWeight
-                       : seen.state_confidence > 0 ? seen.state_confidence
-                                                   : 1;
-  if (seen.label == options.lasting_state) {
-    states.add_lasting(seen.state, weight * area(seen.box), seen.state_confidence, kMemory);
+  const float weight = !read                             ? kNoStateWeight
+                       : seen.label.state_confidence > 0 ? seen.label.state_confidence
+                                                         : 1;
+  if (seen.label.index == options.lasting_state) {
+    states.add_lasting(seen.label.state, weight * area(seen.box), seen.label.state_confidence,
+                       kMemory);
   } else {
     const double kept =
         std::clamp(std::exp(-elapsed / kStateSeconds), kMinStateKept, kMaxStateKept);
-    states.add(seen.state, weight, seen.state_confidence, kept);
+    states.add(seen.label.state, weight, seen.label.state_confidence, kept);
   }
-  steady.state = static_cast<decltype(steady.state)>(states.winner());
-  steady.state_confidence = states.confidence();
+  steady.label.state = static_cast<decltype(steady.label.state)>(states.winner());
+  steady.label.state_confidence = states.confidence();
 }
 
 }  // namespace huelex::detection

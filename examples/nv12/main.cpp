@@ -13,8 +13,8 @@
 static void print_caption(const huelex::Detection& d, const huelex::Detector& detector,
                           const huelex::Lexicon& lexicon) {
   const std::string& label = detector.labels()[d.label];
-  if (d.state != huelex::kNoState) {
-    std::printf("%s: %s", label.c_str(), detector.states()[d.state].c_str());
+  if (d.label.state != huelex::kNoState) {
+    std::printf("%s: %s", label.c_str(), detector.states()[d.label.state].c_str());
   } else if (d.color.term == huelex::kUnlabeled || label == "light") {
     std::printf("%s", label.c_str());
   } else if (label == "person") {

@@ -13,6 +13,7 @@ from recipes.context.augmentation import cropped_batch
 from recipes.context.data import boxed_pictures, car_pictures, named_pictures, unlabeled_pictures
 from recipes.context.model import FEATURES, NODES, ContextNetwork
 from recipes.context.objective import KINDS, Objective
+from recipes.muon import orthogonalized
 
 CHECKPOINTS = Path("build", "context")
 STEPS = 1500
@@ -21,18 +22,11 @@ _ADAM_RATE, _MUON_RATE, _MUON_DECAY = 0.015, 0.02, 0.15
 
 @torch.no_grad()
 def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
-    """Step along the orthogonalised momentum (Muon: Jordan et al., 2024).
-
-    PyTorch's own takes no filters, and works in bfloat16, which most processors lack.
-    """
+    """Step along the orthogonalised momentum (Muon: Jordan et al., 2024)."""
     assert weights.grad is not None
     momentum.lerp_(weights.grad, 0.1)
-    x = weights.grad.lerp(momentum, 0.9).flatten(1)
-    x = x / (x.norm() + 1e-12)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
-    weights.mul_(1 - rate * _MUON_DECAY).sub_(x.view(weights.shape), alpha=rate)
+    update = orthogonalized(weights.grad.lerp(momentum, 0.9))
+    weights.mul_(1 - rate * _MUON_DECAY).sub_(update, alpha=rate)
 
 
 def train(lexicon: Lexicon, held_out: int | None = None, steps: int = STEPS) -> ContextNetwork:

@@ -63,7 +63,7 @@ def collages(
 def _bare_road(frames: Sequence[Scene], rng: np.random.Generator) -> Scene:
     """The lit ground below a frame's objects, stretched, and perhaps turned, as if from above."""
     while True:
-        scene = frames[rng.integers(len(frames))]
+        scene = frames[int(rng.integers(len(frames)))]
         top = int(scene.boxes[:, 3].max(initial=HEIGHT / 2))
         if top < HEIGHT - 90 and (ground := picture_of(scene)[top:]).mean() > 50:
             ground = np.ascontiguousarray(np.rot90(ground, rng.choice([0, 0, 1, 2])))
@@ -112,7 +112,7 @@ def _paste(
     room = canvas.shape[1::-1] - size
     for _ in range(4 if room.min() > 0 else 0):
         start = rng.integers(room)
-        box = (np.tile(start, 2) + solid).astype(np.float32)
+        box: Floats = (np.tile(start, 2) + solid).astype(np.float32)
         hidden = intersection_areas(box[None], taken)[0] / (taken[:, 2:] - taken[:, :2]).prod(1)
         if hidden.max(initial=0) < 0.2:
             under = canvas[start[1] :, start[0] :][: size[1], : size[0]]

@@ -97,8 +97,9 @@ class Cutouts:
         return _rounded(background[y : y + height, x : x + width])
 
     def _dimmed(self, items: Sequence[Floats]) -> Floats:
-        item = items[self._rng.integers(len(items))].copy()
-        across = np.linspace(*self._rng.uniform(0.4, 1, 2), item.shape[1])[:, None]
+        item = items[int(self._rng.integers(len(items)))].copy()
+        left, right = self._rng.uniform(0.4, 1, 2)
+        across = np.linspace(left, right, item.shape[1])[:, None]
         gray = item[..., :3].mean(axis=2, keepdims=True)
         item[..., :3] = (gray + (item[..., :3] - gray) * self._rng.uniform(0.5, 1)) * across
         return item

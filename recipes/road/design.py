@@ -33,7 +33,7 @@ def untrained(
             x,
             rng.normal(0, gain * math.sqrt(2 / math.prod(shape[:3])), shape),
             stride=1 if size == 3 else size,
-            padding={2: (0, 0, 1, 1), 3: 1}.get(size, 0),
+            padding=(0, 0, 1, 1) if size == 2 else int(size == 3),
             activation=activation,
         )
         channels[name] = width

@@ -84,7 +84,7 @@ CHECK(single_shot_detection_allocates_nothing) {
     bool read = false;
     for (const Image& frame : {answers.nv12(planes), answers.rgb(noise), yuyv}) {
       for (const Detection& d : scanner.detect(frame, answers.lexicon(), room, options, threads)) {
-        read |= d.state != kNoState;
+        read |= d.label.state != kNoState;
       }
     }
     EXPECT(read && allocations == after_setup);

@@ -10,7 +10,7 @@ static std::vector<double> found_in(const Answers& answers, const Image& image, 
   Scanner scanner{Detector(answers.detector)};
   Detection room[16];
   std::vector<double> rows;
-  for (const auto& [box, score, label, color, state, state_confidence] :
+  for (const auto& [box, score, label, color] :
        scanner.detect(image, answers.lexicon(), room, {}, threads)) {
     rows.insert(rows.end(),
                 {box.x0, box.y0, box.x1, box.y1, 20 * score, 9.0 * label, 9.0 * color.term});

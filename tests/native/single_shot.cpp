@@ -92,7 +92,7 @@ CHECK(single_shot_detections_and_states) {
   std::string states;
   for (const Detection& d : scanner.detect(answers.rgb(scene), answers.lexicon(), room)) {
     rows.insert(rows.end(), {d.box.x0, d.box.y0, d.box.x1, d.box.y1, d.score, 1.0 * d.label});
-    if (d.state != kNoState) states += detector.states()[d.state];
+    if (d.label.state != kNoState) states += detector.states()[d.label.state];
   }
   expect_near(rows, answers.numbers("tiles found"), 1e-3);
   EXPECT(states == "green");

@@ -21,14 +21,21 @@ struct Model;
 
 inline constexpr std::uint16_t kNoState = 0xffff;
 
+// What an object is, as in "light: green". It converts to and from its index, and compares by that.
+struct Label {
+  std::uint32_t index;             // into Detector::labels()
+  std::uint16_t state = kNoState;  // a light's or a sign's: an index into Detector::states()
+  float state_confidence = 0;      // the probability of that state
+
+  constexpr Label(std::uint32_t index = 0) noexcept : index(index) {}
+  constexpr operator std::uint32_t() const noexcept { return index; }
+};
+
 struct Detection {
   Box box;
-  float score;          // from 0 to 1
-  std::uint32_t label;  // an index into Detector::labels()
+  float score;  // from 0 to 1
+  Label label;
   Region color;
-  std::uint16_t state =
-      kNoState;                // such as a light's or a sign's: an index into Detector::states()
-  float state_confidence = 0;  // the probability of that state
 };
 
 // The size of a box is the side of the square that has its area, in pixels.

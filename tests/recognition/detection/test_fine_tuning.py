@@ -60,10 +60,10 @@ def test_orthogonalized_evens_out_the_singular_values():
 
 
 def test_labels_are_learned_and_scored_on_other_frames():
-    names = {"ball": "Light", "crate": "crate"}
+    names = {"ball": "ball", "crate": "Light"}
     scenes = [Scene(s.image, s.boxes, [names[x] for x in s.labels]) for s in SCENES]
     tuned = fine_tune("road", scenes, steps=30)
-    assert tuned.detector.labels == ("Light", "crate")
+    assert tuned.detector.labels == ("Light", "ball")
     assert list(tuned.detector.classifiers) == list(tuned.before) == ["Light"]
     assert tuned.before["Light"].average < 0.3
     assert [score.frames for score in tuned.after.values()] == [4, 4]

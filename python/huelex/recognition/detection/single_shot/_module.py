@@ -58,11 +58,11 @@ class NormalizedConvolution(Convolution):
     def unfold(self, x: Tensor) -> Tensor:
         """Give each filter unit length, and move its scale and mean on `x` to the normalisation."""
         lengths = self.weights.square().sum((0, 1, 2)).sqrt().clamp(min=1e-12)
-        self.weights /= lengths
+        self.weights.div_(lengths)
         variance, mean = torch.var_mean(self.convolve(x), (0, 2, 3))
         self.mean[:], self.variance[:] = mean, variance
         self.gain[:] = lengths * (variance + EPSILON).sqrt()
-        self.bias += lengths * mean
+        self.bias.add_(lengths * mean)
         return self.forward(x)
 
     def folded(self) -> tuple[Tensor, Tensor]:

@@ -82,13 +82,13 @@ class Mosaics:
         if sides.max() < _SMALLEST:
             raise ValueError(f"every box is too small to learn: under {_SMALLEST} pixels as seen")
         shares = weights[owners] * np.clip(sides / (2 * _SMALLEST), 0, 1) ** 3
-        self.counts = np.bincount(kinds, shares, len(labels))
+        self.counts = np.bincount(kinds, shares, len(labels)).astype(np.float32)
         heights = extents(boxes)[:, 1] * zooms[owners]
         medians = [np.median(heights[kinds == i]) if n else 1 for i, n in enumerate(self.counts)]
         self._full_heights = np.minimum(np.multiply(medians, 1.2), _FULL_HEIGHT).astype(np.float32)
         # Common labels come along with the others, and the rarest would be learned by heart.
         often = np.maximum(self.counts, np.median(self.counts[self.counts > 0]))
-        often /= [emphasis.get(label, 1) for label in labels]
+        often /= np.array([emphasis.get(label, 1) for label in labels], np.float32)
         objects = Places(owners, boxes, shares / often[kinds])
         whole = Places(every, np.pad(frames.sizes, ((0, 0), (2, 0))), weights)
         self._places = [whole, objects, whole]
@@ -130,8 +130,8 @@ class Mosaics:
             boxes[..., 0] = size[0] - boxes[:, ::-1, 0]
         self._recolor(window, tile, rng)
 
-        shown = boxes.clip(0, size).reshape(-1, 4).astype(np.float32)
-        visible = areas(shown) / areas(boxes.reshape(-1, 4))
+        whole, shown = (x.reshape(-1, 4).astype(np.float32) for x in (boxes, boxes.clip(0, size)))
+        visible = areas(shown) / np.maximum(areas(whole), 1e-6)
         sides = extents(shown)
         kept = (
             (visible >= _VISIBLE[1]) & (sides.max(axis=1) >= _SMALLEST) & (sides.min(axis=1) >= 2)

@@ -12,7 +12,6 @@ from torch import Tensor
 
 _MOMENTUM = 0.92
 _QUINTIC = 3.4445, -4.775, 2.0315
-_ITERATIONS = 4
 
 
 class Muon:
@@ -34,15 +33,18 @@ class Muon:
                 weights.grad = None
 
 
-def orthogonalized(matrix: Tensor) -> Tensor:
-    """The steps act on the small Gram matrix, so the tall one is multiplied only twice."""
+def orthogonalized(matrix: Tensor, steps: int = 4) -> Tensor:
+    """With its singular values near 1, in float32. PyTorch's own Muon needs bfloat16.
+
+    The steps act on the small Gram matrix, so the tall one is multiplied only twice.
+    """
     a, b, c = _QUINTIC
     gram = matrix.T @ matrix
     # The Gram matrix's length bounds the square of the largest singular value.
     bound = torch.linalg.vector_norm(gram) + 1e-30
     gram, identity = gram / bound, torch.eye(len(gram))
     product = identity / bound.sqrt()
-    for _ in range(_ITERATIONS):
+    for _ in range(steps):
         factor = torch.addmm(a * identity + b * gram, gram, gram, alpha=c)
         product, gram = product @ factor, factor @ gram @ factor
-    return matrix @ product
+    return torch.mm(matrix, product)
