@@ -4,13 +4,14 @@ tqdm's own lock is shared with forked children, and one that is killed while it 
 leaves the parent waiting for ever.
 """
 
-import os
 import sys
 import threading
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
 import tqdm
+
+from huelex._system import at_fork
 
 T = TypeVar("T")
 
@@ -66,4 +67,4 @@ def _renew_lock() -> None:
 
 
 _renew_lock()
-os.register_at_fork(after_in_child=_renew_lock)
+at_fork(after_in_child=_renew_lock)

@@ -11,6 +11,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from huelex._system import ENDING_SIGNALS, at_fork
+
 _pending: list[Callable[[], None]] = []
 
 
@@ -36,8 +38,7 @@ def on_termination(handler: Callable[[int], None]) -> Iterator[None]:
     """
     taken = []
     if threading.current_thread() is threading.main_thread():
-        ending = (signal.SIGTERM, signal.SIGHUP)
-        taken = [number for number in ending if signal.getsignal(number) is signal.SIG_DFL]
+        taken = [number for number in ENDING_SIGNALS if signal.getsignal(number) is signal.SIG_DFL]
 
     def handle(number: int, _: object) -> None:
         handler(number)
@@ -66,4 +67,4 @@ def _end(number: int) -> None:
 
 
 atexit.register(_clean_all)  # After a second Ctrl-C, or for a daemon thread's file.
-os.register_at_fork(after_in_child=_pending.clear)
+at_fork(after_in_child=_pending.clear)

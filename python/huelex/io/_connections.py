@@ -5,7 +5,6 @@ FFmpeg is given only the bytes. Its own HTTP client would follow redirects.
 
 import math
 import os
-import select
 import socket
 import threading
 import time
@@ -17,6 +16,7 @@ from typing import Any
 from urllib import request
 from urllib.error import HTTPError, URLError
 
+from huelex._system import wait_for_input
 from huelex.io._address import Address
 
 POLL_SECONDS = 0.1
@@ -105,7 +105,7 @@ class StandardInput(ByteStream):
 
     def _receive(self) -> bytes:
         while not self.closed.is_set():
-            if select.select([0], [], [], POLL_SECONDS)[0]:
+            if wait_for_input(0, POLL_SECONDS):
                 return os.read(0, _BLOCK_BYTES)
         return b""
 
@@ -121,7 +121,7 @@ class HttpStream(ByteStream):
         multipart = self._response.headers.get_content_maintype() == "multipart"
         self.live = multipart and self.length is None
         # Shutting this twin down wakes a thread that is reading the response.
-        self._socket = socket.socket(fileno=os.dup(self._response.fileno()))
+        self._socket = socket.fromfd(self._response.fileno(), socket.AF_INET, socket.SOCK_STREAM)
 
     def _receive(self) -> bytes:
         with self._lock:

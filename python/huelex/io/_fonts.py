@@ -8,10 +8,11 @@ from pathlib import Path
 
 from PIL import ImageFont
 
-# The system's and the user's own, on Linux and macOS.
+# The system's and the user's own, on Linux, macOS and Windows.
 _FOLDERS = (
     *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
     *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts"),
+    *(os.environ.get("WINDIR", "/Windows") + "/Fonts", "~/AppData/Local/Microsoft/Windows/Fonts"),
 )
 _SUFFIXES = (".ttf", ".ttc", ".otf")
 _PREFERRED = ("dejavusans", "notosans-regular", "notosanscjk-regular", "arial unicode", "arial")

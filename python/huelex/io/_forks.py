@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Generator
 from itertools import islice
 
+from huelex._system import at_fork
 from huelex.color import Frame
 
 Frames = Generator[Frame, None, None]
@@ -49,4 +50,4 @@ def _abandon_codecs() -> None:
     _threaded.clear()
 
 
-os.register_at_fork(after_in_child=_abandon_codecs)
+at_fork(after_in_child=_abandon_codecs)

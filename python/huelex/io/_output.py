@@ -7,6 +7,7 @@ hidden name in the same folder, flushed to the disk, and renamed.
 import errno
 import io
 import os
+import platform
 import re
 import stat
 import sys
@@ -16,6 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from huelex._system import copy_permissions, free_name, is_running
 from huelex._typing import StrPath
 from huelex.io._cleanup import cleaning_up
 
@@ -138,9 +140,8 @@ def publish(file: BinaryIO, draft: Path, target: Path, overwrite: bool) -> None:
     file.flush()
     os.fsync(file.fileno())  # A full disk may show itself only here.
     with suppress(OSError):  # There is no old file, or this file system has no owners.
-        old = target.stat()
-        os.fchmod(file.fileno(), old.st_mode & 0o777)
-        os.fchown(file.fileno(), old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+        copy_permissions(target.stat(), file)
+    free_name(file)
     draft.replace(target_of(target, overwrite))
 
 
@@ -154,20 +155,12 @@ def _identity(path: StrPath) -> tuple[int, int] | None:
 
 def _prefix(target: Path) -> str:
     """How this machine's temporary files for `target` start. The writer's process id follows."""
-    return f".huelex-{zlib.crc32(os.fsencode(os.uname().nodename + target.name)):08x}-"
+    return f".huelex-{zlib.crc32(os.fsencode(platform.node() + target.name)):08x}-"
 
 
 def _remove_abandoned(target: Path) -> None:
     pattern = re.compile(re.escape(_prefix(target)) + r"([1-9]\d{0,8})-")
     with suppress(OSError), os.scandir(target.parent) as entries:
         for entry in entries:
-            if (match := pattern.match(entry.name)) and not _is_running(int(match[1])):
+            if (match := pattern.match(entry.name)) and not is_running(int(match[1])):
                 Path(entry).unlink()
-
-
-def _is_running(process: int) -> bool:
-    try:
-        os.kill(process, 0)  # Sends nothing.
-    except OSError as error:
-        return not isinstance(error, ProcessLookupError)
-    return True

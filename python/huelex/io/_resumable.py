@@ -1,12 +1,12 @@
 """An output that gathers in NAME.partial, so that a later run can continue it."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from huelex._system import NO_FOLLOW, free_name, lock
 from huelex._typing import StrPath
 from huelex.io._cleanup import cleaning_up
 from huelex.io._output import draft_mode, errors_naming, publish, target_of
@@ -27,12 +27,13 @@ def resumable_output(
     note = named.with_name(f".{partial.name}.json")
     mode = draft_mode(target)
 
-    def keep_or_create(name: str, _: int) -> int:
-        return os.open(name, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW | os.O_CLOEXEC, mode)
+    def keep_or_create(name: str, flags: int) -> int:
+        return os.open(name, flags | os.O_CREAT | NO_FOLLOW, mode)
 
     def tidy() -> None:
         with suppress(OSError):
             if not file.closed and _is_at(file, partial) and not partial.stat().st_size:
+                free_name(file)
                 partial.unlink()
             if not partial.exists():
                 note.unlink()
@@ -60,7 +61,7 @@ def _lock(file: BinaryIO, partial: Path) -> None:
     """Keep other runs out until `file` is closed."""
     busy = False
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lock(file)
     except OSError as error:  # Any other error means that this file system has no locks.
         busy = isinstance(error, BlockingIOError | PermissionError)
     if busy or not _is_at(file, partial):  # The other run may have just renamed it.

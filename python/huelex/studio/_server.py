@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import socket
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 from tornado.httpserver import HTTPServer
 from tornado.web import Application
 
+from huelex._system import ENDING_SIGNALS
 from huelex.studio._files import UPLOAD_LIMITS, Download, Upload
 from huelex.studio._guard import Guarded
 from huelex.studio._hub import Hub
@@ -30,9 +32,14 @@ def serve(session: Session, port: int, ready: Callable[[str, str], None]) -> Non
 
     async def main() -> None:
         stop = asyncio.Event()
-        hangup = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)  # nohup
-        for number in (signal.SIGINT, signal.SIGTERM, *hangup):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGINT, *ENDING_SIGNALS):
+            if number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN:  # nohup
+                continue
+            if sys.platform == "win32":  # Its loop takes no signal handlers.
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+            else:
+                loop.add_signal_handler(number, stop.set)
         async with _listening(session, port) as hub:
             ready(f"http://{hub.host}/{hub.token}/", f"http://{hub.host}/{hub.ticket}/")
             await stop.wait()

@@ -1,7 +1,6 @@
 """Conversion of colours to sRGB through an ICC profile, by Little CMS."""
 
 import io
-import os
 import threading
 from functools import lru_cache
 
@@ -9,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
+from huelex._system import at_fork
 from huelex.io.image._strips import strips
 
 _MODES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
 _building = threading.Lock()
-os.register_at_fork(
+at_fork(
     before=_building.acquire, after_in_parent=_building.release, after_in_child=_building.release
 )
 

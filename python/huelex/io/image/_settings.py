@@ -1,6 +1,5 @@
 """Overriding Pillow's process-wide settings, for as long as a read needs it."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +7,8 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from PIL import ImageFile
+
+from huelex._system import at_fork
 
 T = TypeVar("T")
 
@@ -20,7 +21,7 @@ class Override:
         self._saved: object = None
         self._holders: set[object] = set()
         self._lock = threading.Lock()
-        os.register_at_fork(after_in_child=self._forget_holders)
+        at_fork(after_in_child=self._forget_holders)
 
     @property
     def usual(self) -> Any:
