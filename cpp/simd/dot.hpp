@@ -125,12 +125,12 @@ HUELEX_INLINE void dot2(U32 (&sums)[Count], U32 pair, const U32 (&weights)[Count
 #elif defined(__aarch64__)
 #pragma GCC unroll 2
   for (std::size_t n = 0; n < Count; n += 2) {
-    const int16x8_t x = (int16x8_t)pair, first = (int16x8_t)weights[n],
-                    second = (int16x8_t)weights[n + 1];
-    const int32x4_t low = vmlal_laneq_s16((int32x4_t)sums[n], vget_low_s16(first), x, 0);
-    const int32x4_t high = vmlal_high_laneq_s16((int32x4_t)sums[n + 1], first, x, 0);
-    sums[n] = (U32)vmlal_laneq_s16(low, vget_low_s16(second), x, 1);
-    sums[n + 1] = (U32)vmlal_high_laneq_s16(high, second, x, 1);
+    // Given intrinsics, GCC moves all loads to the front and runs out of registers.
+    asm volatile(
+        "smlal %0.4s, %2.4h, %4.h[0]\n smlal2 %1.4s, %2.8h, %4.h[0]\n"
+        "smlal %0.4s, %3.4h, %4.h[1]\n smlal2 %1.4s, %3.8h, %4.h[1]"
+        : "+&w"(sums[n]), "+&w"(sums[n + 1])
+        : "w"(weights[n]), "w"(weights[n + 1]), "x"(pair));
   }
 #else
 #pragma GCC unroll 4

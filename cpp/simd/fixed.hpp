@@ -22,6 +22,10 @@ HUELEX_INLINE I32 weigh_halves(U32 v, std::int16_t low, std::int16_t high) {
 #if defined(HUELEX_X86)
   const U32 weights = U32{} + (std::uint16_t(low) | std::uint32_t(std::uint16_t(high)) << 16);
   return (I32)HUELEX_X86(madd_epi16)((NativeInt)v, (NativeInt)weights);
+#elif defined(__aarch64__)
+  const I16 halves = (I16)v, weights{low, high, low, high, low, high, low, high};
+  return vpaddq_s32(vmull_s16(vget_low_s16(halves), vget_low_s16(weights)),
+                    vmull_high_s16(halves, weights));
 #else
   return ((I32)(v << 16) >> 16) * low + ((I32)v >> 16) * high;
 #endif

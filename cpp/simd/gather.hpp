@@ -1,5 +1,6 @@
-// Reads from a table that other threads may be filling. Each is a relaxed atomic load. On x86 they
-// are spelt in assembly, because compilers move an atomic load through a scalar register.
+// Reads from a table that other threads may be filling. Each is a relaxed atomic load. With AVX2
+// and on Arm they are spelt in assembly, because compilers move an atomic load through a scalar
+// register.
 #pragma once
 
 #include "simd/shuffle.hpp"
@@ -31,6 +32,14 @@ HUELEX_INLINE U32 gather(const std::uint32_t* table, const std::uint32_t* indice
   return (U32)_mm512_inserti64x4(low, gather_eight(table, indices + 8), 1);
 #elif defined(__AVX2__)
   return (U32)gather_eight(table, indices);
+#elif defined(__aarch64__)
+  const auto one = [&](int k) __attribute__((always_inline)) {
+    U32 entry;
+    asm("ldr %s0, %1" : "=w"(entry) : "m"(table[indices[k]]));
+    return entry;
+  };
+  return (U32)vzip1q_u64((uint64x2_t)vzip1q_u32(one(0), one(1)),
+                         (uint64x2_t)vzip1q_u32(one(2), one(3)));
 #else
   const auto one = [&](int k) { return __atomic_load_n(table + indices[k], __ATOMIC_RELAXED); };
   return U32{one(0), one(1), one(2), one(3)};
@@ -53,6 +62,10 @@ HUELEX_INLINE U8 gather_groups(Address address) {
 #else
   return (U8)two(0);
 #endif
+#elif defined(__aarch64__)
+  U8 group;
+  asm("ldr %q0, %1" : "=w"(group) : "m"(*reinterpret_cast<const U8*>(address(0))));
+  return group;
 #else
   using U64 = std::uint64_t __attribute__((vector_size(kBytes)));
   const auto* halves = reinterpret_cast<const std::uint64_t*>(address(0));

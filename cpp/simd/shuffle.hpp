@@ -99,9 +99,13 @@ HUELEX_INLINE U8 ready_for_zips(U8 v) { return (U8)shuffle<pattern::ByGroup>((U3
 
 // The lanes of four vectors, which hold 0 to 255, as the bytes of one.
 HUELEX_INLINE U8 narrowed(const U32 (&v)[4]) {
+#if defined(__aarch64__)
+  return unzip<0>(unzip<0>((U8)v[0], (U8)v[1]), unzip<0>((U8)v[2], (U8)v[3]));
+#else
   const U32 grouped = (U32)pack_in_groups((I16)pack_in_groups((I16)v[0], (I16)v[1]),
                                           (I16)pack_in_groups((I16)v[2], (I16)v[3]));
   return (U8)shuffle<pattern::ByVector>(grouped, grouped);
+#endif
 }
 
 // Each byte of the first half twice.
@@ -245,6 +249,7 @@ class BytePicker {
   // May read all of kBytes bytes.
   HUELEX_INLINE U32 operator()(const std::uint8_t* from) const {
 #if defined(__AVX512VBMI__)
+    (void)group_step_;
     const __mmask64 wanted = ~_mm512_movepi8_mask((__m512i)index_);
     return (U32)_mm512_maskz_permutexvar_epi8(wanted, (__m512i)index_, load<__m512i>(from));
 #else
@@ -255,7 +260,7 @@ class BytePicker {
 
  private:
   U8 index_;
-  [[maybe_unused]] std::size_t group_step_;
+  std::size_t group_step_;
 };
 
 }  // namespace huelex::HUELEX_ISA

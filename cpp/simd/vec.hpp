@@ -117,7 +117,11 @@ HUELEX_INLINE F32 max(F32 a, F32 b) { return HUELEX_X86(max_ps)(a, b); }
 
 // Keeps NaN.
 HUELEX_INLINE F32 clamp(F32 x, float low, float high) {
+#if defined(__aarch64__)
+  return vminq_f32(vmaxq_f32(x, splat(low)), splat(high));
+#else
   return min(splat(high), max(splat(low), x));
+#endif
 }
 
 HUELEX_INLINE F32 abs(F32 x) { return (F32)((U32)x & 0x7fffffffu); }
@@ -185,6 +189,8 @@ HUELEX_INLINE bool any(V v) {
   return !_mm256_testz_si256((__m256i)v, (__m256i)v);
 #elif defined(__SSE4_2__)
   return !_mm_testz_si128((__m128i)v, (__m128i)v);
+#elif defined(__aarch64__)
+  return vmaxvq_u32((uint32x4_t)v) != 0;
 #else
   const U32 bits = (U32)v;
   return (bits[0] | bits[1] | bits[2] | bits[3]) != 0;
@@ -197,6 +203,9 @@ HUELEX_INLINE std::uint64_t find_bytes(U8 v, std::uint8_t value) {
   return _mm512_cmpeq_epi8_mask((__m512i)v, _mm512_set1_epi8(value));
 #elif defined(HUELEX_X86)
   return static_cast<std::uint32_t>(HUELEX_X86(movemask_epi8)((NativeInt)(v == value)));
+#elif defined(__aarch64__)
+  const U8 bits = (U8)(v == value) & (U8)vdupq_n_u64(0x8040201008040201);
+  return vaddvq_u16((uint16x8_t)vzip1q_u8(bits, vextq_u8(bits, bits, 8)));
 #else
   using U64 = std::uint64_t __attribute__((vector_size(kBytes)));
   const U64 halves = ((U64)(v == value) & 0x8040201008040201) * 0x0101010101010101 >> 56;
@@ -233,6 +242,9 @@ HUELEX_INLINE I32 load_widened(const std::uint8_t* from) {
   return (I32)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i*)from));
 #elif defined(__SSE4_2__)
   return (I32)_mm_cvtepu8_epi32(_mm_cvtsi32_si128(load<int>(from)));
+#elif defined(__aarch64__)
+  const uint8x8_t bytes = (uint8x8_t)vdup_n_u32(load<std::uint32_t>(from));
+  return (I32)vmovl_u16(vget_low_u16(vmovl_u8(bytes)));
 #else
   using Bytes = std::uint8_t __attribute__((vector_size(kLanes)));
   return __builtin_convertvector(load<Bytes>(from), I32);
@@ -252,6 +264,9 @@ HUELEX_INLINE void store_narrowed(std::uint8_t* to, I32 v) {
 #elif defined(__SSE4_2__)
   const __m128i words = _mm_packs_epi32((__m128i)v, (__m128i)v);
   store(to, _mm_cvtsi128_si32(_mm_packus_epi16(words, words)));
+#elif defined(__aarch64__)
+  const uint8x16_t halves = vuzp1q_u8((uint8x16_t)v, (uint8x16_t)v);
+  store(to, ((U32)vuzp1q_u8(halves, halves))[0]);
 #else
   using Bytes = std::uint8_t __attribute__((vector_size(kLanes)));
   store(to, __builtin_convertvector(v, Bytes));
@@ -265,6 +280,8 @@ HUELEX_INLINE void store_narrowed_16(std::uint8_t* to, const I32 (&v)[16 / kLane
   const __m128i bytes =
       _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
   store(to, _mm_shuffle_epi32(bytes, 0xd8));
+#elif defined(__aarch64__)
+  store(to, vuzp1q_u8(vuzp1q_u8((U8)v[0], (U8)v[1]), vuzp1q_u8((U8)v[2], (U8)v[3])));
 #else
   for (std::size_t n = 0; n < 16 / kLanes; ++n) store_narrowed(to + n * kLanes, v[n]);
 #endif
@@ -278,6 +295,8 @@ HUELEX_INLINE I16 load_widened_16(const std::uint8_t* from) {
   return (I16)_mm256_cvtepu8_epi16(load<__m128i>(from));
 #elif defined(__SSE4_2__)
   return (I16)_mm_cvtepu8_epi16(_mm_loadl_epi64((const __m128i*)from));
+#elif defined(__aarch64__)
+  return (I16)vmovl_u8(vld1_u8(from));
 #else
   using Bytes = std::uint8_t __attribute__((vector_size(kBytes / 2)));
   return __builtin_convertvector(load<Bytes>(from), I16);
