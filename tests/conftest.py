@@ -36,9 +36,15 @@ def data_dir():
     return Path(folder).resolve()
 
 
-@pytest.fixture(params=_core.supported_isas())
+_SETS = _core.supported_isas()
+
+
+@pytest.fixture(params=[name for name in _SETS if name in (_SETS[0], "avx2", _core.isa())])
 def isa(request):
-    """Runs the test on each instruction set. Make lexicons and models inside the test."""
+    """Runs the test on the slowest instruction set, AVX2, and the fastest or that of HUELEX_ISA.
+
+    Make lexicons and models inside the test. The native checks take every set.
+    """
     before = _core.isa()
     _core.set_isa(request.param)
     yield request.param

@@ -77,7 +77,7 @@ def network_answers(picture, detector, rng):
 
 
 def graph_answers():
-    """The feeds and outputs of each random graph, and whole files as arrays of bytes."""
+    """Whole files as arrays of bytes. One has the feeds and outputs of each random graph."""
     graphs, values = {}, {}
     for seed in range(20):
         int8 = seed % 2
@@ -87,11 +87,12 @@ def graph_answers():
         graphs[name], values[name] = Network(graph), np.concatenate(arrays, None, dtype=float)
     files = {
         "graphs": pack_archive(graphs),
+        "graph values": pack_archive(values),
         "detector of version 1": toys.SAVED.read_bytes(),
         "hierarchy of version 1": (SAVED / "vh-1.huelex").read_bytes(),
         "names of version 1": (SAVED / "compact-names-1.huelex").read_bytes(),
     }
-    return {name: np.frombuffer(data, np.uint8) for name, data in files.items()} | values
+    return {name: np.frombuffer(data, np.uint8) for name, data in files.items()}
 
 
 def detection_answers(picture, detector):

@@ -37,7 +37,7 @@ struct Registration {
 #define CHECK(name)                                    \
   static void name(const Answers&);                    \
   static const Registration name##_entry(#name, name); \
-  static void name(const Answers& answers)
+  static void name([[maybe_unused]] const Answers& answers)
 
 #define EXPECT(condition) \
   ((condition) ? void()   \

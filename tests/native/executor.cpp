@@ -68,7 +68,6 @@ void expect_exact_sums(const Shape& s, bool extreme) {
 
 // The shapes reach Winograd of both strides, the sliding kernel, and packed and paired taps.
 CHECK(int8_convolutions_are_exact) {
-  (void)answers;
   for (const Shape& shape : {Shape{3, 1, 1, 44, 37},
                              {3, 1, 1, 48, 32, true},
                              {3, 2, 1, 96, 80},
@@ -81,7 +80,6 @@ CHECK(int8_convolutions_are_exact) {
 }
 
 CHECK(results_depend_neither_on_threads_nor_on_earlier_runs) {
-  (void)answers;
   std::mt19937 random(1);
   const Bytes pixels = random_bytes(random, 3 * 91 * 70);
   const Feed large = Image::packed(pixels.data(), 91, 70),
@@ -99,7 +97,6 @@ CHECK(results_depend_neither_on_threads_nor_on_earlier_runs) {
 
 // Part of the area lies outside the picture, on every side.
 CHECK(bands_equal_a_scan_of_the_extended_picture) {
-  (void)answers;
   constexpr int kWidth = 50, kHeight = 41, kMargin = 6, kWide = kWidth + 2 * kMargin,
                 kTall = kHeight + 2 * kMargin;
   std::mt19937 random(2);

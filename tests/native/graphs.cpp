@@ -6,12 +6,13 @@
 
 namespace checks {
 
-// The answer of a graph's name holds its feeds and then its outputs, one after another.
+// The entry of a graph's name holds its feeds and then its outputs, one after another.
 CHECK(random_graphs) {
-  const Archive graphs = Archive::from_bytes(answers.bytes("graphs"));
+  const Archive graphs = Archive::from_bytes(answers.bytes("graphs")),
+                values = Archive::from_bytes(answers.bytes("graph values"));
   for (const auto& [name, entry] : graphs.entries) {
     const Network& network = std::get<Network>(entry);
-    const double* next = answers.numbers(name).data();
+    const double* next = values.get<Archive::Numbers>(name).data();
     std::vector<Bytes> pictures;
     std::vector<std::vector<float>> maps;
     std::vector<Feed> feeds;

@@ -47,6 +47,18 @@ CHECK(yuv) {
          labels_of(answers.lexicon(), answers.rgb(rgb)));
 }
 
+CHECK(rgb_to_yuv) {
+  const Bytes scene = answers.bytes("scene");
+  const std::size_t pixels = answers.width * answers.height;
+  Bytes planes(pixels * 3 / 2);
+  to_i420(answers.rgb(scene), planes.data());
+  Bytes interleaved = planes;
+  for (std::size_t i = 0; i < pixels / 2; ++i) {
+    interleaved[pixels + i] = planes[pixels + i % 2 * (pixels / 4) + i / 2];
+  }
+  expect_near(interleaved, answers.numbers("scene_nv12"), 1);
+}
+
 // The buffers are exact, so a sanitizer sees any read past them.
 CHECK(tables_equal_the_direct_kernel_at_every_width) {
   const auto terms = answers.lexicon().terms();
