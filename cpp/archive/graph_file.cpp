@@ -105,7 +105,8 @@ Attribute read_attribute(Reader& reader) {
 }
 
 Node read_node(Reader& reader, std::span<const std::string_view> operators) {
-  Node node{reader.text(), reader.text(), reader.texts()};
+  Node node;
+  node.op = reader.text(), node.name = reader.text(), node.inputs = reader.texts();
   try {
     if (std::ranges::find(operators, node.op) == operators.end()) {
       refuse_unknown("the operator '" + excerpt(node.op) + "'");
@@ -142,8 +143,13 @@ void write_graph(Writer& writer, const Graph& graph) {
   writer.put(graph.outputs);
 }
 
+// Members are assigned, since GCC 11 leaks the earlier ones if an aggregate's initialiser throws.
 Graph read_graph(Reader& reader) {
-  return {read_nodes(reader), read_nodes(reader), reader.texts()};
+  Graph graph;
+  graph.inputs = read_nodes(reader);
+  graph.nodes = read_nodes(reader);
+  graph.outputs = reader.texts();
+  return graph;
 }
 
 }  // namespace huelex::archive

@@ -97,15 +97,12 @@ HUELEX_INLINE V zip_in_groups(V a, V b) {
 // Reorders runs of four bytes so that two rounds of zip_in_groups leave them in their first order.
 HUELEX_INLINE U8 ready_for_zips(U8 v) { return (U8)shuffle<pattern::ByGroup>((U32)v, (U32)v); }
 
-// The lanes of four vectors, which hold 0 to 255, as the bytes of one.
+// The lanes of four vectors as the bytes of one. Each lane holds an int16 with zeros above it,
+// which is clipped to 0 to 255.
 HUELEX_INLINE U8 narrowed(const U32 (&v)[4]) {
-#if defined(__aarch64__)
-  return unzip<0>(unzip<0>((U8)v[0], (U8)v[1]), unzip<0>((U8)v[2], (U8)v[3]));
-#else
   const U32 grouped = (U32)pack_in_groups((I16)pack_in_groups((I16)v[0], (I16)v[1]),
                                           (I16)pack_in_groups((I16)v[2], (I16)v[3]));
   return (U8)shuffle<pattern::ByVector>(grouped, grouped);
-#endif
 }
 
 // Each byte of the first half twice.
