@@ -19,7 +19,8 @@ from recipes.road.scores import Detect, bdd_scores, close_people, kitti_cars
 from recipes.road.teaching import taught_scenes
 
 SHIPPED = Path(__file__).parents[2] / "python/huelex/recognition/detection/models/road.huelex"
-SCHEDULE = Schedule(steps=32_000, batch=12, rate=0.007, emphasis={"person": 1.7, "truck": 0.7})
+EMPHASIS = {"person": 1.7, "light": 1.4, "sign": 1.3, "truck": 0.6}
+SCHEDULE = Schedule(steps=36_000, batch=12, rate=0.007, emphasis=EMPHASIS)
 SETTINGS = SingleShotSettings(threshold=0.5, exclusive=[("car", "truck")])
 COLLAGES = 2400
 

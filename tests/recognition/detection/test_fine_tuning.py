@@ -65,9 +65,9 @@ def test_labels_are_learned_and_scored_on_other_frames():
     tuned = fine_tune("road", scenes, steps=30)
     assert tuned.detector.labels == ("Light", "ball")
     assert list(tuned.detector.classifiers) == list(tuned.before) == ["Light"]
-    assert tuned.before["Light"].average < 0.3
+    assert tuned.before["Light"].at(0.5)[1] < 0.3 < tuned.after["Light"].at(0.5)[1]
     assert [score.frames for score in tuned.after.values()] == [4, 4]
-    assert min(score.average for score in tuned.after.values()) > 0.6, tuned
+    assert min(score.average for score in tuned.after.values()) > 0.6, str(tuned)
     assert tuned.detector.networks[0].graph.nodes[0]["weights"].dtype == np.int8
 
 

@@ -21,7 +21,6 @@ from huelex.recognition.detection._settings import SingleShotSettings
 
 _BATCH, _RATE = 6, 0.006
 _MAX_LABELS = 100
-_NEW_LOGIT = -7.0  # A new label starts as found nowhere.
 _SMALL = 12  # Frames are seen large enough that nine objects in ten have this size,
 _MAX_AREA = 1280 * 720  # up to this many pixels.
 _SAMPLED_FRAMES = 50
@@ -153,17 +152,17 @@ def _split(
 
 
 def _with_heads(detector: Detector, sources: Sequence[str | None]) -> nn.Graph:
-    """Its graph, with a logit for each source: that label's, or a new one for None."""
+    """Its graph, with a logit for each source: that label's, or for None the mean of them all,
+    which already tells objects from background."""
     graph, count = detector.networks[0].graph, len(detector.labels)
     columns = [detector.labels.index(x) if x else 0 for x in sources] + [*range(count, count + 4)]
-    new = np.flatnonzero([source is None for source in sources])
+    mix = np.eye(count + 4, dtype=np.float32)[:, columns]
+    mix[:count, np.flatnonzero([source is None for source in sources])] = 1 / count
     for name in graph.outputs:
         if graph[name].op != "convolution":
             raise ValueError(f"the output {name!r} must be a convolution, to be fine-tuned")
-        weights = nn.float_weights(graph[name])[..., columns]
-        bias = nn.bias_of(graph[name])[columns]
-        weights[..., new], bias[new] = 0, _NEW_LOGIT
-        graph.update(name, weights=np.ascontiguousarray(weights), bias=bias, weight_scales=None)
+        weights, bias = nn.float_weights(graph[name]) @ mix, nn.bias_of(graph[name]) @ mix
+        graph.update(name, weights=weights, bias=bias, weight_scales=None)
     return graph
 
 

@@ -85,7 +85,7 @@ class Mosaics:
         self.counts = np.bincount(kinds, shares, len(labels)).astype(np.float32)
         heights = extents(boxes)[:, 1] * zooms[owners]
         medians = [np.median(heights[kinds == i]) if n else 1 for i, n in enumerate(self.counts)]
-        self._full_heights = np.minimum(np.multiply(medians, 1.2), _FULL_HEIGHT).astype(np.float32)
+        self._full_heights = np.minimum(medians, _FULL_HEIGHT).astype(np.float32)
         # Common labels come along with the others, and the rarest would be learned by heart.
         often = np.maximum(self.counts, np.median(self.counts[self.counts > 0]))
         often /= np.array([emphasis.get(label, 1) for label in labels], np.float32)
