@@ -17,9 +17,9 @@ namespace {
 
 // Where each weight starts and ends: the network's logit, and the share of its estimate that the
 // white patch shows.
-constexpr Range kLogits{1, 3}, kShown{0.65f, 0.95f};
+constexpr Range kLogits{1, 3}, kShown{0.78f, 0.9f};
 // Of the witnesses' own errors, which leave that share uncertain for a slight cast.
-constexpr float kVariance = 0.0125f;
+constexpr float kVariance = 0.02f;
 constexpr float kMinTint = 0.04f;
 // With no clipped samples the strongest channel set the exposure, so it is kept and the others are
 // raised. With this many, luminance is kept.

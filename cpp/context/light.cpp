@@ -86,7 +86,9 @@ Light light_from_grey(const Image& image, Box box) {
   if (count == 0) throw std::invalid_argument("the box holds no opaque pixel of the picture");
   std::array<double, 3> means{};
   for (int c = 0; c < 3; ++c) {
-    for (int level = 0; level < 256; ++level) means[c] += histograms[c][level] * to_linear(level);
+    for (int level = 0; level < 256; ++level) {
+      if (histograms[c][level]) means[c] += histograms[c][level] * to_linear(level);
+    }
     means[c] /= count;
     if (means[c] < to_linear(kMinGreyLevel)) {
       throw std::invalid_argument(

@@ -67,8 +67,8 @@ def _balance(four: Bytes, graph: Any) -> Floats:
     white = -np.log(four[~clipped].max(axis=0, initial=0) + 5.0)
     white -= white.mean()
     cast, logit = _cast(four, graph)
-    shown = (white @ cast + 0.0125) / (cast @ cast + 0.0125)
-    weight = np.interp(logit, (1, 3), (0, 1)) * np.interp(shown, (0.65, 0.95), (0, 1))
+    shown = (white @ cast + 0.02) / (cast @ cast + 0.02)
+    weight = np.interp(logit, (1, 3), (0, 1)) * np.interp(shown, (0.78, 0.9), (0, 1))
     gains = _undoing(cast * weight * (np.linalg.norm(white) > 0.04))
     return np.asarray(gains / gains.min() ** np.interp(clipped.mean(), (0, 0.05), (1, 0)))
 
