@@ -86,10 +86,19 @@ HUELEX_INLINE F32 hlg_to_scene(F32 signal) {
   return signal > 0.5f ? bright : signal * signal * (1 / 3.0f);
 }
 
+// For x >= 0, good to 1e-5. A guess r of x^(-1/5), made from the bits, is off by e = 1 - x r^5;
+// then the root is x r^4 (1 - e)^(-4/5).
+HUELEX_INLINE F32 fifth_root(F32 x) {
+  const F32 r = (F32)round_to_int(fma(to_float((I32)x), -0.2f, 1277970875.0f)), square = r * r;
+  const F32 rough = x * square * square;
+  return rough * polynomial(fma(-rough, r, 1.0f), 1.0f, 0.8f, 0.72f, 0.672f, 0.6384f, 0.612864f,
+                            0.5924352f);
+}
+
 // As shown on the nominal display of 1000 cd/m2.
 HUELEX_INLINE Triple hlg_to_display(const Triple& v) {
   const F32 luminance = fma(v.c, 0.0593f, fma(v.b, 0.6780f, v.a * 0.2627f));
-  const F32 gain = pow(luminance, 0.2f) * (1000 / kReferenceWhite);
+  const F32 gain = fifth_root(luminance) * (1000 / kReferenceWhite);
   return {v.a * gain, v.b * gain, v.c * gain};
 }
 

@@ -11,7 +11,6 @@
 #include <cstring>
 #include <numeric>
 #include <span>
-#include <utility>
 
 #include "color/reader.hpp"
 
@@ -207,33 +206,6 @@ std::uint8_t fill_coded(const CellLabeler& cells, std::uint32_t* entries, std::u
 std::uint8_t fill_rgb(const CellLabeler& cells, RgbTable table, std::uint32_t word) {
   return table.wide ? fill_coded<kWideCode>(cells, table.entries, word)
                     : fill_coded<kNarrowCode>(cells, table.entries, word);
-}
-
-void fill_hdr(const CellLabeler& cells, HdrCache& cache, YuvFormat format, HdrMisses& misses,
-              std::uint8_t* labels) {
-  constexpr std::uint32_t kMax = HdrCache::kMaxSample, kSlotBits = HdrCache::kSlotBits;
-  for_each_block(Run{0, 0, std::exchange(misses.count, 0)}, [&](Run part, std::size_t done) {
-    const std::uint32_t *const triples = misses.triples + done, *const slots = misses.slots + done;
-    std::uint16_t samples[3][kBlock];
-    Image image;
-    image.width = part.count, image.height = 1;
-    image.encoding = Encoding::yuv, image.sample = Sample::u16, image.yuv = format;
-    for (std::uint32_t c = 0; c < 3; ++c) {
-      for (std::size_t i = 0; i < part.count; ++i) {
-        samples[c][i] = triples[i] >> c * HdrCache::kSampleBits & kMax;
-      }
-      image.channels[c] = {samples[c], 0, sizeof samples[c][0]};
-    }
-    Words words;
-    std::uint8_t found[kBlock];
-    read_words(image, {0, 0, part.count}, words);
-    cells.label(words, part.count, found);
-    for (std::size_t i = 0; i < part.count; ++i) {
-      labels[slots[i] >> kSlotBits] = found[i];
-      __atomic_store_n(cache.slots + slots[i] % (1 << kSlotBits),
-                       (triples[i] & ~kMax) | (found[i] + 1), __ATOMIC_RELAXED);
-    }
-  });
 }
 
 void fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::uint8_t u,

@@ -9,10 +9,6 @@ namespace huelex {
 // colours that their entry has no room for. `cells` must have its table.
 std::uint8_t fill_rgb(const CellLabeler& cells, RgbTable table, std::uint32_t word);
 
-// Labels and caches the misses, and leaves none.
-void fill_hdr(const CellLabeler& cells, HdrCache& cache, YuvFormat format, HdrMisses& misses,
-              std::uint8_t* labels);
-
 // Fills the entry of one chroma pair, if it is empty.
 void fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::uint8_t u,
               std::uint8_t v);

@@ -23,15 +23,6 @@ std::atomic<bool> use_tables = [] {
 // With more terms, most ramps overflow their entry, and the way through RGB is faster.
 constexpr std::size_t kMaxTermsForRuns = 64;
 
-// HDR as cameras and broadcasters make it.
-bool is_bt2100(const Image& image) {
-  const YuvFormat& f = image.yuv;
-  return image.encoding == Encoding::yuv && image.sample == Sample::u16 &&
-         f.bit_depth == HdrCache::kSampleBits && !f.full_range && f.matrix == Matrix::bt2020 &&
-         f.primaries == Primaries::bt2020 &&
-         (f.transfer == Transfer::hlg || f.transfer == Transfer::pq);
-}
-
 std::uint8_t sample(const Channel& channel, std::ptrdiff_t x, std::ptrdiff_t y) {
   return static_cast<const std::uint8_t*>(
       channel.data)[y * channel.row_stride + x * channel.pixel_stride];
@@ -92,10 +83,8 @@ Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t
   if (seen < kTablePixels) seen = prepared.pixels_seen += pixels;
   if (seen >= kCellPixels) cells_.table = prepared.cells.get();
   if (seen < kTablePixels || !cells_.table || !has_byte_colors(like)) return;
-  if (is_bt2100(like)) {
-    hdr_ = (like.yuv.transfer == Transfer::hlg ? prepared.hlg_cache : prepared.pq_cache).get();
-  } else if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x &&
-             like.yuv.transfer == Transfer::sdr && prepared.terms.size() <= kMaxTermsForRuns) {
+  if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x &&
+      like.yuv.transfer == Transfer::sdr && prepared.terms.size() <= kMaxTermsForRuns) {
     const int signal = static_cast<int>(like.yuv.primaries) * 3 + static_cast<int>(like.yuv.matrix);
     yuv_ = prepared.yuv_tables[signal * 2 + like.yuv.full_range].get();
     if (yuv_ && like.chroma_shift_y) rows_together_ = 2;
@@ -146,18 +135,6 @@ void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const
   });
 }
 
-void Labeler::label_hdr(const Image& image, Run run, std::uint8_t* labels) const {
-  static_assert(kMaxRun <= 1 << (32 - HdrCache::kSlotBits));
-  HdrMisses misses;
-  for_each_block(run, [&](Run part, std::size_t done) {
-    if (!hdr_kernels().look_up(*hdr_, image, part, labels, done, misses)) {
-      label_row(image, part, labels + done);
-    }
-    if (misses.count >= kBlock / 2) fill_hdr(cells_, *hdr_, image.yuv, misses, labels);
-  });
-  fill_hdr(cells_, *hdr_, image.yuv, misses, labels);
-}
-
 void Labeler::label_yuv(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                         std::size_t stride) const {
   const auto look_up = [&] {
@@ -183,7 +160,6 @@ void Labeler::label_yuv(const Image& image, Run run, std::uint8_t* labels, std::
 
 void Labeler::label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                     std::size_t stride) const {
-  if (hdr_) return label_hdr(image, run, labels);
   if (!yuv_) return label_row(image, run, labels);
   for (std::size_t done = 0; done < run.count; done += kMaxYuvRun) {
     const Run part{run.x + done, run.y, std::min(kMaxYuvRun, run.count - done)};

@@ -18,8 +18,7 @@ class Labeler {
   // How many rows, from a multiple of that number, are best labelled together: 1 or 2.
   std::size_t rows_together() const noexcept { return rows_together_; }
 
-  // A run has at most kMaxRun pixels, and in a YUV image starts on an even column.
-  // Row r of `rows` goes to labels + r * stride.
+  // A run of a YUV image starts on an even column. Row r of `rows` goes to labels + r * stride.
   void label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows = 1,
              std::size_t stride = 0) const;
   // For a labeler of 8-bit sRGB.
@@ -27,7 +26,6 @@ class Labeler {
 
  private:
   void label_row(const Image& image, Run run, std::uint8_t* labels) const;
-  void label_hdr(const Image& image, Run run, std::uint8_t* labels) const;
   void label_yuv(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                  std::size_t stride) const;
 
@@ -35,7 +33,6 @@ class Labeler {
   CellLabeler cells_;
   RgbTable rgb_{};
   YuvTable* yuv_ = nullptr;
-  HdrCache* hdr_ = nullptr;
   std::size_t rows_together_ = 1;
 };
 

@@ -170,7 +170,6 @@ void Lexicon::reserve_tables(const Image& like) const {
 std::size_t Lexicon::table_bytes() const noexcept {
   std::size_t bytes = prepared_->cells.mapped_bytes() + prepared_->narrow_rgb_table.mapped_bytes() +
                       prepared_->wide_rgb_table.mapped_bytes();
-  bytes += prepared_->hlg_cache.mapped_bytes() + prepared_->pq_cache.mapped_bytes();
   for (const auto& table : prepared_->yuv_tables) bytes += table.mapped_bytes();
   return bytes;
 }

@@ -6,7 +6,6 @@
 
 #include "huelex/lexicon.hpp"
 #include "naming/cells.hpp"
-#include "naming/hdr_cache.hpp"
 #include "naming/tables.hpp"
 #include "runtime/pages.hpp"
 
@@ -31,7 +30,6 @@ class PreparedLexicon {
   LazyPages<RgbEntries<kWideCode>> wide_rgb_table;
   // By primaries, matrix and range.
   LazyPages<YuvTable> yuv_tables[(static_cast<int>(Primaries::ebu3213) + 1) * 3 * 2];
-  LazyPages<HdrCache> hlg_cache, pq_cache;
   mutable std::atomic<std::size_t> pixels_seen{0};
 
  private:

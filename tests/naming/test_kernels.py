@@ -157,23 +157,6 @@ def test_spaced_and_planar_pixels_through_the_table(isa, rng, direct, count):
             np.testing.assert_array_equal(lexicon.label(view), direct(lexicon, view.copy()))
 
 
-@pytest.mark.parametrize("transfer", ["hlg", "pq"])
-def test_hdr_frames_through_their_cache(isa, threads, rng, direct, transfer):
-    lexicon = with_tables(fresh())
-    before = lexicon.table_bytes
-    for height, width in (1, 1), (3, 127), (5, 259), (40, 9001):
-        y = rng.integers(0, 1024, (height, width), np.uint16)
-        u, v = rng.integers(0, 1024, (2, (height + 1) // 2, (width + 1) // 2), np.uint16)
-        u[0, :9] = v[0, :9] = 0
-        y[-1, -1] = 5000  # more than ten bits
-        frame = Frame.from_yuv(
-            y, u, v, "bt2020", bit_depth=10, transfer=transfer, primaries="bt2020"
-        )
-        for _missing_then_cached in range(2):
-            assert np.array_equal(lexicon.label(frame, threads=threads), direct(lexicon, frame))
-    assert before < lexicon.table_bytes < before + 3e6
-
-
 def every_yuv():
     """4:2:0 planes that hold each of the 2^24 triples once."""
     chroma = np.arange(1 << 16).repeat(64).reshape(2048, 2048)
