@@ -96,7 +96,7 @@ class Lexicon:
             )
         chosen = member("space", space, _core.Space)
         self._space = chosen.name
-        self._metadata = document.dump_metadata({} if metadata is None else metadata)
+        self._metadata = "{}" if metadata is None else document.dump_metadata(metadata)
         if colors is None:
             blank = np.zeros((count, 3), np.uint8)
             self._native = _core.Lexicon(self._terms, self._parameters, blank, chosen, "{}")

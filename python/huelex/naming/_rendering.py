@@ -1,5 +1,7 @@
 """Labels shown in their terms' colours."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -26,20 +28,27 @@ def render(
         raise ValueError(f"the labels have shape {indices.shape} but the pixels {under.shape}")
     if opacity is not None and not 0 <= opacity <= 1:
         raise ValueError(f"opacity must be from 0 to 1, not {opacity}")
-    spare = spare_color(colors)
-    palette = np.empty((len(colors) + 1, 4), np.uint8)
-    palette[:-1, :3] = colors
-    palette[-1, :3] = spare
-    palette[:, 3] = max(1, round(255 * (0.5 if opacity is None else opacity)))
-    if shown:
-        hidden = sorted(set(range(len(palette))) - shown)
-        palette[hidden] = *spare, 0
+    alpha = max(1, round(255 * (0.5 if opacity is None else opacity)))
+    palette = _palette(colors.tobytes(), alpha, frozenset(shown))
     out = output_array(out, (*indices.shape, 3), np.uint8, under)
     if np.may_share_memory(out, indices):
         indices = indices.copy()
     bgr = bool(choice("layout", layout, ("rgb", "bgr")))
     _core.render(indices, palette, under, bgr, out, as_threads(threads))
     return out
+
+
+@lru_cache(maxsize=16)
+def _palette(rgb: bytes, alpha: int, shown: frozenset[int]) -> NDArray[np.uint8]:
+    """RGBA for each term, and then for pixels without a label."""
+    colors = np.frombuffer(rgb, np.uint8).reshape(-1, 3)
+    spare = spare_color(colors)
+    palette = np.full((len(colors) + 1, 4), alpha, np.uint8)
+    palette[:-1, :3] = colors
+    palette[-1, :3] = spare
+    if shown:
+        palette[sorted(set(range(len(palette))) - shown)] = *spare, 0
+    return palette
 
 
 def _as_labels(labels: ArrayLike) -> NDArray[np.uint8]:
