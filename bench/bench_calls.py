@@ -93,11 +93,11 @@ def test_small_pictures(race, call):
 def test_scores(race, size, threads):
     lexicon, images = fresh(), pictures("photographs", size)
     table = NameTable(lexicon, threads)
-    out, spare = np.empty((2, *images[0].shape[:2], len(lexicon)), np.float32)
+    shape = *images[0].shape[:2], len(lexicon)
     scores, image = race(
         f"scores, {size}",
-        rotating(lambda a: (lexicon.scores(a, out=out, threads=threads), a), images),
-        {TABLE: rotating(lambda a: table.memberships(a, spare), images)},
+        rotating(lambda a: (lexicon.scores(a, threads=threads), a), images),
+        {TABLE: rotating(lambda a: table.memberships(a, np.empty(shape, np.float32)), images)},
     )
     expected = naming.scores(color.convert(image[::50]), lexicon.parameters)
     assert_allclose(scores[::50], expected, atol=0.01)
@@ -201,7 +201,7 @@ def test_write_image(race, tmp_path, suffix, size):
         lambda: huelex.write_image(path, image, overwrite=True),
         {"Pillow": lambda: Image.fromarray(image).save(tmp_path / f"peer.{suffix}", **options)},
     )
-    assert np.abs(huelex.read_image(path) - image.astype(int)).mean() < 3 * (suffix == "jpg") + 1e-9
+    assert_array_equal(huelex.read_image(path), huelex.read_image(tmp_path / f"peer.{suffix}"))
 
 
 @pytest.mark.parametrize("frames", [1, 100])
@@ -215,7 +215,7 @@ def test_open_stream(race, tmp_path, frames):
 
         def peer():
             with av.open(server.url) as container:
-                container.streams.video[0].thread_type = "AUTO"
+                container.streams.video[0].codec_context.thread_type = "AUTO"
                 return sum(1 for _ in islice(container.decode(video=0), frames))
 
         job = f"open_stream over HTTP, to frame {frames} of a 540p clip"

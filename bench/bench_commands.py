@@ -31,7 +31,7 @@ COMMANDS = {
     "fit chips.csv -o out.json": "purple",
     "teach teal 008080 -o out.json": "teal",
     "teach sky large.jpg --box 800,20,1000,200 -o out.json": "sky",
-    "plot -o out.png": "PNG",
+    "plot chart -o out.png": "PNG",
     "plot memberships --image large.jpg -o out.png": "PNG",
     "train crops -m scnn -o out.huelex": "clutter",
     "evaluate crops -m scnn --folds 2": "clutter",

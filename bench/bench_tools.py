@@ -4,6 +4,7 @@ import io
 from itertools import islice
 
 import numpy as np
+import onnx
 import pytest
 
 import huelex
@@ -145,7 +146,7 @@ def test_classify(race, name, count):
 def test_export(race, tmp_path, name, suffix):
     path = tmp_path / f"model.{suffix}"
     race(f"export, `{name}` to .{suffix}", lambda: export(name, path, True), {}, rounds=3)
-    assert path.stat().st_size > 10_000
+    assert onnx.load(path).graph.node if suffix == "onnx" else nn.read_archive(path)
 
 
 @pytest.mark.parametrize("width", [8, 128])

@@ -3,6 +3,7 @@
 The call returns the size of its answer. This module imports little, since it starts each process.
 """
 
+import ctypes
 import re
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 
 import huelex
 from huelex import media, recognition
+from huelex.recognition.detection import Detector, Tracker
 
 LEXICON = huelex.load()
 
@@ -40,9 +42,12 @@ def _boxes(call):
     return make
 
 
-def _detect(folder, times):
-    image, detector = _picture(folder, times), recognition.Detector.load("road")
-    return lambda: len(image) * (len(detector.detect(image, threads=1)) >= times)
+def _track(folder, times):
+    def run():
+        tracker, clip = Tracker(Detector.load("road")), huelex.read_video(folder / f"{times}.mp4")
+        return len([len(tracker.update(frame, threads=1)) for frame in clip])
+
+    return run
 
 
 def _shares(suffix):
@@ -72,6 +77,7 @@ STREAMS = {
     "batch_shares, 400 pictures": _shares(""),
     "batch_shares, 220 frames": _shares(".mp4"),
     "a Stream to H.264, 220 frames": _label_video,
+    "a Tracker, 220 frames": _track,
 }
 JOBS = {
     "label, 4.4 megapixels": _on_a_picture(lambda a: LEXICON.label(a, threads=1).size),
@@ -83,7 +89,6 @@ JOBS = {
     ),
     "memberships, 4.4 megapixels": _on_a_picture(lambda a: LEXICON.memberships(a, threads=1).size),
     "blobs, 4.4 megapixels": _on_a_picture(_blobs),
-    "detect, 4.4 megapixels": _detect,
     "describe, 1,000 boxes": _boxes(LEXICON.describe),
     "classify, 1,000 boxes": lambda *size: _boxes(recognition.load("lamps").classify)(*size),
     **STREAMS,
@@ -106,6 +111,7 @@ def measure(job, folder):
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _peak_memory()
     for call in calls:
+        ctypes.CDLL(None).malloc_trim(0)  # gives back what the last call freed
         times = []
         while len(times) < 2 or (len(times) < 7 and sum(times) < 0.3):
             start, size = time.process_time(), call()
