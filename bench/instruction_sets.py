@@ -14,7 +14,7 @@ _AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
     "ONEDNN_MAX_CPU_ISA": "AVX2",  # OpenVINO and PyTorch
     "OPENBLAS_CORETYPE": "Haswell",
-    "OPENCV_CPU_DISABLE": "AVX512-SKX",
+    "OPENCV_CPU_DISABLE": "AVX512-SKX,AVX512-CLX,AVX_VNNI",
     "OPENCV_IPP": "avx2",
 }
 # These have no such switch, and keep the best that they have. So do the codecs, on both sides.

@@ -54,10 +54,11 @@ def namer(lexicons: Sequence[Lexicon], networks: Sequence[Sequence[Network]] = (
 
 def ebay_score(name: Namer, cast: str | None = None, exposure: float = 1) -> float:
     """With an `exposure` above 1, the brightest pixels clip."""
-    lamp = Light([exposure * gain for gain in CASTS[cast]]) if cast else None
+    red, green, blue = CASTS[cast] if cast else (1, 1, 1)
+    lamp = Light((exposure * red, exposure * green, exposure * blue))
     shares = []
     for p in load_photographs():
-        image = lamp.correct(p.image.clip(0, 253)) if lamp else p.image
+        image = lamp.correct(p.image.clip(0, 253)) if cast else p.image
         shares.append((name(image, p.fold)[p.mask] == BASIC_TERMS.index(p.label)).mean())
     return float(np.mean(shares))
 
