@@ -3,7 +3,7 @@
 python -m bench.arm [PROGRAM]
 
 It cross-compiles bench/arm_jobs.cpp, unless given the result. The count of a job is that of a
-second run, when tables are full.
+second run, when tables are full. It covers the kernels and nothing else.
 """
 
 import json
