@@ -91,7 +91,7 @@ def _run(name: str, planes: NDArray[Any]) -> list[Floats]:
 @cache
 def _session(name: str, height: int, width: int) -> Any:
     model = onnx.load(data_path("peers", f"{name}.onnx"))
-    del model.graph.value_info[:]
+    del model.graph.value_info[:], model.graph.input[1:]  # NanoDet lists its weights as inputs.
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
     sides = model.graph.input[0].type.tensor_type.shape.dim
