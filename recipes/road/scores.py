@@ -7,6 +7,7 @@ cars), or a rider (for people).
 
 from collections.abc import Callable, Sequence
 
+import cv2
 import numpy as np
 
 from huelex.media.annotations import read_scenes
@@ -50,7 +51,7 @@ def kitti_cars(detect: Detect) -> float:
 
 
 def close_people(detect: Detect) -> float:
-    """Windows of the test frames, in which a person fills two thirds of the height."""
+    """Enlarged windows of the test frames, in which a person fills two thirds of the height."""
     scenes = []
     for _, scene in road_frames("bdd", [TEST_FOLD]):
         boxes = _of_label(scene, "person").boxes
@@ -58,8 +59,9 @@ def close_people(detect: Detect) -> float:
         if heights.max(initial=0) >= _CLOSE:
             box, height = boxes[heights.argmax()], heights.max()
             x0, y0, x1, y1 = (box + height * np.array([-0.8, -0.25, 0.8, 0.25])).clip(0).astype(int)
-            window = picture_of(scene)[y0:y1, x0:x1].repeat(4, axis=0).repeat(4, axis=1)
-            boxes = (boxes - (x0, y0, x0, y0)) * 4
+            window = picture_of(scene)[y0:y1, x0:x1]
+            window = cv2.resize(window, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+            boxes = (boxes - (x0, y0, x0, y0)) * 3
             shown = coverage(boxes, np.array([(0, 0, *window.shape[1::-1])], np.float32))
             wanted = (shown > 0.9) & (heights > height / 2)
             labels = ["person"] * int(wanted.sum())
