@@ -45,7 +45,7 @@ def test_cars_from_another_camera(road, data_dir):
     scenes = read_scenes(folder, classes=classes, max_truncation=0.3, max_occlusion=1)
     result = evaluate_detector(road, scenes, min_height=40)["car"]
     assert result.objects > 40
-    assert result.average > 0.75
+    assert result.average > 0.88
 
 
 def test_red_signs_are_found_and_read(road, data_dir):
@@ -55,5 +55,5 @@ def test_red_signs_are_found_and_read(road, data_dir):
     for scene in scenes:
         found = road.detect(scene.image, threshold=0.1, labels="sign")
         states += found[(iou(found.boxes, scene.boxes) > 0.5).any(axis=1)].states
-    assert len(states) > 0.6 * sum(len(scene.boxes) for scene in scenes) > 24
-    assert states.count(None) < 0.5 * len(states)
+    assert len(states) > 0.75 * sum(len(scene.boxes) for scene in scenes) > 24
+    assert states.count(None) < 0.2 * len(states)
