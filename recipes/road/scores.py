@@ -59,8 +59,9 @@ def close_people(detect: Detect) -> float:
         if heights.max(initial=0) >= _CLOSE:
             box, height = boxes[heights.argmax()], heights.max()
             x0, y0, x1, y1 = (box + height * np.array([-0.8, -0.25, 0.8, 0.25])).clip(0).astype(int)
-            window = picture_of(scene)[y0:y1, x0:x1]
-            window = cv2.resize(window, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+            cut = picture_of(scene)[y0:y1, x0:x1]
+            large = cv2.resize(cut, None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+            window = np.asarray(large, np.uint8)
             boxes = (boxes - (x0, y0, x0, y0)) * 3
             shown = coverage(boxes, np.array([(0, 0, *window.shape[1::-1])], np.float32))
             wanted = (shown > 0.9) & (heights > height / 2)
