@@ -210,6 +210,8 @@ class Feed:
 
     def _read_ahead(self) -> Iterator[Frame]:
         decoder = self._stack.enter_context(ThreadPoolExecutor(1, "huelex-decoder"))
+        # A pool does not wait for a thread whose start Ctrl-C cut short, so that gets no frame.
+        decoder.submit(int).result()
         ahead = _THINNED_AHEAD if self._thinned else _FRAMES_AHEAD
         coming = deque(decoder.submit(next, self.clip, None) for _ in range(ahead))
         while (frame := coming.popleft().result()) is not None:
