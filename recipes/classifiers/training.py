@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 import huelex.nn
 from recipes.classifiers.crops import Bytes
-from recipes.muon import orthogonalized
+from recipes.muon import muon_step
 
 MODELS = Path(__file__).parents[2] / "python" / "huelex" / "recognition" / "classifiers" / "models"
 
@@ -58,12 +58,8 @@ def train(
         now = rate * min((step + 1) / 30, 1, (steps - step) / (0.8 * steps))
         adam.param_groups[0]["lr"] = 0.3 * now
         adam.step()
-        with torch.no_grad():
-            for weights, momentum in zip(hidden, momenta, strict=True):
-                assert weights.grad is not None
-                momentum.lerp_(weights.grad, 0.1)
-                update = orthogonalized(weights.grad.lerp(momentum, 0.9).contiguous())
-                weights.mul_(1 - 0.04 * now).sub_(update, alpha=now)
+        for weights, momentum in zip(hidden, momenta, strict=True):
+            muon_step(weights, momentum, now, decay=0.04)
         total += value.item()
         if (step + 1) % 250 == 0 or step + 1 == steps:
             print(f"step {step + 1} of {steps}: loss {total / (step % 250 + 1):.3f}", flush=True)

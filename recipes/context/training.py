@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from huelex import Lexicon
 from huelex.nn import Network, from_torch
@@ -13,20 +12,11 @@ from recipes.context.augmentation import cropped_batch
 from recipes.context.data import boxed_pictures, car_pictures, named_pictures, unlabeled_pictures
 from recipes.context.model import FEATURES, NODES, ContextNetwork
 from recipes.context.objective import KINDS, Objective
-from recipes.muon import orthogonalized
+from recipes.muon import muon_step
 
 CHECKPOINTS = Path("build", "context")
 STEPS = 1500
 _ADAM_RATE, _MUON_RATE, _MUON_DECAY = 0.015, 0.02, 0.15
-
-
-@torch.no_grad()
-def _muon_step(weights: Tensor, momentum: Tensor, rate: float) -> None:
-    """Step along the orthogonalised momentum (Muon: Jordan et al., 2024)."""
-    assert weights.grad is not None
-    momentum.lerp_(weights.grad, 0.1)
-    update = orthogonalized(weights.grad.lerp(momentum, 0.9))
-    weights.mul_(1 - rate * _MUON_DECAY).sub_(update, alpha=rate)
 
 
 def train(lexicon: Lexicon, held_out: int | None = None, steps: int = STEPS) -> ContextNetwork:
@@ -58,7 +48,7 @@ def train(lexicon: Lexicon, held_out: int | None = None, steps: int = STEPS) -> 
         optimizer.param_groups[0]["lr"] = _ADAM_RATE * rate
         optimizer.step()
         for weights, momentum in momenta.items():
-            _muon_step(weights, momentum, _MUON_RATE * rate)
+            muon_step(weights, momentum, _MUON_RATE * rate, _MUON_DECAY)
         for mean, value in averaged:
             mean.lerp_(value, min(1, 12 / (step + 1)))
     return teacher

@@ -12,7 +12,7 @@ from recipes.describe.batches import Batches
 from recipes.describe.crops import Crops, join
 from recipes.describe.losses import Objective
 from recipes.describe.network import Describer, Estimate
-from recipes.muon import orthogonalized
+from recipes.muon import muon_step
 
 STEPS_PER_DRAW = 4
 
@@ -71,12 +71,8 @@ def train(
         now = rate * min((step + 1) / 30, 1, (steps - step) / (0.7 * steps))
         adam.param_groups[0]["lr"] = 0.3 * now
         adam.step()
-        with torch.no_grad():
-            for weights, momentum in zip(hidden, momenta, strict=True):
-                assert weights.grad is not None
-                momentum.lerp_(weights.grad, 0.1)
-                update = orthogonalized(weights.grad.lerp(momentum, 0.9).contiguous())
-                weights.mul_(1 - 0.04 * now).sub_(update, alpha=now)
+        for weights, momentum in zip(hidden, momenta, strict=True):
+            muon_step(weights, momentum, now, decay=0.04)
         for name, loss in losses.items():
             totals[name].append(loss.item())
         if (step + 1) % 400 == 0 or step + 1 == steps:
