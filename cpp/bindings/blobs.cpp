@@ -5,8 +5,20 @@
 namespace huelex::bindings {
 namespace {
 
-// The labels are read twice, so no other thread may have them.
-py::list find_blobs(const Array<std::uint8_t>& labels, const py::tuple& names,
+// Making many tuples would start the garbage collector again and again, over the whole heap.
+class CollectorPause {
+ public:
+  ~CollectorPause() {
+    if (was_enabled_) PyGC_Enable();
+  }
+
+ private:
+  const bool was_enabled_ = PyGC_Disable();
+};
+
+// Gives instances of `kind`, a named tuple. The labels are read twice, so no other thread may have
+// them.
+py::list find_blobs(const py::type& kind, const Array<std::uint8_t>& labels, const py::tuple& names,
                     const std::vector<std::uint8_t>& terms, std::size_t min_area, int threads) {
   require(labels.ndim() == 2, "labels must have shape (H, W)");
   const auto values = view(labels);
@@ -17,11 +29,13 @@ py::list find_blobs(const Array<std::uint8_t>& labels, const py::tuple& names,
     const GilRelease unlocked;
     blobs = finder.find(values, width, terms, min_area, threads);
   }
+  const py::object make = py::type::of(py::tuple()).attr("__new__");
+  const CollectorPause pause;
   py::list rows;
   for (const Blob& blob : blobs) {
-    rows.append(py::make_tuple(py::make_tuple(blob.x0, blob.y0, blob.x1, blob.y1),
-                               py::make_tuple(blob.x, blob.y), blob.area,
-                               names[std::size_t{blob.term}]));
+    rows.append(make(kind, py::make_tuple(py::make_tuple(blob.x0, blob.y0, blob.x1, blob.y1),
+                                          py::make_tuple(blob.x, blob.y), blob.area,
+                                          names[std::size_t{blob.term}])));
   }
   return rows;
 }

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from . import fitting as fitting
 from . import nn as nn
 from . import tracking as tracking
 
+_Row = TypeVar("_Row", bound=tuple[object, ...])
 _Bytes = NDArray[np.uint8]
 _Floats = NDArray[np.float32]
 
@@ -109,8 +110,14 @@ class Lexicon:
     def table_bytes(self) -> int: ...
 
 def find_blobs(
-    labels: _Bytes, names: tuple[str, ...], terms: Sequence[int], min_area: int, threads: int, /
-) -> list[tuple[tuple[int, int, int, int], tuple[float, float], int, str]]: ...
+    kind: type[_Row],
+    labels: _Bytes,
+    names: tuple[str, ...],
+    terms: Sequence[int],
+    min_area: int,
+    threads: int,
+    /,
+) -> list[_Row]: ...
 def select(labels: _Bytes, wanted: Sequence[int], threads: int) -> None: ...
 def render(
     labels: _Bytes, palette: _Bytes, under: Pixels | None, bgr: bool, out: _Bytes, threads: int

@@ -35,4 +35,4 @@ def find_blobs(
     if not isinstance(min_area, int | float | np.number) or not (min_area == 0 or min_area >= 1):
         raise ValueError(f"min_area must be a number of pixels, not {min_area!r}")
     least = int(np.ceil(min(min_area, labels.size + 1)))
-    return list(map(Blob._make, _core.find_blobs(labels, terms, wanted, least, threads)))
+    return _core.find_blobs(Blob, labels, terms, wanted, least, threads)
