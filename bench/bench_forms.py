@@ -57,6 +57,9 @@ FORMS = {
     "channels first in memory": lambda a: np.moveaxis(np.moveaxis(a, 2, 0).copy(), 0, 2),
     "uint16": lambda a: a * np.uint16(257),
     "float64": lambda a: a / 255,
+    # The last two hold 8-bit levels, which huelex notices. These do not.
+    "uint16 between the 8-bit levels": lambda a: cv2.blur(a * np.uint16(257), (2, 2)),
+    "float32 between the 8-bit levels": lambda a: cv2.blur(a / np.float32(255), (2, 2)).clip(0, 1),
 }
 
 

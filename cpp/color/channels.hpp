@@ -1,4 +1,4 @@
-// Decoding the commonest video frames into planes of bytes, for kernels that work on those.
+// Reading the commonest pictures and frames into planes of bytes, for kernels that work on those.
 #pragma once
 
 #include "color/kernels.hpp"
@@ -16,7 +16,8 @@ struct ChannelKernels {
 };
 HUELEX_DECLARE_KERNELS(ChannelKernels, channel_kernels)
 
-// Whether ChannelKernels::read takes this image: 8-bit planar or semi-planar 4:2:0 or 4:2:2.
+// Whether ChannelKernels::read takes this image: 8-bit packed RGB or BGR, or planar or semi-planar
+// 4:2:0 or 4:2:2.
 bool has_channels(const Image& image);
 
 }  // namespace huelex

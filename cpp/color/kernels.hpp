@@ -38,7 +38,10 @@ struct PixelKernels {
   // Any other sample type, as stored.
   void (*read_numbers)(const Image&, Run, Planes&, float* alpha);
   // Scales to 0 to 1, applies `alpha` unless null, and returns the range before clipping.
-  Range (*normalize)(Planes&, const float* alpha, float scale, std::size_t count);
+  Range (*normalize)(Planes&, const float* alpha, Sample, std::size_t count);
+  // Whether each of `count` deep samples, side by side, is exactly an 8-bit level: 257 k, or
+  // k / 255 as a float. If so, `levels` has them. It is written in whole vectors.
+  bool (*to_levels)(const void* samples, Sample, std::size_t count, std::uint8_t* levels);
   void (*to_planes)(const Words&, std::size_t count, Planes&);
   void (*to_words)(const Planes&, std::size_t count, Words&);
   void (*write_rgb)(const Words&, std::size_t count, bool bgr, std::uint8_t* out);

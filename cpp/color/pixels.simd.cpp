@@ -107,12 +107,15 @@ void read_numbers(const Image& image, Run run, Planes& planes, float* alpha) {
   read_samples<double>(image, run, planes, alpha);
 }
 
-Range normalize(Planes& planes, const float* alpha, float scale, std::size_t count) {
+Range normalize(Planes& planes, const float* alpha, Sample sample, std::size_t count) {
+  const auto scaled = [&](const float* from) {
+    return sample == Sample::u16 ? to_unit<16>(load(from)) : load(from);
+  };
   F32 low[3]{}, high[3]{};
   for (std::size_t i = 0; i < count; i += kLanes) {
     for (int c = 0; c < 3; ++c) {
-      F32 v = load(planes.at[c] + i) * scale;
-      if (alpha) v = load(alpha + i) * scale >= 0.5f ? v : splat(kNan);
+      F32 v = scaled(planes.at[c] + i);
+      if (alpha) v = scaled(alpha + i) >= 0.5f ? v : splat(kNan);
       low[c] = min(v, low[c]);
       high[c] = max(v, high[c]);
       store(planes.at[c] + i, clamp(v, 0, 1));
@@ -120,6 +123,53 @@ Range normalize(Planes& planes, const float* alpha, float scale, std::size_t cou
   }
   return {-reduce_max(-min(low[0], min(low[1], low[2]))),
           reduce_max(max(high[0], max(high[1], high[2])))};
+}
+
+// Converts kBytes samples, and sets bits of `wrong` if one is no 8-bit level.
+template <class T>
+HUELEX_INLINE U8 levels_of(const std::uint8_t* from, U32& wrong) {
+  if constexpr (sizeof(T) == 2) {
+    const U8 a = load<U8>(from), b = load<U8>(from + kBytes), low = unzip<0>(a, b);
+    wrong |= (U32)(((U16)a ^ (U16)a << 8) | ((U16)b ^ (U16)b << 8)) & 0xff00ff00;
+    return low;
+  } else {
+    typedef T Samples __attribute__((vector_size(kLanes * sizeof(T))));
+    U32 levels[4];
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < 4; ++k) {
+      Samples samples;
+      std::memcpy(&samples, from + k * sizeof samples, sizeof samples);
+      const F32 v = __builtin_convertvector(samples, F32);
+      levels[k] = (U32)round_to_int(v * 255.0f) & 255;
+      wrong |= (U32)to_unit<8>(to_float(levels[k])) ^ (U32)v;
+    }
+    return narrowed(levels);
+  }
+}
+
+template <class T>
+bool convert_levels(const std::uint8_t* from, std::size_t count, std::uint8_t* levels) {
+  constexpr std::size_t kStep = kBytes * sizeof(T);
+  U32 wrong{};
+  std::size_t i = 0;
+  for (; i + kBytes <= count; i += kBytes, from += kStep) {
+    for (std::size_t line = 0; line < kStep; line += 64) prefetch_ahead(from + line);
+    store(levels + i, levels_of<T>(from, wrong));
+    if (any(wrong)) return false;
+  }
+  if (i < count) {
+    std::uint8_t tail[kStep]{};
+    std::memcpy(tail, from, (count - i) * sizeof(T));
+    store(levels + i, levels_of<T>(tail, wrong));
+  }
+  return !any(wrong);
+}
+
+bool to_levels(const void* samples, Sample sample, std::size_t count, std::uint8_t* levels) {
+  const auto* const from = static_cast<const std::uint8_t*>(samples);
+  if (sample == Sample::u16) return convert_levels<std::uint16_t>(from, count, levels);
+  if (sample == Sample::f32) return convert_levels<float>(from, count, levels);
+  return convert_levels<double>(from, count, levels);
 }
 
 void to_words(const Planes& planes, std::size_t count, Words& words) {
@@ -179,7 +229,8 @@ void add_up(const Planes& planes, std::size_t count, double sums[4]) {
 
 }  // namespace
 
-const PixelKernels pixel_kernels_table{read_bytes, read_numbers, normalize,     to_planes,
-                                       to_words,   write_rgb,    write_triples, add_up};
+const PixelKernels pixel_kernels_table{read_bytes, read_numbers,  normalize,
+                                       to_levels,  to_planes,     to_words,
+                                       write_rgb,  write_triples, add_up};
 
 }  // namespace huelex::HUELEX_ISA

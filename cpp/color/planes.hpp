@@ -74,11 +74,19 @@ struct Mat {
 
 inline constexpr float kNan = __builtin_nanf("");
 
+// v / (2^bits - 1). For each 8-bit level that is rounded as a division would be, at either depth.
+template <int bits>
+HUELEX_INLINE F32 to_unit(F32 v) {
+  const F32 most = v * (1.0f / (1 << bits));
+  return fma(most, 1.0f / ((1 << bits) - 1), most);
+}
+
 inline void to_planes(const Words& words, std::size_t count, Planes& planes) {
   for (std::size_t i = 0; i < count; i += kLanes) {
     const I32 word = load<I32>(words.at + i);
-    const F32 scale = word < 0 ? splat(kNan) : splat(1.0f / 255);
-    for (int c = 0; c < 3; ++c) store(planes.at[c] + i, to_float(word >> 8 * c & 255) * scale);
+    // All bits set make a NaN.
+    for (int c = 0; c < 3; ++c)
+      store(planes.at[c] + i, (I32)to_unit<8>(to_float(word >> 8 * c & 255)) | word >> 31);
   }
 }
 

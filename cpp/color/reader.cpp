@@ -28,9 +28,8 @@ void read_numbers(const Image& image, Run run, Planes& planes) {
   alignas(64) float alpha[kBlock];
   kernels.read_numbers(image, run, planes, alpha);
   if (image.encoding == Encoding::native) return;
-  const float scale = image.sample == Sample::u16 ? 1.0f / 65535 : 1.0f;
   const Range range =
-      kernels.normalize(planes, image.alpha.data ? alpha : nullptr, scale, run.count);
+      kernels.normalize(planes, image.alpha.data ? alpha : nullptr, image.sample, run.count);
   if (range.low < -kOvershoot || range.high > 1 + kOvershoot) refuse(range);
 }
 
@@ -87,12 +86,56 @@ void read_scattered(const Image& image, const Points& points, Words& words) {
 
 bool has_channels(const Image& image) {
   const auto& [y, u, v] = image.channels;
+  if (image.encoding == Encoding::srgb) {
+    const auto follows = [](const Channel& a, const Channel& b) {
+      return b.data == static_cast<const char*>(a.data) + 1 && a.row_stride == b.row_stride &&
+             a.pixel_stride == 3 && b.pixel_stride == 3;
+    };
+    return image.sample == Sample::u8 && !image.alpha.data &&
+           ((follows(y, u) && follows(u, v)) || (follows(v, u) && follows(u, y)));
+  }
   const bool planar = u.pixel_stride == 1 && v.pixel_stride == 1;
   const bool semi_planar = u.pixel_stride == 2 && v.pixel_stride == 2 &&
                            u.row_stride == v.row_stride &&
                            v.data == static_cast<const char*>(u.data) + 1;
   return image.encoding == Encoding::yuv && image.sample == Sample::u8 && is_srgb(image.yuv) &&
          image.chroma_shift_x && y.pixel_stride == 1 && (planar || semi_planar);
+}
+
+bool read_levels(const Image& image, Run run, Levels& levels) {
+  const std::ptrdiff_t size = image.sample == Sample::u16 ? 2 : image.sample == Sample::f32 ? 4 : 8;
+  const int used = image.alpha.data ? 4 : 3;
+  const Channel from[]{image.channels[0], image.channels[1], image.channels[2], image.alpha};
+  const std::ptrdiff_t stride = from[0].pixel_stride;
+  if (stride != size && stride != used * size) return false;
+  std::uintptr_t starts[4];
+  for (int c = 0; c < used; ++c) {
+    if (from[c].pixel_stride != stride) return false;
+    starts[c] = reinterpret_cast<std::uintptr_t>(from[c].data) + run.y * from[c].row_stride +
+                run.x * stride;
+  }
+  const auto convert = [&](std::uintptr_t start, std::size_t count, std::uint8_t* to) {
+    return pixel_kernels().to_levels(reinterpret_cast<const void*>(start), image.sample, count, to);
+  };
+  Image& bytes = levels.image = Image{};
+  bytes.width = run.count, bytes.height = 1;
+  const auto channel = [&](int c) -> Channel& { return c < 3 ? bytes.channels[c] : bytes.alpha; };
+  if (stride == size) {
+    for (int c = 0; c < used; ++c) {
+      channel(c) = {levels.at + c * Levels::kPixels, 0, 1};
+      if (!convert(starts[c], run.count, levels.at + c * Levels::kPixels)) return false;
+    }
+    return true;
+  }
+  const std::uintptr_t first = *std::min_element(starts, starts + used);
+  unsigned places = 0;
+  for (int c = 0; c < used; ++c) {
+    const std::uintptr_t offset = starts[c] - first;
+    if (offset >= static_cast<std::uintptr_t>(stride) || offset % size) return false;
+    places |= 1u << offset / size;
+    channel(c) = {levels.at + offset / size, 0, used};
+  }
+  return places == (1u << used) - 1 && convert(first, used * run.count, levels.at);
 }
 
 void read_points(const Image& image, const Points& points, Words& words) {

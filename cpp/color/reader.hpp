@@ -13,6 +13,16 @@ void read_words(const Image& image, Run run, Words& words);
 void read_planes(const Image& image, Run run, Planes& planes);
 void read_colors(const Image& image, Space space, Run run, Planes& planes);
 
+// A run of deep sRGB as an 8-bit image of one row.
+struct Levels {
+  static constexpr std::size_t kPixels = 8 * kBlock;
+  Image image;
+  alignas(64) std::uint8_t at[4 * kPixels];
+};
+// Returns whether that loses nothing, as for a picture that was 8-bit once. It also gives up on
+// pixels that are neither packed nor planar. The run holds up to Levels::kPixels.
+bool read_levels(const Image& image, Run run, Levels& levels);
+
 // Up to a block of scattered pixels.
 struct Points {
   std::size_t count = 0;

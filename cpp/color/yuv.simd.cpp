@@ -56,8 +56,35 @@ FixedDecoding fixed(const YuvFormat& format) {
   return kFixed[static_cast<int>(format.matrix)][format.full_range];
 }
 
+// Three groups of triples hold each channel once at each place, since 16 is no multiple of 3.
+void split_channels(const Image& image, Run run, Channels& out) {
+  const Interleaving layout = find_interleaving(image, 1);
+  const bool bgr = layout.place[0] != 0;
+  std::uint8_t* const to[]{out.at[bgr ? 2 : 0], out.at[1], out.at[bgr ? 0 : 2]};
+  const auto step = [&](std::size_t i, const std::uint8_t* from) __attribute__((always_inline)) {
+    const auto part = [&](int k) {
+      return load_groups([&](std::size_t g) { return from + 48 * g + 16 * k; });
+    };
+    const U8 a = part(0), b = part(1), c = part(2), within = iota<U8>() % 16;
+#pragma GCC unroll 3
+    for (std::uint8_t k = 0; k < 3; ++k) {
+      const U8 own = within % 3 == k ? a : (within + 1) % 3 == k ? b : c;
+      store(to[k] + i, lookup_in_groups(own, (3 * within + k) % 16));
+    }
+  };
+  const std::uint8_t* const from = address(layout.first, run.x, run.y);
+  std::size_t i = 0;
+  for (; i + kBytes <= run.count; i += kBytes) step(i, from + 3 * i);
+  if (i < run.count) {
+    std::uint8_t tail[3 * kBytes]{};
+    std::memcpy(tail, from + 3 * i, 3 * (run.count - i));
+    step(i, tail);
+  }
+}
+
 // Each 16-bit lane takes a pair of pixels, so that their chroma is multiplied once.
 void read_channels(const Image& image, Run run, Channels& out) {
+  if (image.encoding == Encoding::srgb) return split_channels(image, run, out);
   const FixedDecoding d = fixed(image.yuv);
   const std::size_t chroma_y = run.y >> image.chroma_shift_y;
   const std::uint8_t* const ys = address(image.channels[0], run.x, run.y);

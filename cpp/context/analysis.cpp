@@ -32,6 +32,33 @@ const Network& checked(const Network& network, std::initializer_list<Shape> outp
   return network;
 }
 
+// Where sample n of 2 kSide lies, on a side of `size` pixels.
+std::ptrdiff_t sample_place(std::size_t n, std::size_t size) {
+  return (2 * n + 1) * size / (4 * kSide);
+}
+
+// A new frame is seldom in the cache, and the reads of its samples would wait for it one by one.
+void prefetch_samples(const Image& image) {
+  for (int c = 0; c < (image.encoding == Encoding::yuv ? 3 : 1); ++c) {
+    const Channel& channel = image.channels[c];
+    const int across = c ? image.chroma_shift_x : 0, down = c ? image.chroma_shift_y : 0;
+    std::ptrdiff_t offsets[2 * kSide];
+    std::size_t lines = 0;
+    for (std::size_t n = 0; n < 2 * kSide; ++n) {
+      offsets[lines] = (sample_place(n, image.width) >> across) * channel.pixel_stride;
+      lines += n == 0 || std::abs(offsets[lines] - offsets[lines - 1]) > 48;
+    }
+    for (std::size_t n = 0; n < 2 * kSide; ++n) {
+      const char* const row = static_cast<const char*>(channel.data) +
+                              (sample_place(n, image.height) >> down) * channel.row_stride;
+      for (std::size_t k = 0; k < lines; ++k) {
+        __builtin_prefetch(row + offsets[k]);
+        asm volatile("");  // or GCC drops the loop, as one that has no effect
+      }
+    }
+  }
+}
+
 void follow(float& value, float now, float rate) { value = (1 - rate) * value + rate * now; }
 
 }  // namespace
@@ -43,16 +70,14 @@ const Archive& context_networks() {
 }
 
 void read_samples(const Image& image, const PreparedLight& light, int which, NodeColors& samples) {
-  const auto place = [](std::size_t node, int half, std::size_t size) {
-    return (4 * node + 2 * half + 1) * size / (4 * kSide);
-  };
   Points points;
   points.count = kBlock;
-  for (std::size_t i = 0; i < kBlock; ++i) points.x[i] = place(i % kSide, which % 2, image.width);
+  for (std::size_t i = 0; i < kBlock; ++i)
+    points.x[i] = sample_place(2 * (i % kSide) + which % 2, image.width);
   for (std::size_t block = 0; block < kNodeBlocks; ++block) {
     for (std::size_t i = 0; i < kBlock; i += kSide) {
       std::fill_n(points.y + i, kSide,
-                  place((block * kBlock + i) / kSide, which / 2, image.height));
+                  sample_place(2 * ((block * kBlock + i) / kSide) + which / 2, image.height));
     }
     read_points(image, points, samples.blocks[block]);
     light.apply(samples.blocks[block], kBlock);
@@ -127,6 +152,7 @@ void Analysis::read_nodes() {
 }
 
 void Analysis::look(const Image& image, const PreparedLight& light, float rate) {
+  prefetch_samples(image);
   for (int which = 0; which < 4; ++which) read_samples(image, light, which, samples_[which]);
   const NodeColors before = colors_;
   follow_cast(rate);
@@ -145,11 +171,7 @@ void Analysis::look(const Image& image, const PreparedLight& light, float rate) 
       follow(cells_[c][i], cells.data[i * cells.pixel_stride + c], rate);
     }
   }
-  for (std::size_t c = 0; c < kPoolingChannels; ++c) {
-    for (std::size_t i = 0; i < kNodes; ++i) {
-      pooling_.outputs[c].at[i] = nodes.data[i * nodes.pixel_stride + c];
-    }
-  }
+  node_kernels().to_maps(nodes.data, nodes.pixel_stride, pooling_.outputs);
   // The picture's first three values serve training alone. The last is the logit of a graphic.
   follow(graphic_, outputs[2].data[3], rate);
 }
@@ -179,9 +201,9 @@ void Analysis::name_nodes(const PreparedLexicon& lexicon) {
     for (std::size_t x = 0, i = first; x < kSide; ++x, ++i) {
       const int r = words[x] & 255, g = words[x] >> 8 & 255, b = words[x] >> 16 & 255;
       const int shift = static_cast<int>(pooling_.shift.at[i] + 64.5f) - 64;
-      planes[Offers::kY][x] = std::max(mean(mean(mean(r, b), g), 0) + shift, 0);
-      planes[Offers::kU][x] = mean(b, 255 - g);
-      planes[Offers::kV][x] = mean(r, 255 - g);
+      planes[Offers::kY][x] = std::max(mean(mean(mean(r, b), g), 0) + shift, 0) - 128;
+      planes[Offers::kU][x] = mean(b, 255 - g) - 128;
+      planes[Offers::kV][x] = mean(r, 255 - g) - 128;
       planes[Offers::kReach][x] = static_cast<int>(pooling_.reach.at[i] + 0.5f);
       planes[Offers::kLabel][x] = static_cast<int>(pooling_.label.at[i]);
     }

@@ -21,6 +21,7 @@ struct NodeColors {
 // A value for each node, row after row.
 struct alignas(64) NodeMap {
   float at[kNodes];
+  float padding[kSide + 16];  // or one node of every map would fall in the same set of the cache
 };
 
 // With y = (R + 2 G + B) / 4, a pixel's corrected opponent colour is
@@ -58,6 +59,8 @@ struct NodeKernels {
   // works on whole vectors.
   void (*correct)(const Correction* corrections, const std::uint32_t* words, std::size_t count,
                   std::uint32_t* corrected);
+  // The network's kPoolingChannels outputs for each node, as a map for each.
+  void (*to_maps)(const float* outputs, std::size_t stride, NodeMap* maps);
   // `scratch` has two maps for each term.
   void (*pool)(Ellipsoids, Pooling&, NodeMap* scratch);
 };

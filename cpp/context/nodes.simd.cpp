@@ -188,6 +188,22 @@ void correct(const Correction* corrections, const std::uint32_t* words, std::siz
   }
 }
 
+void to_maps(const float* outputs, std::size_t stride, NodeMap* maps) {
+  each_node([&](std::size_t i) {
+#pragma GCC unroll 3
+    for (std::size_t done = 0; done < kPoolingChannels; done += 4) {
+      const std::size_t first = min(done, kPoolingChannels - 4);
+      F32 tile[4];
+      for (std::size_t k = 0; k < 4; ++k) {
+        tile[k] = (F32)load_groups(
+            [&](std::size_t g) { return outputs + (i + 4 * g + k) * stride + first; });
+      }
+      transpose_in_groups(tile);
+      for (std::size_t k = 0; k < 4; ++k) set(maps[first + k], i, tile[k]);
+    }
+  });
+}
+
 void transpose_map(const NodeMap& from, NodeMap& to) {
   for (std::size_t y = 0; y < kSide; y += 4) {
     for (std::size_t x = 0; x < kSide; x += kLanes) {
@@ -208,7 +224,7 @@ void link(const NodeMap* embedding, std::size_t step, NodeMap& links) {
   each_node([&](std::size_t i) {
     F32 distance{};
     for (std::size_t k = 0; k < kEmbedding; ++k) {
-      // Other outputs follow the embedding, so this stays within their array.
+      // The last row reads the map's padding.
       distance += abs(get(embedding[k], i) -
                       load(reinterpret_cast<const float*>(embedding + k) + i + step));
     }
@@ -308,6 +324,6 @@ void pool(Ellipsoids terms, Pooling& p, NodeMap* scratch) {
 
 }  // namespace
 
-const NodeKernels node_kernels_table{brightest, read, interpolate, correct, pool};
+const NodeKernels node_kernels_table{brightest, read, interpolate, correct, to_maps, pool};
 
 }  // namespace huelex::HUELEX_ISA

@@ -11,7 +11,7 @@ namespace huelex {
 // load.
 struct Offers {
   // With means that round up: Y is half the mean of G and the mean of R and B; U is the mean of B
-  // and 255 - G; V likewise with R.
+  // and 255 - G; V likewise with R. Those three are signed, less 128.
   enum { kY, kU, kV, kReach, kLabel, kPlanes };
   std::uint8_t at[kSide + 2][kPlanes][kSide + 32];
 };
@@ -48,15 +48,16 @@ struct TileRow {
 
 struct TileKernels {
   // From corners.columns, which grows by at most one from pixel to pixel.
-  void (*expand)(const Offers&, std::size_t quad_row, Corners& corners);
+  void (*expand)(const Offers&, std::size_t quad_row, std::size_t count, Corners& corners);
   // Gives each pixel the label of the corner whose reach most exceeds its distance, or else adds it
-  // to `details`. With `memory` it also does what `watch` does, and unless `wake` is set, a pixel
-  // whose colour has hardly moved since it was last named keeps its label.
-  void (*claim_words)(const Corners&, const Words&, TileRow, Details& details);
-  void (*claim_channels)(const Corners&, const Channels&, TileRow, Details& details);
+  // to `details`. With `memory` it also does what `watch_words` does, and unless `wake` is set, a
+  // pixel whose colour has hardly moved since it was last named keeps its label.
+  void (*claim_words)(const Corners&, const Words&, const TileRow&, Details& details);
+  void (*claim_channels)(const Corners&, const Channels&, const TileRow&, Details& details);
   // Remembers the colours, and ends all doubt about the pixels whose colour has jumped.
-  void (*watch)(const Words&, std::size_t count, RowMemory&);
-  // After `watch`: replaces the labels that are still in doubt by the remembered ones.
+  void (*watch_words)(const Words&, std::size_t count, RowMemory&);
+  void (*watch_channels)(const Channels&, std::size_t count, RowMemory&);
+  // After those: replaces the labels that are still in doubt by the remembered ones.
   void (*hold)(RowMemory&, std::size_t count, std::uint8_t* labels);
 };
 HUELEX_DECLARE_KERNELS(TileKernels, tile_kernels)

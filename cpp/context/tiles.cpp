@@ -13,6 +13,42 @@ std::size_t quad_start(std::size_t quad, std::size_t size) {
   return quad == 0 ? 0 : std::min(size, ((2 * quad - 1) * size + kSide - 1) / (2 * kSide));
 }
 
+// Tiles are remembered in the order in which they are labelled.
+std::size_t first_memory(const Image& image, std::size_t top, std::size_t rows, std::size_t block) {
+  return top * blocks_across(image) + block * rows;
+}
+
+// With nothing to correct, a row of quads goes through the frame's own table in whole rows.
+void label_steadily(const PreparedLexicon& lexicon, const Image& image, RowMemory* memory,
+                    std::uint8_t* labels, int threads) {
+  const Labeler labeler(lexicon, image, Labeler::kTablePixels);
+  const TileKernels& kernels = tile_kernels();
+  const std::size_t width = image.width;
+  const auto label_band = [&](std::size_t top, std::size_t rows) {
+    for (std::size_t y = top, n; y < top + rows; y += n) {
+      n = y % 2 ? 1 : std::min(labeler.rows_together(), top + rows - y);
+      labeler.label(image, {0, y, width}, labels + y * width, n, width);
+    }
+    RowMemory* row = memory + first_memory(image, top, rows, 0);
+    for (std::size_t x = 0; x < width; x += kBlock) {
+      for (std::size_t y = top; y < top + rows; ++y, ++row) {
+        const Run run{x, y, std::min(kBlock, width - x)};
+        Channels channels;
+        channel_kernels().read(image, run, channels);
+        kernels.watch_channels(channels, run.count, *row);
+        kernels.hold(*row, run.count, labels + y * width + x);
+      }
+    }
+  };
+  parallel_for(kSide + 1, (0.3 + labeler.pixel_ns()) * width * image.height / kSide, threads,
+               [&](std::size_t begin, std::size_t end, int) {
+                 for (std::size_t i = begin; i < end; ++i) {
+                   const std::size_t top = quad_start(i, image.height);
+                   label_band(top, quad_start(i + 1, image.height) - top);
+                 }
+               });
+}
+
 class TileLabeler {
  public:
   TileLabeler(const Labeler& labeler, const Image& image, const PreparedLight& light,
@@ -26,12 +62,11 @@ class TileLabeler {
     if (rows == 0) return;
     const TileKernels& kernels = tile_kernels();
     std::uint8_t* const out = labels_ + top * image_.width + x;
-    // Tiles are remembered in the order in which they are labelled.
     RowMemory* const memory =
-        options_.memory ? options_.memory + top * blocks_across(image_) + block * rows : nullptr;
+        options_.memory ? options_.memory + first_memory(image_, top, rows, block) : nullptr;
     if (options_.analysis) {
       find_columns(x);
-      kernels.expand(options_.analysis->offers(), quad_row, corners_);
+      kernels.expand(options_.analysis->offers(), quad_row, count, corners_);
     }
     for (std::size_t y = 0; y < rows; ++y) {
       const Run run{x, top + y, count};
@@ -48,7 +83,7 @@ class TileLabeler {
           kernels.claim_words(corners_, words_, row, details_);
         } else {
           labeler_.label(words_, count, row.labels);
-          if (memory) kernels.watch(words_, count, *row.memory);
+          if (memory) kernels.watch_words(words_, count, *row.memory);
         }
       }
       if (details_.count >= kBlock) name_details(quad_row, out);
@@ -66,16 +101,19 @@ class TileLabeler {
     const std::ptrdiff_t x = last ? 0 : run.x + kBlock, y = run.y + last * rows;
     if (static_cast<std::size_t>(y) >= image_.height) return;
     const std::ptrdiff_t end = std::min(x + kBlock, image_.width);
-    for (int c : {0, 1 + static_cast<int>(y & 1)}) {  // rows take turns at U and V
+    const auto prefetch = [&](int c) {
       const Channel& channel = image_.channels[c];
-      const int across = c > 0, down = c ? image_.chroma_shift_y : 0;
+      const int across = c ? image_.chroma_shift_x : 0, down = c ? image_.chroma_shift_y : 0;
       const char* const row =
           static_cast<const char*>(channel.data) + (y >> down) * channel.row_stride;
-      for (std::ptrdiff_t i = x >> across; i < (end >> across) + 63; i += 64) {
-        __builtin_prefetch(row + std::min(i, (end - 1) >> across) * channel.pixel_stride);
+      const std::ptrdiff_t stop = ((end - 1) >> across) * channel.pixel_stride;
+      for (std::ptrdiff_t i = (x >> across) * channel.pixel_stride; i < stop + 64; i += 64) {
+        __builtin_prefetch(row + std::min(i, stop));
         asm volatile("");  // or GCC drops the loop, as one that has no effect
       }
-    }
+    };
+    prefetch(0);
+    if (image_.encoding == Encoding::yuv) prefetch(1 + (y & 1));  // rows take turns at U and V
   }
 
   void find_columns(std::size_t x) {
@@ -126,6 +164,9 @@ std::size_t memory_rows(const Image& frame) { return blocks_across(frame) * fram
 
 void label_tiles(const PreparedLexicon& lexicon, const Image& image, const PreparedLight& light,
                  const TileOptions& options, std::uint8_t* labels, int threads) {
+  if (options.memory && !options.analysis && !light.changes() && has_channels(image)) {
+    return label_steadily(lexicon, image, options.memory, labels, threads);
+  }
   const std::size_t pixels = image.width * image.height, across = blocks_across(image);
   const Labeler labeler(lexicon, Image{}, options.memory ? Labeler::kTablePixels : pixels);
   const std::size_t tiles = (kSide + 1) * across;

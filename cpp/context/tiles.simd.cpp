@@ -43,22 +43,29 @@ HUELEX_INLINE Pixels pixels_at(const Channels& channels, std::size_t i) {
   return {{plane(0), plane(1), plane(2)}, U8{}};
 }
 
-// Appends the pixels whose bits are set to `details`, which holds `count`. Returns the new count.
+// A bit for each byte that is kUnlabeled, in the order in which two rounds of zip_in_groups leave
+// them: bit kLanes k + 4 g + j is for byte 16 g + 4 k + j.
+HUELEX_INLINE std::uint64_t find_unlabeled(U8 labels) {
+  return find_bytes((U8)shuffle<InOrder>((U32)labels, (U32)labels), kUnlabeled);
+}
+
+// Appends those pixels to `details`, which holds `count`. Returns the new count.
 HUELEX_INLINE std::size_t set_aside(const Pixels& pixels, U8 columns, std::uint64_t chosen,
                                     std::uint32_t place, std::size_t count, Details& details) {
-  const U8 r = ready_for_zips(pixels.rgb[0]), g = ready_for_zips(pixels.rgb[1]),
-           b = ready_for_zips(pixels.rgb[2]),
-           top = ready_for_zips(columns | (pixels.missing & 128));
+  const auto& [r, g, b] = pixels.rgb;
+  const U8 top = columns | (pixels.missing & 128);
   const U16 low[]{(U16)zip_in_groups<0>(r, g), (U16)zip_in_groups<1>(r, g)},
       high[]{(U16)zip_in_groups<0>(b, top), (U16)zip_in_groups<1>(b, top)};
   const U16 words[]{zip_in_groups<0>(low[0], high[0]), zip_in_groups<1>(low[0], high[0]),
                     zip_in_groups<0>(low[1], high[1]), zip_in_groups<1>(low[1], high[1])};
+  const U32 first = U32{} + place;
 #pragma GCC unroll 4
   for (std::uint32_t k = 0; k < 4; ++k) {
     const std::uint32_t mask = chosen >> k * kLanes & ((1u << kLanes) - 1);
-    store(details.words + count, compress((U32)words[k], mask));
-    store(details.places + count,
-          compress(iota<U32>(), mask) + (place + k * std::uint32_t{kLanes}));
+    const U32 lanes = chosen_lanes(mask);
+    const U8 offsets = iota<U8>() % 16 / 4 * 16 + iota<U8>() % 4 + static_cast<std::uint8_t>(4 * k);
+    store(details.words + count, permute((U32)words[k], (I32)lanes));
+    store(details.places + count, first + (U32)lookup_in_groups(offsets, (U8)(lanes | 0x80808000)));
     count += __builtin_popcount(mask);
   }
   return count;
@@ -69,8 +76,8 @@ constexpr std::size_t offers_at(std::size_t i, std::size_t corner, std::size_t p
   return 4 * Offers::kPlanes * i + (corner * Offers::kPlanes + plane) * kBytes;
 }
 
-void expand(const Offers& offers, std::size_t quad_row, Corners& corners) {
-  for (std::size_t i = 0; i < kBlock; i += kBytes) {
+void expand(const Offers& offers, std::size_t quad_row, std::size_t count, Corners& corners) {
+  for (std::size_t i = 0; i < count; i += kBytes) {
     const U8 columns = load<U8>(corners.columns + i);
     const U8 within = columns - lookup_in_groups(columns, U8{});
     std::size_t firsts[kGroups];
@@ -97,7 +104,7 @@ HUELEX_INLINE U8 best_offer(const Corners& corners, std::size_t i, const Pixels&
     };
     U8 claim = offer(Offers::kReach);
     for (int c = 0; c < 3; ++c)
-      claim = subtract_saturating(claim, absolute_difference(own[c], offer(c)));
+      claim = subtract_saturating(claim, near_difference((I8)(own[c] ^ 128), (I8)offer(c)));
     label = (I8)claim > (I8)best ? offer(Offers::kLabel) : label;
     best = max(best, claim);
   }
@@ -132,9 +139,11 @@ HUELEX_INLINE void remember(const Pixels& pixels, U8 alike, I8 asleep, RowMemory
 }
 
 template <bool kSteady, class Block>
-HUELEX_INLINE void claim_row(const Corners& corners, const Block& block, TileRow row,
+HUELEX_INLINE void claim_row(const Corners& corners, const Block& block, const TileRow row,
                              Details& details) {
-  std::size_t waiting = details.count;
+  // Details are set aside in a loop of their own, so that no branch here waits for a label.
+  std::uint64_t unclaimed[kBlock / kBytes];
+  std::uint32_t vectors = 0;
   for (std::size_t i = 0; i < row.count; i += kBytes) {
     const std::size_t left = min(kBytes, row.count - i);
     const Pixels pixels = pixels_at(block, i);
@@ -154,23 +163,29 @@ HUELEX_INLINE void claim_row(const Corners& corners, const Block& block, TileRow
       label = best_offer(corners, i, pixels);
     }
     store_bytes(row.labels + i, label, left);
-    if (const std::uint64_t unclaimed = find_bytes(label, kUnlabeled) & ~0ull >> (64 - left)) {
-      waiting = set_aside(pixels, load<U8>(corners.columns + i), unclaimed, row.place + i, waiting,
-                          details);
-    }
+    if (left < kBytes) label &= (U8)(iota<U8>() < static_cast<std::uint8_t>(left));
+    unclaimed[i / kBytes] = find_unlabeled(label);
+    vectors |= (unclaimed[i / kBytes] != 0) << i / kBytes;
+  }
+  std::size_t waiting = details.count;
+  for (; vectors; vectors &= vectors - 1) {
+    const std::size_t i = __builtin_ctz(vectors) * kBytes;
+    waiting = set_aside(pixels_at(block, i), load<U8>(corners.columns + i), unclaimed[i / kBytes],
+                        row.place + i, waiting, details);
   }
   details.count = waiting;
 }
 
 template <class Block>
-void claim(const Corners& corners, const Block& block, TileRow row, Details& details) {
+void claim(const Corners& corners, const Block& block, const TileRow& row, Details& details) {
   row.memory ? claim_row<true>(corners, block, row, details)
              : claim_row<false>(corners, block, row, details);
 }
 
-void watch(const Words& words, std::size_t count, RowMemory& memory) {
+template <class Block>
+void watch(const Block& block, std::size_t count, RowMemory& memory) {
   for (std::size_t i = 0; i < count; i += kBytes) {
-    const Pixels pixels = pixels_at(words, i);
+    const Pixels pixels = pixels_at(block, i);
     prefetch_later_row(memory, i);
     remember(pixels, likeness(pixels, memory, i), I8{}, memory, i);
   }
@@ -191,6 +206,7 @@ void hold(RowMemory& memory, std::size_t count, std::uint8_t* labels) {
 
 }  // namespace
 
-const TileKernels tile_kernels_table{expand, claim<Words>, claim<Channels>, watch, hold};
+const TileKernels tile_kernels_table{expand,       claim<Words>,    claim<Channels>,
+                                     watch<Words>, watch<Channels>, hold};
 
 }  // namespace huelex::HUELEX_ISA

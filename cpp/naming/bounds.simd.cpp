@@ -5,7 +5,7 @@
 // colour.
 //    A length is convex, so its tangent bounds it from below, and its square bounds it from above.
 // 3. A term is out if its highest score is below another's lowest.
-// 4. A brick is split into eight cubes, and each that has several terms left into eight cells.
+// 4. A cube that has several terms left is split in eight: into bricks, their eighths, and cells.
 #include "color/spaces.hpp"
 #include "color/srgb.hpp"
 #include "huelex/lexicon.hpp"
@@ -14,7 +14,7 @@
 namespace huelex::HUELEX_ISA {
 namespace {
 
-constexpr std::uint32_t kChildren = 8, kBrick = 4;
+constexpr std::uint32_t kChildren = 8, kBrick = CellTable::kBrick;
 
 // Coordinate c is center[c] plus the sum of edges[j][c] times an unknown from -1 to 1.
 struct Parallelepiped {
@@ -105,7 +105,9 @@ void split(const Cells& cells, std::uint32_t first, std::uint32_t side, const Te
     }
     for (std::size_t k = 0; k < terms.count; ++k) {
       const std::uint64_t left = find_bytes((U8)(bounded & (highs[k] < floor)), 0);
-      for (std::size_t lane = 0; left && lane < min<std::size_t>(kLanes, kChildren); ++lane) {
+      if (!left) continue;
+#pragma GCC unroll 8
+      for (std::size_t lane = 0; lane < min<std::size_t>(kLanes, kChildren); ++lane) {
         Terms& child = children[done + lane];
         child.at[child.count] = terms.at[k];
         child.count += left >> 4 * lane & 1;
@@ -120,19 +122,48 @@ std::uint32_t entry(const Terms& terms) {
   return terms.count == 1 ? terms.at[0] + 1 : set;
 }
 
+// The terms that can win in the brick that starts at this cell, and perhaps others.
+Terms terms_of(const Cells& cells, std::uint32_t brick) {
+  const auto place = [&](std::uint32_t cell) {
+    const auto along = [&](int c) { return (cell >> c * kCellBits) % kCellsAcross / kBrick; };
+    constexpr std::uint32_t kAcross = CellTable::kBricksAcross;
+    return cells.table->bricks + along(0) + kAcross * (along(1) + kAcross * along(2));
+  };
+  Terms terms;
+  if (!__atomic_load_n(place(brick), __ATOMIC_RELAXED)) {
+    const std::uint32_t first = brick & ~(kBrick * offset(kChildren - 1));
+    Terms all, bricks[kChildren];
+    for (; all.count < cells.terms.count; ++all.count) all.at[all.count] = all.count;
+    split(cells, first, kBrick, all, bricks);
+    for (std::uint32_t k = 0; k < kChildren; ++k) {
+      __atomic_store_n(place(first + kBrick * offset(k)), entry(bricks[k]), __ATOMIC_RELAXED);
+    }
+  }
+  const std::uint32_t known = __atomic_load_n(place(brick), __ATOMIC_RELAXED);
+  if (known < CellTable::kMixed) {
+    terms.at[terms.count++] = known - 1;
+    return terms;
+  }
+  for (std::size_t t = 0; t < cells.terms.count; ++t) {
+    terms.at[terms.count] = t;
+    terms.count += known >> t % kTermBits & 1;
+  }
+  return terms;
+}
+
 void fill(const Cells& cells, std::uint32_t cell) {
   const std::uint32_t brick = cell & ~((kBrick - 1) * offset(kChildren - 1));
-  Terms all, cubes[kChildren];
-  for (; all.count < cells.terms.count; ++all.count) all.at[all.count] = all.count;
-  split(cells, brick, 2, all, cubes);
+  const Terms terms = terms_of(cells, brick);
+  Terms cubes[kChildren];
+  if (terms.count > 1) split(cells, brick, 2, terms, cubes);
   for (std::uint32_t cube = 0; cube < kChildren; ++cube) {
     const std::uint32_t first = brick + 2 * offset(cube);
     const bool mixed = cubes[cube].count > 1;
+    const std::uint32_t both = entry(terms.count > 1 ? cubes[cube] : terms) * 0x10001;
     Terms own[kChildren];
     if (mixed) split(cells, first, 1, cubes[cube], own);
     for (std::uint32_t k = 0; k < kChildren; k += 2) {
-      const std::uint32_t pair =
-          mixed ? entry(own[k]) | entry(own[k + 1]) << 16 : entry(cubes[cube]) * 0x10001;
+      const std::uint32_t pair = mixed ? entry(own[k]) | entry(own[k + 1]) << 16 : both;
       __atomic_store_n(cells.table->pairs + (first + offset(k)) / 2, pair, __ATOMIC_RELAXED);
     }
   }

@@ -9,6 +9,8 @@ struct CellLabeler {
   void label(const Words& words, std::size_t count, std::uint8_t* labels) const;
   // May change `planes`.
   void label(Planes& planes, std::size_t count, std::uint8_t* labels) const;
+  // Needs the table.
+  void label(Ramps& ramps) const;
   Cells cells() const { return {table, lexicon.ellipsoids(), lexicon.space}; }
 
   const PreparedLexicon& lexicon;

@@ -15,6 +15,9 @@ inline constexpr std::uint32_t kCellBits = 6, kCellsAcross = 1 << kCellBits;
 struct CellTable {
   static constexpr std::uint32_t kMixed = 1 << kTermBits;
   std::uint32_t pairs[kCellsAcross * kCellsAcross * kCellsAcross / 2];
+  // The same for bricks of 4 x 4 x 4 cells, which spares scoring most terms when a brick is filled.
+  static constexpr std::uint32_t kBrick = 4, kBricksAcross = kCellsAcross / kBrick;
+  std::uint16_t bricks[kBricksAcross * kBricksAcross * kBricksAcross];
 };
 
 struct Cells {
@@ -29,8 +32,17 @@ struct MixedPixels {
   Planes colors;                            // sRGB
 };
 
+// Eight ramps along green that are neighbours in R - G.
+struct Ramps {
+  static constexpr std::uint32_t kCount = 8;
+  // The first colour of the first ramp. Its R and G are multiples of 4, and channels wrap at 256.
+  std::uint32_t first;
+  std::uint32_t levels;                     // a multiple of 4
+  alignas(64) std::uint8_t labels[kBlock];  // + 1, level after level
+};
+
 struct BoundKernels {
-  // Fills this cell, and the others of its brick of 4 x 4 x 4.
+  // Fills this cell, and the others of its brick.
   void (*fill)(const Cells&, std::uint32_t cell);
 };
 HUELEX_DECLARE_KERNELS(BoundKernels, bound_kernels)
@@ -42,6 +54,7 @@ struct CellKernels {
                             MixedPixels& mixed);
   std::size_t (*sort_planes)(const Cells&, const Planes&, std::size_t count, std::uint8_t* labels,
                              MixedPixels& mixed);
+  std::size_t (*sort_ramps)(const Cells&, Ramps&, MixedPixels& mixed);
 };
 HUELEX_DECLARE_KERNELS(CellKernels, cell_kernels)
 

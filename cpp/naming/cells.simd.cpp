@@ -9,10 +9,13 @@ namespace huelex::HUELEX_ISA {
 namespace {
 
 // The cell of each pixel, with kNoColor where it has none.
-HUELEX_INLINE U32 cells_of(const Words& words, std::size_t i) {
-  const U32 word = load<U32>(words.at + i);
+HUELEX_INLINE U32 cells_of(U32 word) {
   const U32 pairs = (U32)weigh_pairs((U8)(word >> (8 - kCellBits) & 0x3f3f3f), kCellsAcross);
   return (U32)weigh_halves(pairs, 1, kCellsAcross * kCellsAcross) | (word & kNoColor);
+}
+
+HUELEX_INLINE U32 cells_of(const Words& words, std::size_t i) {
+  return cells_of(load<U32>(words.at + i));
 }
 
 HUELEX_INLINE U32 cells_of(const Planes& planes, std::size_t i) {
@@ -24,6 +27,16 @@ HUELEX_INLINE U32 cells_of(const Planes& planes, std::size_t i) {
     sum += v;
   }
   return cell | ((U32)(sum != sum) & kNoColor);
+}
+
+// The pairs of cells at these places, which it fills if need be.
+HUELEX_INLINE U32 filled_pairs(const Cells& cells, const std::uint32_t* places) {
+  U32 pairs = gather(cells.table->pairs, places);
+  while (const std::uint64_t empty = find_bytes((U8)(pairs == 0), 255)) [[unlikely]] {
+    fill_cells(cells, 2 * places[__builtin_ctzll(empty) / 4]);
+    pairs = gather(cells.table->pairs, places);
+  }
+  return pairs;
 }
 
 // Zeroes the lanes of the last vector that lie past `count`.
@@ -39,26 +52,16 @@ HUELEX_INLINE std::size_t sort(const Cells& cells, const Block& block, std::size
                                std::uint8_t* labels, MixedPixels& mixed, SetAside set_aside) {
   alignas(64) std::uint32_t pairs[kBlock], places[kBlock], entries[kBlock];
   const std::size_t padded = (count + kLanes - 1) / kLanes * kLanes;
-  const std::uint32_t* const table = cells.table->pairs;
   for (std::size_t i = 0; i < padded; i += kLanes) {
     const U32 cell = cells_of(block, i);
     store(places + i, cell);
-    store(pairs + i, cell >> 1 & std::uint32_t{sizeof(CellTable) / 4 - 1});
+    store(pairs + i, cell >> 1 & std::uint32_t{sizeof(CellTable::pairs) / 4 - 1});
   }
   for (std::size_t i = 0; i < padded; i += kLanes) {
-    const U32 cell = load<U32>(places + i);
-    const auto look_up = [&]() __attribute__((always_inline)) {
-      const U32 pair = gather(table, pairs + i);
-      // A pixel without a colour is mixed, and no term wins it.
-      const U32 entry = (I32)(cell << 31) < 0 ? pair >> 16 : pair & 0xffff;
-      return (I32)cell < 0 ? U32{} + CellTable::kMixed : entry;
-    };
-    U32 entry = look_up();
-    while (const std::uint64_t empty = find_bytes((U8)(entry == 0), 255)) [[unlikely]] {
-      fill_cells(cells, 2 * pairs[i + __builtin_ctzll(empty) / 4]);
-      entry = look_up();
-    }
-    store(entries + i, entry);
+    const U32 cell = load<U32>(places + i), pair = filled_pairs(cells, pairs + i);
+    const U32 entry = (I32)(cell << 31) < 0 ? pair >> 16 : pair & 0xffff;
+    // A pixel without a colour is mixed, and no term wins it.
+    store(entries + i, (I32)cell < 0 ? U32{} + CellTable::kMixed : entry);
   }
   for (std::size_t i = padded; i % kBytes; i += kLanes) store(entries + i, U32{});
 
@@ -110,8 +113,67 @@ std::size_t sort_planes(const Cells& cells, const Planes& planes, std::size_t co
   return held;
 }
 
+// Four levels of the ramps make a band, which lies in 3 x 1 x 2 cells. Each 16 bytes of `bands`
+// hold the two pairs of cells in R for its first B, and then those for its last.
+std::size_t sort_ramps(const Cells& cells, Ramps& ramps, MixedPixels& mixed) {
+  constexpr std::uint32_t kBand = 4 * Ramps::kCount;
+  const std::uint32_t first = ramps.first, count = ramps.levels * Ramps::kCount;
+  const std::uint32_t r = first & 255, b = first >> 16;
+  alignas(64) std::uint32_t pairs[kBlock / Ramps::kCount];
+  alignas(64) std::uint64_t bands[kBlock / kBand][2];
+  for (std::uint32_t i = 0; i < ramps.levels; i += kLanes) {
+    const U32 lane = iota<U32>(),
+              step = lane / 4 * 0x040404 + lane % 2 * 8 + lane % 4 / 2 * 0x030000;
+    store(pairs + i, cells_of((U32)((U8)(step + i * 0x010101) + (U8)(U32{} + first))) / 2);
+  }
+  for (std::uint32_t i = 0; i < ramps.levels; i += kLanes)
+    store(bands + i / 4, filled_pairs(cells, pairs + i));
+  // Of the colours that their cell does not name.
+  std::uint32_t bits[kBlock / kBand];
+  for (std::uint32_t i = 0; i < count; i += kBytes) {
+    const U8 place = iota<U8>() + static_cast<std::uint8_t>(i % (2 * kBand));
+    const U8 level = place / Ramps::kCount % 4, ramp = place % Ramps::kCount;
+    const U8 red = ramp + level + (((place >> 3) + static_cast<std::uint8_t>(r)) & 4);
+    const U8 index = (red >> 1 & 6) + ((level + static_cast<std::uint8_t>(b % 4)) & 4) * 2;
+    const U8 six = load_groups([&](std::size_t group) { return bands[(i + 16 * group) / kBand]; });
+    store(ramps.labels + i, lookup_in_groups(six, index));
+    const std::uint64_t found = find_bytes((U8)((I8)lookup_in_groups(six, index + 1) < 0), 255);
+    std::memcpy(reinterpret_cast<char*>(bits) + i / 8, &found, kBytes / 8);
+  }
+  std::uint32_t mixed_bands = 0;
+  for (std::uint32_t band = 0; band < count / kBand; ++band)
+    mixed_bands |= (bits[band] != 0) << band;
+  if (!mixed_bands) return 0;
+
+  Words kept;
+  std::size_t held = 0;
+  for (; mixed_bands; mixed_bands &= mixed_bands - 1) {
+    const std::uint32_t band = __builtin_ctz(mixed_bands);
+    std::uint64_t sets = 0;
+    for (const std::uint64_t four : bands[band]) {
+      const std::uint64_t three = four >> 16 * ((r / 4 + band) % 2);
+      sets |= three & (three >> kTermBits & 0x100010001) * 0xffff;
+    }
+    const std::uint32_t set = (sets | sets >> 16 | sets >> 32) & 0xffff, chosen = bits[band];
+#pragma GCC unroll 8
+    for (std::uint32_t k = 0; k < kBand; k += kLanes) {
+      const std::uint32_t mask = chosen >> k & ((1u << kLanes) - 1);
+      store(mixed.cells + held, (chosen_lanes(mask) + (band * kBand + k)) << 16 | set);
+      held += __builtin_popcount(mask);
+    }
+  }
+  clear_rest(mixed.cells, held);
+  for (std::size_t i = 0; i < held; i += kLanes) {
+    const U32 place = load<U32>(mixed.cells + i) >> 16;
+    const U32 step = place / Ramps::kCount * 0x010101 + place % Ramps::kCount;
+    store(kept.at + i, (U8)step + (U8)(U32{} + first));
+  }
+  to_planes(kept, held, mixed.colors);
+  return held;
+}
+
 }  // namespace
 
-const CellKernels cell_kernels_table{sort_words, sort_planes};
+const CellKernels cell_kernels_table{sort_words, sort_planes, sort_ramps};
 
 }  // namespace huelex::HUELEX_ISA

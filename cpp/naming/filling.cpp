@@ -65,117 +65,86 @@ bool encode(std::span<const std::uint8_t> labels, std::span<CodedRun> coded) {
 }
 
 template <const RgbCode& code>
-std::uint32_t rgb_entry(std::array<CodedRun, RgbCode::kRuns> runs) {
-  constexpr std::uint8_t kLast = code.levels - 1, kExcess = code.excess();
-  auto& [first, second, third] = runs;
-  if (kExcess && first.last > kLast - kExcess) {
-    third.entry = second.last == kLast ? second.entry : 0;
-    second = first;
-    first.last = kLast - kExcess;
-  } else if (kExcess && second.last < kExcess) {
-    first = {second.last, 0, 0};
-    second = third;
-  }
-  return first.entry | second.entry << code.label_bits | third.entry << 2 * code.label_bits |
-         (first.last ^ code.sign()) << (32 - code.level_bits) |
-         ((second.last - kExcess) ^ code.sign()) << (32 - 2 * code.level_bits);
-}
-
-// Eight ramps that are neighbours in R - G. At each level they cross at most three cells, side by
-// side, so a row of labels + 1 has room for whole cells on either side of them.
-struct Ramps {
-  static constexpr std::uint32_t kCount = 8, kMargin = 4, kPitch = kCount + 2 * kMargin;
-  std::uint32_t red, first_green, blue;  // of the first ramp; red and blue are less green
-  alignas(kPitch) std::uint8_t rows[kBlock / kCount * kPitch];
-};
-
-// The pair of cells that holds this colour, and the next pair in R.
-std::uint64_t four_cells(const CellLabeler& cells, std::uint32_t r, std::uint32_t g,
-                         std::uint32_t b) {
-  const auto two = [&](std::uint32_t red) -> std::uint64_t {
-    const std::uint32_t cell = (red & 255) / 4 | g / 4 << kCellBits | b / 4 << 2 * kCellBits;
-    const std::uint32_t* const pair = cells.table->pairs + cell / 2;
-    if (const std::uint32_t known = __atomic_load_n(pair, __ATOMIC_RELAXED)) return known;
-    fill_cells(cells.cells(), cell);
-    return __atomic_load_n(pair, __ATOMIC_RELAXED);
-  };
-  return two(r) | two(r + 8) << 32;
-}
-
-void label_ramps(const CellLabeler& cells, Ramps& ramps, std::uint32_t levels) {
-  constexpr std::uint32_t kPitch = Ramps::kPitch, kMargin = Ramps::kMargin, kWhole = 16;
-  const std::uint32_t red = ramps.red, first = ramps.first_green, blue = ramps.blue;
-  using Four = std::uint32_t __attribute__((vector_size(16)));
-  alignas(64) std::uint32_t mixed[kBlock + kWhole];  // as in MixedPixels
-  // No branch waits for the cells here, so their cache misses overlap.
-  std::uint64_t threes[kBlock / Ramps::kCount];
-  for (std::uint32_t level = 0; level < levels; ++level) {
-    const std::uint32_t g = std::min(first + level, 255u), r = red + g;
-    threes[level] = four_cells(cells, r, g, (blue + g) & 255) >> 16 * (r / 4 % 2);
-  }
-  std::uint32_t held = 0;
-  for (std::uint32_t level = 0; level < levels; ++level) {
-    const std::uint64_t three = threes[level];
-    const std::uint32_t phase = std::min(first + level, 255u) % 4, start = level * kPitch + kMargin;
-    std::memset(ramps.rows + level * kPitch, 0, kPitch);
-    for (std::uint32_t k = 0; k < 3; ++k) {
-      const std::uint32_t labels = (three >> 16 * k & 255) * 0x01010101;
-      std::memcpy(ramps.rows + start + 4 * k - phase, &labels, 4);
-    }
-    if (!(three & std::uint64_t{0x100010001} * CellTable::kMixed)) continue;
-    const std::uint32_t ends[]{0, 4 - phase, 8 - phase, 8};
-    for (std::uint32_t k = 0; k < 3; ++k) {
-      const std::uint32_t cell = three >> 16 * k & 0xffff;
-      const Four four = (Four{0, 1, 2, 3} << 16) + ((start + ends[k]) << 16 | cell);
-      std::memcpy(mixed + held, &four, sizeof four);
-      held += (ends[k + 1] - ends[k]) * (cell / CellTable::kMixed);
-    }
-  }
-  if (held == 0) return;
-  std::fill_n(mixed + held, kWhole, 0);
-  Words words;
-  for (std::uint32_t i = 0; i < (held + kWhole - 1) / kWhole * kWhole; i += 4) {
-    Four place;
-    std::memcpy(&place, mixed + i, sizeof place);
-    place >>= 16;
-    const Four sum = first + place / kPitch, g = (sum | -(sum >> 8)) & 255;  // at most 255
-    const Four r = red - kMargin + place % kPitch + g;
-    const Four word = (r & 255) | g << 8 | ((blue + g) & 255) << 16;
-    std::memcpy(words.at + i, &word, sizeof word);
-  }
-  Planes planes;
-  std::uint8_t found[kBlock];
-  to_coordinates(words, held, cells.lexicon.space, planes);
-  score_kernels().label_among(cells.lexicon.ellipsoids(), planes, mixed, held, found);
-#pragma GCC unroll 4
-  for (std::uint32_t i = 0; i < held; ++i) ramps.rows[mixed[i] >> 16] = found[i] + 1;
-}
-
-// Finds the runs of all the ramps at once, and leaves those that have too many to `encode`.
-template <const RgbCode& code>
-void store_ramps(const Ramps& ramps, std::uint32_t* entries) {
-  using Row = std::int8_t __attribute__((vector_size(Ramps::kPitch), may_alias));
-  const Row* const rows = reinterpret_cast<const Row*>(ramps.rows);
+std::uint32_t rgb_entry(std::array<CodedRun, RgbCode::kRuns> runs, std::uint32_t first_green) {
   constexpr std::uint8_t kLast = code.levels - 1;
-  Row borders{}, first_last{}, second_last{}, second = rows[0];
+  auto& [first, second, third] = runs;
+  std::uint32_t entry;
+  if constexpr (code.levels == kNarrowCode.levels) {
+    const std::uint32_t sixth = first_green & 32;
+    entry = (sixth | first.last) << 10 | (sixth | second.last) << 26;
+  } else {
+    if (first.last > kLast - kWideExcess) {
+      third.entry = second.last == kLast ? second.entry : 0;
+      second = first;
+      first.last = kLast - kWideExcess;
+    } else if (second.last < kWideExcess) {
+      first = {second.last, 0, 0};
+      second = third;
+    }
+    entry = std::uint32_t{first.last} << 28 | (second.last - kWideExcess) << 24;
+  }
+  for (int k = 0; k < RgbCode::kRuns; ++k) entry |= runs[k].entry << code.label_shifts[k];
+  return entry;
+}
+
+// Finds the runs of all the ramps at once, and leaves those that have too many to `encode`. `rows`
+// has their labels + 1, level after level.
+template <const RgbCode& code>
+void store_ramps(const std::uint8_t* rows, std::uint32_t first_green, std::uint32_t* entries) {
+  using Row = std::int8_t __attribute__((vector_size(Ramps::kCount), may_alias));
+  constexpr std::uint8_t kLast = code.levels - 1;
+  const auto row = [&](std::uint32_t level) { return reinterpret_cast<const Row*>(rows)[level]; };
+  const auto run = [](std::uint8_t last, std::uint8_t entry) { return CodedRun{last, entry, 0}; };
+  if (std::memcmp(rows, rows + 1, code.levels * Ramps::kCount - 1) == 0) {
+    const CodedRun all = run(kLast, rows[0]);
+    const std::uint32_t entry = rgb_entry<code>({all, all, all}, first_green);
+    for (std::uint32_t k = 0; k < Ramps::kCount; ++k)
+      __atomic_store_n(entries + k, entry, __ATOMIC_RELAXED);
+    return;
+  }
+  Row borders{}, first_last{}, second_last{}, second = row(0);
 #pragma GCC unroll 32
   for (std::uint32_t level = 1; level <= kLast; ++level) {
-    borders -= rows[level] != rows[level - 1];  // true is -1
+    borders -= row(level) != row(level - 1);  // true is -1
     first_last -= borders < 1;
-    second_last -= borders < 2;
-    second = borders < 2 ? rows[level] : second;
+    const Row early = borders < 2;
+    second_last -= early;
+    second ^= (second ^ row(level)) & early;
   }
-  for (std::uint32_t k = 0, lane = Ramps::kMargin; k < Ramps::kCount; ++k, ++lane) {
-    const auto run = [](std::uint8_t last, std::uint8_t entry) { return CodedRun{last, entry, 0}; };
-    std::array runs{run(first_last[lane], rows[0][lane]), run(second_last[lane], second[lane]),
-                    run(kLast, rows[kLast][lane])};
-    if (borders[lane] >= RgbCode::kRuns) {
+#pragma GCC unroll 8
+  for (std::uint32_t k = 0; k < Ramps::kCount; ++k) {
+    std::uint32_t entry = rgb_entry<code>(
+        {run(first_last[k], row(0)[k]), run(second_last[k], second[k]), run(kLast, row(kLast)[k])},
+        first_green);
+    if (borders[k] >= RgbCode::kRuns) [[unlikely]] {
       std::uint8_t labels[code.levels + kSlack]{};
-      for (std::uint32_t level = 0; level <= kLast; ++level) labels[level] = rows[level][lane] - 1;
+      for (std::uint32_t level = 0; level <= kLast; ++level)
+        labels[level] = rows[level * Ramps::kCount + k] - 1;
+      std::array<CodedRun, RgbCode::kRuns> runs;
       encode({labels, code.levels}, runs);
+      entry = rgb_entry<code>(runs, first_green);
     }
-    __atomic_store_n(entries + k, rgb_entry<code>(runs), __ATOMIC_RELAXED);
+    __atomic_store_n(entries + k, entry, __ATOMIC_RELAXED);
   }
+}
+
+// `red` and `blue` are less green.
+template <const RgbCode& code>
+__attribute__((noinline)) void fill_ramps(const CellLabeler& cells, std::uint32_t red,
+                                          std::uint32_t first_green, std::uint32_t blue,
+                                          std::uint32_t* entries) {
+  constexpr std::uint32_t kRow = Ramps::kCount;
+  const std::uint32_t skipped = first_green % 4, g = first_green - skipped;
+  const std::uint32_t levels = std::min(code.levels, 256 - first_green);
+  Ramps ramps;
+  ramps.first = (red + g) % 256 | g << 8 | (blue + g) % 256 << 16;
+  ramps.levels = (skipped + levels + 3) / 4 * 4;
+  cells.label(ramps);
+  std::uint8_t* const rows = ramps.labels + skipped * kRow;
+  for (std::uint32_t level = levels; level < code.levels; ++level) {  // the last span may be short
+    std::memcpy(rows + level * kRow, rows + (levels - 1) * kRow, kRow);
+  }
+  store_ramps<code>(rows, first_green, entries);
 }
 
 template <const RgbCode& code>
@@ -185,20 +154,14 @@ std::uint8_t fill_coded(const CellLabeler& cells, std::uint32_t* entries, std::u
   const std::uint8_t red = word - green, blue = (word >> 16) - green;
   std::uint32_t* const row = entries + code.span_stride * span + code.blue_stride * blue;
   if (__atomic_load_n(row + red, __ATOMIC_RELAXED) == 0) {
-    Ramps ramps;
-    ramps.red = red / Ramps::kCount * Ramps::kCount;
-    ramps.first_green = green - level;
-    ramps.blue = blue;
-    label_ramps(cells, ramps, code.levels);
-    store_ramps<code>(ramps, row + ramps.red);
+    const std::uint32_t first = red / Ramps::kCount * Ramps::kCount;
+    fill_ramps<code>(cells, first, green - level, blue, row + first);
   }
   const std::uint32_t entry = __atomic_load_n(row + red, __ATOMIC_RELAXED);
-  const auto past = [&](std::uint32_t run) {
-    const std::uint32_t last =
-        (entry >> (32 - (run + 1) * code.level_bits)) % (1 << code.level_bits);
-    return level > (last ^ code.sign()) + run * code.excess();
-  };
-  return (entry >> (past(0) + past(1)) * code.label_bits) % (1 << code.label_bits) - 1;
+  const int run = code.levels == kNarrowCode.levels
+                      ? (level > (entry >> 10 & 31)) + (level > (entry >> 26 & 31))
+                      : (level > entry >> 28) + (level > (entry >> 24 & 15) + kWideExcess);
+  return (entry >> code.label_shifts[run]) % (1 << code.label_bits) - 1;
 }
 
 }  // namespace
@@ -208,10 +171,18 @@ std::uint8_t fill_rgb(const CellLabeler& cells, RgbTable table, std::uint32_t wo
                     : fill_coded<kNarrowCode>(cells, table.entries, word);
 }
 
-void fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::uint8_t u,
-              std::uint8_t v) {
-  LumaRuns& place = table.runs[u | v << 8];
-  if (__atomic_load_n(&place.lasts, __ATOMIC_RELAXED)) return;
+std::uint8_t fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::uint8_t y,
+                      std::uint8_t u, std::uint8_t v) {
+  const std::uint32_t key = u + v * YuvTable::kStride;
+  LumaRuns& place = table.runs[key];
+  if (const std::uint64_t lasts = __atomic_load_n(&place.lasts, __ATOMIC_RELAXED)) {
+    if (const int ramp = __atomic_load_n(table.ramp_of + key, __ATOMIC_ACQUIRE))
+      return table.ramps[ramp][y] - 1;
+    int shift = 0;
+    for (int k = 0; k < LumaRuns::kRuns - 1; ++k)
+      shift += 8 * (y > std::uint8_t(lasts >> 8 * k ^ 128));
+    return (__atomic_load_n(&place.labels, __ATOMIC_RELAXED) >> shift) - 1;
+  }
   std::array<std::uint8_t, 256> lumas, us, vs;
   std::iota(lumas.begin(), lumas.end(), 0);
   us.fill(u);
@@ -227,7 +198,7 @@ void fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::
     const std::uint32_t slot = __atomic_add_fetch(&table.ramps_used, 1, __ATOMIC_RELAXED);
     if (slot < YuvTable::kRamps) {
       std::ranges::transform(labels, table.ramps[slot], [](int label) { return label + 1; });
-      __atomic_store_n(&table.ramp_of[u | v << 8], slot, __ATOMIC_RELEASE);
+      __atomic_store_n(&table.ramp_of[key], slot, __ATOMIC_RELEASE);
     }
   }
   LumaRuns entry{std::uint64_t{255} << 56, 0};
@@ -237,6 +208,7 @@ void fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::
   }
   __atomic_store_n(&place.labels, entry.labels, __ATOMIC_RELAXED);
   __atomic_store_n(&place.lasts, entry.lasts, __ATOMIC_RELAXED);
+  return labels[y];
 }
 
 }  // namespace huelex

@@ -9,8 +9,8 @@ namespace huelex {
 // colours that their entry has no room for. `cells` must have its table.
 std::uint8_t fill_rgb(const CellLabeler& cells, RgbTable table, std::uint32_t word);
 
-// Fills the entry of one chroma pair, if it is empty.
-void fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::uint8_t u,
-              std::uint8_t v);
+// The same for a YUV triple. It is also kUnlabeled while another thread is writing the entry.
+std::uint8_t fill_yuv(const CellLabeler& cells, YuvTable& table, YuvFormat format, std::uint8_t y,
+                      std::uint8_t u, std::uint8_t v);
 
 }  // namespace huelex

@@ -13,7 +13,7 @@ struct Ellipsoid {
   // Added to d^2, as kTiny is to |U v|^2. They matter only at the centre, where they make h the
   // shortest semi-axis.
   float tiny;
-  float quarter_steepness;
+  float quarter_steepness, half_steepness;
 };
 inline constexpr float kTiny = 1e-22f;
 

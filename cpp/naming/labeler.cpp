@@ -2,7 +2,8 @@
 // 1. A vector kernel looks a run of 8-bit pixels up in a table, and leaves gaps where it is empty.
 // 2. The entries of those gaps are filled.
 // 3. The few pixels that no entry has room for are labelled together, and are cached.
-// The cells (cells.hpp) give the labels for steps 2 and 3, and those of deeper pixels.
+// The cells (cells.hpp) give the labels for steps 2 and 3, and those of deeper pixels, unless a run
+// of them holds nothing but 8-bit levels.
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -82,7 +83,8 @@ Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t
   std::size_t seen = prepared.pixels_seen.load(std::memory_order_relaxed);
   if (seen < kTablePixels) seen = prepared.pixels_seen += pixels;
   if (seen >= kCellPixels) cells_.table = prepared.cells.get();
-  if (seen < kTablePixels || !cells_.table || !has_byte_colors(like)) return;
+  deep_ = !has_byte_colors(like);
+  if (seen < kTablePixels || !cells_.table) return;
   if (like.encoding == Encoding::yuv && like.sample == Sample::u8 && like.chroma_shift_x &&
       like.yuv.transfer == Transfer::sdr && prepared.terms.size() <= kMaxTermsForRuns) {
     const int signal = static_cast<int>(like.yuv.primaries) * 3 + static_cast<int>(like.yuv.matrix);
@@ -96,7 +98,9 @@ Labeler::Labeler(const PreparedLexicon& prepared, const Image& like, std::size_t
 }
 
 double Labeler::pixel_ns() const noexcept {
-  return yuv_ ? 0.1 : rgb_.entries ? 0.3 : prepared_.direct_ns() / (cells_.table ? 3 : 1);
+  return yuv_           ? 0.1
+         : rgb_.entries ? (deep_ ? 1 : 0.3)
+                        : prepared_.direct_ns() / (cells_.table ? 3 : 1);
 }
 
 void Labeler::label(const Words& words, std::size_t count, std::uint8_t* labels) const {
@@ -108,7 +112,8 @@ void Labeler::label(const Words& words, std::size_t count, std::uint8_t* labels)
 
 void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const {
   const TableKernels& kernels = table_kernels();
-  if (rgb_.entries && image.encoding == Encoding::srgb && kernels.reads_directly(image)) {
+  if (rgb_.entries && image.encoding == Encoding::srgb && image.sample == Sample::u8 &&
+      kernels.reads_directly(image)) {
     if (kernels.look_up_image(rgb_, image, run, labels)) {
       close_gaps(cells_, rgb_, labels, run.count, [&](std::size_t i) {
         const auto at = [&](int c) { return sample(image.channels[c], run.x + i, run.y); };
@@ -135,20 +140,32 @@ void Labeler::label_row(const Image& image, Run run, std::uint8_t* labels) const
   });
 }
 
+void Labeler::label_deep(const Image& image, Run run, std::uint8_t* labels) const {
+  Levels levels;
+  for (std::size_t done = 0; done < run.count; done += Levels::kPixels) {
+    const Run part{run.x + done, run.y, std::min(Levels::kPixels, run.count - done)};
+    if (read_levels(image, part, levels)) {
+      label_row(levels.image, {0, 0, part.count}, labels + done);
+    } else {
+      label_row(image, part, labels + done);
+    }
+  }
+}
+
 void Labeler::label_yuv(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                         std::size_t stride) const {
-  const auto look_up = [&] {
-    return table_kernels().look_up_yuv(*yuv_, image, run, rows, labels, stride);
-  };
-  if (!look_up()) return;
+  if (!table_kernels().look_up_yuv(*yuv_, image, run, rows, labels, stride)) return;
+  bool unknown = false;
   for (std::size_t row = 0; row < rows; ++row) {
-    for_each_gap(labels + row * stride, run.count, [&](std::size_t i) {
-      const std::size_t x = (run.x + i) / 2, y = run.y >> image.chroma_shift_y;
-      fill_yuv(cells_, *yuv_, image.yuv, sample(image.channels[1], x, y),
-               sample(image.channels[2], x, y));
+    std::uint8_t* const line = labels + row * stride;
+    for_each_gap(line, run.count, [&](std::size_t i) {
+      const std::size_t x = run.x + i, y = run.y >> image.chroma_shift_y;
+      line[i] = fill_yuv(cells_, *yuv_, image.yuv, sample(image.channels[0], x, run.y + row),
+                         sample(image.channels[1], x / 2, y), sample(image.channels[2], x / 2, y));
+      unknown |= line[i] == kUnlabeled;
     });
   }
-  if (!look_up()) return;
+  if (!unknown) return;
   // There was no room for a ramp, or another thread is still writing an entry.
   for (std::size_t row = 0; row < rows; ++row) {
     for_each_block({run.x, run.y + row, run.count}, [&](Run part, std::size_t done) {
@@ -160,6 +177,7 @@ void Labeler::label_yuv(const Image& image, Run run, std::uint8_t* labels, std::
 
 void Labeler::label(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                     std::size_t stride) const {
+  if (deep_ && rgb_.entries) return label_deep(image, run, labels);
   if (!yuv_) return label_row(image, run, labels);
   for (std::size_t done = 0; done < run.count; done += kMaxYuvRun) {
     const Run part{run.x + done, run.y, std::min(kMaxYuvRun, run.count - done)};

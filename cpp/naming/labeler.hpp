@@ -26,6 +26,7 @@ class Labeler {
 
  private:
   void label_row(const Image& image, Run run, std::uint8_t* labels) const;
+  void label_deep(const Image& image, Run run, std::uint8_t* labels) const;
   void label_yuv(const Image& image, Run run, std::uint8_t* labels, std::size_t rows,
                  std::size_t stride) const;
 
@@ -34,6 +35,7 @@ class Labeler {
   RgbTable rgb_{};
   YuvTable* yuv_ = nullptr;
   std::size_t rows_together_ = 1;
+  bool deep_ = false;
 };
 
 }  // namespace huelex

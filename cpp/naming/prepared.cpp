@@ -62,7 +62,8 @@ Ellipsoid prepare(const Term& term) {
           f(a[1][2]),
           f(a[2][2]),
           f(kTiny * shortest * shortest),
-          f(steepness / 4)};
+          f(steepness / 4),
+          f(steepness / 2)};
 }
 
 }  // namespace

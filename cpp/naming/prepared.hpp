@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <vector>
 
 #include "huelex/lexicon.hpp"
@@ -29,7 +30,8 @@ class PreparedLexicon {
   LazyPages<RgbEntries<kNarrowCode>> narrow_rgb_table;
   LazyPages<RgbEntries<kWideCode>> wide_rgb_table;
   // By primaries, matrix and range.
-  LazyPages<YuvTable> yuv_tables[(static_cast<int>(Primaries::ebu3213) + 1) * 3 * 2];
+  LazyPages<YuvTable, offsetof(YuvTable, ramps)>
+      yuv_tables[(static_cast<int>(Primaries::ebu3213) + 1) * 3 * 2];
   mutable std::atomic<std::size_t> pixels_seen{0};
 
  private:

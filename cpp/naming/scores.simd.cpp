@@ -21,7 +21,7 @@ HUELEX_INLINE void label_vectors(Ellipsoids terms, const Planes& planes, std::si
   I32 label[vectors];
   for (std::size_t k = 0; k < vectors; ++k) {
     best[k] = splat(-__builtin_inff());
-    label[k] = I32{} + kUnlabeled;  // which stays, for NaN
+    label[k] = I32{};  // + 1, so NaN is left with kUnlabeled
   }
   each_term([&](std::size_t t) __attribute__((always_inline)) {
 #pragma GCC unroll 4
@@ -29,11 +29,12 @@ HUELEX_INLINE void label_vectors(Ellipsoids terms, const Planes& planes, std::si
       const std::size_t i = first + k * kLanes;
       const F32 z = score(terms.at[t], load(planes.at[0] + i), load(planes.at[1] + i),
                           load(planes.at[2] + i));
-      label[k] = z > best[k] ? I32{} + static_cast<int>(t) : label[k];
+      label[k] = max(label[k], (z > best[k]) & static_cast<int>(t + 1));
       best[k] = max(z, best[k]);
     }
   });
-  for (std::size_t k = 0; k < vectors; ++k) store_narrowed(labels + k * kLanes, label[k]);
+  for (std::size_t k = 0; k < vectors; ++k)
+    store_narrowed(labels + k * kLanes, (label[k] - 1) & 255);
 }
 
 void label(Ellipsoids terms, const Planes& planes, std::size_t count, std::uint8_t* labels) {
@@ -77,44 +78,57 @@ void label_among(Ellipsoids terms, const Planes& planes, const std::uint32_t* se
 }
 
 // Terms are scored along the block, in short loops, and then turned to lie along each pixel.
-void score_all(Ellipsoids terms, const Planes& planes, std::size_t count, bool squash, float* out) {
+template <bool kSquash>
+void score_block(Ellipsoids terms, const Planes& planes, std::size_t count, float* out) {
+  constexpr std::size_t kTile = 4;
   const std::size_t total = count * terms.count;
-  alignas(64) float scores[kLanes][kBlock];
+  alignas(64) float scores[kTile][kBlock];
   // The last, partial tile of terms goes first: its stores spill into the following pixels, which
   // are written afterwards.
-  for (std::size_t tile = (terms.count - 1) / kLanes + 1; tile-- > 0;) {
-    const std::size_t first = tile * kLanes, used = min(kLanes, terms.count - first);
+  for (std::size_t tile = (terms.count - 1) / kTile + 1; tile-- > 0;) {
+    const std::size_t first = tile * kTile, used = min(kTile, terms.count - first);
     for (std::size_t t = 0; t < used; ++t) {
       const Ellipsoid term = terms.at[first + t];
       float* const row = scores[t];
       for (std::size_t i = 0; i < count; i += kLanes) {
-        // The stores come all at once, so each term fetches a part of their lines.
-        __builtin_prefetch(out + (first + t) * count + i, 1);
+        // The stores come all at once, so each term fetches a part of the next block's lines.
+        __builtin_prefetch(reinterpret_cast<const void*>(
+                               reinterpret_cast<std::uintptr_t>(out + (first + t) * count + i) +
+                               total * sizeof(float)),
+                           1);
         store(row + i,
               score(term, load(planes.at[0] + i), load(planes.at[1] + i), load(planes.at[2] + i)));
       }
-      for (std::size_t i = 0; squash && i < count; i += kLanes)
-        store(row + i, sigmoid(load(row + i)));
     }
     for (std::size_t i = 0; i < count; i += kLanes) {
-      F32 rows[kLanes];
-#pragma GCC unroll 16
-      for (std::size_t t = 0; t < kLanes; ++t) rows[t] = load(scores[min(t, used - 1)] + i);
-      transpose(rows);
+      F32 rows[kTile]{};
+#pragma GCC unroll 4
+      for (std::size_t t = 0; t < kTile; ++t) {
+        if (t < used) rows[t] = kSquash ? sigmoid(load(scores[t] + i)) : load(scores[t] + i);
+      }
+      transpose_in_groups(rows);
       float* const to = out + i * terms.count + first;
-      if ((i + kLanes - 1) * terms.count + first + kLanes <= total) {
-#pragma GCC unroll 16
-        for (std::size_t k = 0; k < kLanes; ++k) store(to + k * terms.count, rows[k]);
+      if (terms.count >= kTile && (i + kLanes - 1) * terms.count + first + kTile <= total) {
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < 4; ++k)
+          store_groups(reinterpret_cast<char*>(to + k * terms.count),
+                       4 * terms.count * sizeof(float), (U8)rows[k]);
       } else {
-        float last[kLanes][kLanes];
-#pragma GCC unroll 16
-        for (std::size_t k = 0; k < kLanes; ++k) store(last[k], rows[k]);
+        float last[4][kLanes];
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < 4; ++k) store(last[k], rows[k]);
         for (std::size_t k = 0; k < min(kLanes, count - i); ++k) {
-          std::memcpy(to + k * terms.count, last[k], used * sizeof(float));
+          for (std::size_t t = 0; t < used; ++t)
+            to[k * terms.count + t] = last[k % 4][k / 4 * 4 + t];
         }
       }
     }
   }
+}
+
+void score_all(Ellipsoids terms, const Planes& planes, std::size_t count, bool squash, float* out) {
+  squash ? score_block<true>(terms, planes, count, out)
+         : score_block<false>(terms, planes, count, out);
 }
 
 }  // namespace

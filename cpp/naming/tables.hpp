@@ -8,23 +8,24 @@
 namespace huelex {
 
 // An entry of the RGB table covers a span of consecutive greens at one R - G and B - G, modulo 256.
-// From its low end it has the labels of three runs, and from its high end the last level of the
-// first and of the second.
+// It has the labels of three runs, and the last level of the first and of the second.
 struct RgbCode {
   static constexpr int kRuns = 3;
-  std::uint32_t levels, level_bits, label_bits;
+  std::uint32_t levels, label_bits;
   // An entry's place is R - G, plus these times the number of its span and times B - G. The odd
   // strides spread neighbouring chromas over the cache's sets.
   std::uint32_t span_stride, blue_stride;
-
-  // Where the bits cannot count all levels, the first run ends this much before the span does, or
-  // earlier. The second ends at this level or later, and is counted from it.
-  constexpr std::uint32_t excess() const { return levels - (1 << level_bits); }
-  // With no excess, last levels are signed about the middle one.
-  constexpr std::uint32_t sign() const { return excess() ? 0 : levels / 2; }
+  std::uint32_t label_shifts[kRuns];
 };
-inline constexpr RgbCode kNarrowCode{32, 5, 7, 288, 2320}, kWideCode{22, 4, 8, 256, 3088};
-inline constexpr std::size_t kMaxNarrowTerms = 127;
+// Each half has the low six bits of a last green at its top, so one comparison of signed halves
+// serves both. The sixth bit is the same throughout a span.
+inline constexpr RgbCode kNarrowCode{32, 5, 288, 2320, {0, 5, 16}};
+inline constexpr std::size_t kMaxNarrowTerms = 31;
+// The top byte has the two last levels, in four bits each. Those cannot count all levels, so the
+// first run ends kWideExcess before the span does, or earlier. The second ends at that level or
+// later, and is counted from it.
+inline constexpr RgbCode kWideCode{22, 8, 256, 3088, {0, 8, 16}};
+inline constexpr std::uint32_t kWideExcess = kWideCode.levels - 16;
 
 // The colours that their entry has no room for go in a direct-mapped cache, as colour << 8 | label
 // + 1.
@@ -41,7 +42,7 @@ struct RgbTable {
   bool wide;
 };
 
-// The YUV table has an entry for each U | V << 8, which lists the labels along luma. One lookup
+// The YUV table has an entry for each U and V, which lists the labels along luma. One lookup
 // then serves all the pixels that share a chroma sample.
 struct alignas(16) LumaRuns {
   static constexpr int kRuns = 8;
@@ -51,12 +52,14 @@ struct alignas(16) LumaRuns {
 };
 
 struct YuvTable {
-  LumaRuns runs[1 << 16];
+  // The entry is at U + V kStride. With 256 for that, every V would use the same cache sets.
+  static constexpr std::uint32_t kStride = 276;
+  LumaRuns runs[256 * kStride];
   // Where a border runs along luma, rounding makes more runs than an entry holds. The entry then
   // says "not known" for the shortest ones, and the whole ramp is kept while there is room. Ramp 0
   // stays empty.
-  static constexpr std::uint32_t kRamps = 8'500;
-  std::uint16_t ramp_of[1 << 16];
+  static constexpr std::uint32_t kRamps = 8'200;
+  std::uint16_t ramp_of[256 * kStride];
   std::uint32_t ramps_used;
   std::uint8_t ramps[kRamps][256];
 };

@@ -13,42 +13,44 @@ template <const RgbCode& code, class Source>
 HUELEX_INLINE bool look_up_coded(const std::uint32_t* table, const Source& words, std::size_t count,
                                  std::uint8_t* labels) {
   constexpr std::size_t kLead = 128, kRing = 256;
-  constexpr std::uint32_t kLevels = code.levels, kExcess = code.excess(), kTop = 32 - 5;
-  static_assert(kLevels <= 1 << (32 - kTop));
+  constexpr std::uint32_t kLevels = code.levels, kMask = (1 << code.label_bits) - 1;
+  constexpr bool kNarrow = kLevels == kNarrowCode.levels;
   alignas(64) std::uint32_t indices[kRing], levels[kRing];
   const U8 green_twice = (U8)(0x80018001 + iota<U32>() % 4 * 0x00040004);
   const auto prepare = [&](std::size_t slot, U32 rgb) __attribute__((always_inline)) {
     const U8 green = lookup_in_groups((U8)rgb, green_twice);
     U32 key = (U32)((U8)rgb - green);
-    if constexpr (kExcess == 0) {
+    if constexpr (kNarrow) {
       key =
           (U32)weigh_pairs((U8)(key & (0xffffff ^ (kLevels - 1) << 8)), code.span_stride / kLevels);
       store(indices + slot, weigh_halves(key, 1, code.blue_stride));
-      store(levels + slot, (U32)green << kTop ^ 0x80000000);
+      store(levels + slot, (U16)green << 10);
     } else {
       const U32 span = (U32)weigh_halves((U32)green, 65536 / kLevels + 1, 0) >> 16;
       key = (key & 0xff00ff) + span * code.span_stride;
       store(indices + slot, weigh_halves(key, 1, code.blue_stride));
-      store(levels + slot, ((U32)green - (U32)weigh_halves(span, kLevels, 0)) << kTop);
+      store(levels + slot, ((U32)green - (U32)weigh_halves(span, kLevels, 0)) << 26);
     }
   };
   const auto finish = [&](std::size_t slot) __attribute__((always_inline)) {
     const U32 entry = gather(table, indices + slot), level = load<U32>(levels + slot);
-    I32 past_first, past_second;
-    if constexpr (kExcess == 0) {
-      past_first = (I32)level > (I32)entry;
-      past_second = (I32)level > (I32)(entry << code.level_bits);
+    constexpr std::int16_t kSecond = code.label_shifts[1], kThird = code.label_shifts[2];
+    U32 shift;
+    if constexpr (kNarrow) {
+      shift = (U32)weigh_halves((U32)((I16)level > (I16)entry), -kSecond, kSecond - kThird);
     } else {
-      past_first = (I32)(level >> 1) > (I32)(entry >> 2);
-      past_second =
-          (I32)((level >> 1) - (kExcess << (kTop - 1))) > (I32)(entry << code.level_bits >> 2);
+      const I32 past_first = (I32)level > (I32)(entry >> 2);
+      const I32 past_second = (I32)(level - (kWideExcess << 26)) > (I32)(entry << 4 >> 2);
+      shift = (U32)((past_first & kSecond) + (past_second & (kThird - kSecond)));
     }
-    constexpr std::uint32_t kBits = code.label_bits, kMask = (1 << kBits) - 1;
-    if constexpr (kBytes > 16) {
-      return entry >> (((U32)past_first & kBits) + ((U32)past_second & kBits)) & kMask;
-    } else {  // SSE cannot shift each lane by its own count
-      return (past_second ? entry >> 2 * kBits : past_first ? entry >> kBits : entry) & kMask;
-    }
+#if defined(__SSE4_2__) && !defined(__AVX2__)  // which cannot shift each lane by its own count
+    return (shift == kThird    ? entry >> kThird
+            : shift == kSecond ? entry >> kSecond
+                               : entry) &
+           kMask;
+#else
+    return entry >> shift & kMask;
+#endif
   };
   U8 least = ~U8{};
   const auto write = [&](std::size_t i, const U32(&found)[4]) __attribute__((always_inline)) {
@@ -191,116 +193,170 @@ bool look_up_words(RgbTable table, const Words& words, std::size_t count, std::u
   return unknown;
 }
 
-// Where zip_in_groups puts the key of a chroma sample.
+// Where two rounds of zip_in_groups put the key of a chroma sample.
 constexpr std::size_t key_place(std::size_t sample) {
-  return sample % 16 / 8 * (kBytes / 2) + sample / 16 * 8 + sample % 8;
+  return sample % 16 / 4 * kLanes + sample / 16 * 4 + sample % 4;
 }
 
-// Which pair of luma samples unzip_in_groups leaves at place k of a group.
-constexpr std::size_t unzipped(std::size_t group, std::size_t k) {
-  return k / 8 * (kBytes / 2) + 8 * group + k % 8;
-}
+// A bit for each pixel of a row that its entry gave up on.
+using Gaps = std::uint64_t[kMaxYuvRun / 64];
 
-// The pixels of a vector that their entry gave up on.
-struct Gaps {
-  std::uint64_t bits;
-  std::uint32_t place, row;
-};
-
-// Looks them up in the whole ramps.
-bool fill_gaps(const YuvTable& table, const Image& image, Run run, const Gaps* all,
-               std::size_t count, std::uint8_t* labels, std::size_t labels_stride) {
-  const Channel luma = image.channels[0], blue = image.channels[1], red = image.channels[2];
-  const std::size_t chroma_y = run.y >> image.chroma_shift_y;
-  const std::uint8_t *const ys = address(luma, run.x, run.y),
-                            *const us = address(blue, run.x / 2, chroma_y),
-                            *const vs = address(red, run.x / 2, chroma_y);
+// Looks them up in the whole ramps. Returns whether some are still not known.
+bool fill_gaps(const YuvTable& table, const std::uint32_t* keys, const Gaps& gaps,
+               std::size_t count, const std::uint8_t* lumas, std::ptrdiff_t step,
+               std::uint8_t* labels) {
+  std::uint32_t words = 0;
+  static_assert(sizeof gaps / 8 <= 32);
+  for (std::size_t k = 0; 64 * k < count; ++k) words |= std::uint32_t{gaps[k] != 0} << k;
   bool unknown = false;
-  for (std::size_t k = 0; k < count; ++k) {
-    const std::ptrdiff_t row = all[k].row, place = all[k].place;
-    for (std::uint64_t bits = all[k].bits; bits; bits &= bits - 1) {
-      const std::ptrdiff_t x = place + __builtin_ctzll(bits);
-      const int key = us[(x >> 1) * blue.pixel_stride] | vs[(x >> 1) * red.pixel_stride] << 8;
+  for (; words; words &= words - 1) {
+    const std::ptrdiff_t k = __builtin_ctz(words);
+    for (std::uint64_t bits = gaps[k]; bits; bits &= bits - 1) {
+      const std::ptrdiff_t x = 64 * k + __builtin_ctzll(bits);
+      const std::size_t sample = x / 2 % kBytes;
+      const std::uint32_t key = keys[x / 2 - sample + key_place(sample)] / sizeof(LumaRuns);
       const int ramp = __atomic_load_n(table.ramp_of + key, __ATOMIC_ACQUIRE);
-      const std::uint8_t entry =
-          table.ramps[ramp][ys[row * luma.row_stride + x * luma.pixel_stride]];
-      labels[row * labels_stride + x] = entry - 1;
+      const std::uint8_t entry = table.ramps[ramp][lumas[x * step]];
+      labels[x] = entry - 1;
       unknown |= entry == 0;
     }
   }
   return unknown;
 }
 
+// The entries of half a vector of chroma samples. Each group of vector j has byte 2 j of eight
+// entries, and then their byte 2 j + 1.
+using HalfFields = U8[8];
+
+HUELEX_INLINE void fetch(const YuvTable& table, const std::uint32_t* keys, std::size_t half,
+                         HalfFields& fields) {
+  asm("" : "+r"(keys)::"memory");
+  const char* const runs = reinterpret_cast<const char*>(table.runs);
+  U8 rows[8];
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < 8; ++k) {
+    rows[k] = gather_groups([&](std::size_t group) {
+      return reinterpret_cast<const LumaRuns*>(runs +
+                                               keys[key_place(half * kBytes / 2 + 8 * group + k)]);
+    });
+  }
+  transpose_with(
+      rows, [](U8 a, U8 b) { return zip_in_groups<0>(a, b); },
+      [](U8 a, U8 b) { return zip_in_groups<1>(a, b); });
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < 8; ++k) fields[k] = rows[k];
+}
+
+// Replaces vectors of lumas by their labels, in one pass from the last run to the first.
+template <std::size_t n>
+HUELEX_INLINE void name_lumas(const HalfFields* halves, U8 (&pixels)[n]) {
+  using U64 = std::uint64_t __attribute__((vector_size(kBytes)));
+  const auto field = [&](int k) __attribute__((always_inline)) {
+    const U64 a = (U64)halves[0][k / 2], b = (U64)halves[1][k / 2];
+    return (U8)(k % 2 ? zip_in_groups<1>(a, b) : zip_in_groups<0>(a, b));
+  };
+  constexpr int kLast = LumaRuns::kRuns - 1;
+  // While `lasts` is zero, each luma falls in the first run or in the last.
+  const U8 known = field(kLast), top = field(LumaRuns::kRuns + kLast) & known;
+  I8 lumas[n];
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < n; ++i) lumas[i] = (I8)(pixels[i] ^ 128), pixels[i] = top;
+#pragma GCC unroll 8
+  for (int k = kLast - 1; k >= 0; --k) {
+    const I8 last = (I8)field(k);
+    const U8 entry = field(LumaRuns::kRuns + k) & (k ? ~U8{} : known);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < n; ++i)
+      pixels[i] = computed_here(lumas[i] > last ? pixels[i] : entry);
+  }
+#pragma GCC unroll 4
+  for (U8& pixel : pixels) pixel -= 1;
+}
+
 // A step takes kBytes chroma samples. Their entries are transposed into one vector for each field,
-// and then each luma sample finds its run by bisection.
+// which the lumas are then compared with. Those are two loops, so that each fits the registers.
 bool look_up_yuv(const YuvTable& table, const Image& image, Run run, std::size_t rows,
                  std::uint8_t* labels, std::size_t labels_stride) {
+  constexpr std::size_t kStep = 2 * kBytes, kBatch = 512;
   const Channel luma = image.channels[0], blue = image.channels[1], red = image.channels[2];
-  const std::size_t width = image.width, chroma_y = run.y >> image.chroma_shift_y;
+  const std::size_t chroma_y = run.y >> image.chroma_shift_y, left = image.width - run.x;
+  const std::uint8_t *const ys = address(luma, run.x, run.y),
+                            *const us = address(blue, run.x / 2, chroma_y),
+                            *const vs = address(red, run.x / 2, chroma_y);
   // Prefetches go one step down the picture.
-  const std::size_t down = run.y + 2 * rows <= image.height ? 1 : 0;
-  alignas(64) std::uint16_t keys[kMaxYuvRun / 2];
+  const std::ptrdiff_t down = run.y + 2 * rows <= image.height ? rows : 0;
+  alignas(64) std::uint32_t keys[kMaxYuvRun / 2];  // in bytes
   for (std::size_t i = 0; 2 * i < run.count; i += kBytes) {
-    const std::size_t x = run.x / 2 + i, left = (width + 1) / 2 - x;
-    const U8 u = load_samples(address(blue, x, chroma_y), blue.pixel_stride, left);
-    const U8 v = load_samples(address(red, x, chroma_y), red.pixel_stride, left);
-    store(keys + i, zip_in_groups<0>(u, v));
-    store(keys + i + kBytes / 2, zip_in_groups<1>(u, v));
+    const auto samples = [&](const std::uint8_t* row,
+                             const Channel& channel) __attribute__((always_inline)) {
+      const std::uint8_t* const from = row + static_cast<std::ptrdiff_t>(i) * channel.pixel_stride;
+      __builtin_prefetch(from + (down ? channel.row_stride : 0));
+      return load_samples(from, channel.pixel_stride, (left + 1) / 2 - i);
+    };
+    const auto write = [&](std::uint32_t* to, U8 pairs) {
+      constexpr std::int16_t kSize = sizeof(LumaRuns), kRow = kSize * YuvTable::kStride;
+      store(to, weigh_halves((U32)zip_in_groups<0>(pairs, U8{}), kSize, kRow));
+      store(to + kLanes, weigh_halves((U32)zip_in_groups<1>(pairs, U8{}), kSize, kRow));
+    };
+    const U8 u = samples(us, blue), v = samples(vs, red);
+    write(keys + i, zip_in_groups<0>(u, v));
+    write(keys + i + 2 * kLanes, zip_in_groups<1>(u, v));
   }
-  Gaps gaps[2 * kMaxYuvRun / kBytes];
-  std::size_t gap_count = 0;
+  Gaps gaps[2];
+  gaps[0][(run.count - 1) / 64] = gaps[1][(run.count - 1) / 64] = 0;
+  HalfFields halves[kBatch / kBytes];
   // With constants for arguments, the usual case has no branches.
   const auto step = [&](std::size_t i, std::size_t count, std::size_t rows,
-                        bool plain) __attribute__((always_inline)) {
-    const std::size_t x = run.x + i;
-    __builtin_prefetch(address(blue, x / 2, chroma_y + down));
-    __builtin_prefetch(address(red, x / 2, chroma_y + down));
-    const std::uint16_t* key = keys + i / 2;
-    asm("" : "+r"(key)::"memory");
-    U8 fields[16];
-#pragma GCC unroll 16
-    for (std::size_t k = 0; k < 16; ++k) {
-      fields[k] = gather_groups(
-          [&](std::size_t group) { return table.runs + key[key_place(unzipped(group, k))]; });
-    }
-    transpose_in_groups(fields);
-    const auto name = [&](U8 sample) __attribute__((always_inline)) {
-      const I8 y = (I8)(sample ^ 128);
-      const U8 *const last = fields, *const entry = fields + LumaRuns::kRuns;
-      const auto pair = [&](int k) { return y > (I8)last[k] ? entry[k + 1] : entry[k]; };
-      const auto four = [&](int k) { return y > (I8)last[k + 1] ? pair(k + 2) : pair(k); };
-      return ((y > (I8)last[3] ? four(4) : four(0)) & last[7]) - 1;
-    };
+                        std::ptrdiff_t spacing) __attribute__((always_inline)) {
+    U8 pixels[4];
 #pragma GCC unroll 2
-    for (std::uint32_t row = 0; row < rows; ++row) {
-      std::uint8_t* to = labels + row * labels_stride + i;
+    for (std::size_t row = 0; row < 2; ++row) {
+      const std::uint8_t* const from =
+          ys + (row && rows > 1 ? luma.row_stride : 0) + static_cast<std::ptrdiff_t>(i) * spacing;
       const auto half = [&](std::size_t at) __attribute__((always_inline)) {
-        const std::uint8_t* const from = address(luma, at, run.y + row);
-        if (at == x || kBytes > 32) {
-          __builtin_prefetch(from + static_cast<std::ptrdiff_t>(down * rows) * luma.row_stride);
-          __builtin_prefetch(to + (at - x) + down * rows * labels_stride, 1);
+        if (at == 0 || kBytes > 32) {
+          __builtin_prefetch(from + at + down * luma.row_stride);
+          __builtin_prefetch(labels + (row + down) * labels_stride + i + at, 1);
         }
-        return plain ? load<U8>(from) : load_samples(from, luma.pixel_stride, width - at);
+        return count == kStep && spacing == 1
+                   ? load<U8>(from + at)
+                   : load_samples(from + static_cast<std::ptrdiff_t>(at) * spacing, spacing,
+                                  left - i - at);
       };
-      const auto write = [&](std::uint32_t at, U8 label) __attribute__((always_inline)) {
-        const std::size_t left = min(kBytes, count - at);
-        store_bytes(to + at, label, left);
-        const std::uint64_t bits = find_bytes(label, kUnlabeled) & ~0ull >> (64 - left);
-        gaps[gap_count] = {bits, static_cast<std::uint32_t>(i) + at, row};
-        gap_count += bits != 0;
+      const U8 a = half(0), b = count > kBytes ? half(kBytes) : a;
+      pixels[2 * row] = unzip_in_groups<0>(a, b), pixels[2 * row + 1] = unzip_in_groups<1>(a, b);
+    }
+    name_lumas(halves + i % kBatch / kBytes, pixels);
+#pragma GCC unroll 2
+    for (std::size_t row = 0; row < rows; ++row) {
+      const auto write = [&](std::size_t at, U8 label) __attribute__((always_inline)) {
+        const std::size_t used = min(kBytes, count - at);
+        store_bytes(labels + row * labels_stride + i + at, label, used);
+        const std::uint64_t bits = find_bytes(label, kUnlabeled) & ~0ull >> (64 - used);
+        std::memcpy(reinterpret_cast<char*>(gaps[row]) + i / 8 + at / 8, &bits, kBytes / 8);
       };
-      const U8 a = half(x), b = count > kBytes ? half(x + kBytes) : a;
-      const U8 even = name(unzip_in_groups<0>(a, b)), odd = name(unzip_in_groups<1>(a, b));
+      const U8 even = pixels[2 * row], odd = pixels[2 * row + 1];
       write(0, zip_in_groups<0>(even, odd));
       if (count > kBytes) write(kBytes, zip_in_groups<1>(even, odd));
     }
   };
-  std::size_t i = 0;
-  if (rows == 2 && luma.pixel_stride == 1) {
-    for (; i + 2 * kBytes <= run.count; i += 2 * kBytes) step(i, 2 * kBytes, 2, true);
+  for (std::size_t i = 0; i < run.count;) {
+    const std::size_t end = min(i + kBatch, run.count);
+    for (std::size_t k = 0; i + k * kBytes < end; k += 2) {
+      fetch(table, keys + i / 2 + k * kBytes / 2, 0, halves[k]);
+      fetch(table, keys + i / 2 + k * kBytes / 2, 1, halves[k + 1]);
+    }
+    if (rows == 2 && luma.pixel_stride == 1) {
+      for (; i + kStep <= end; i += kStep) step(i, kStep, 2, 1);
+    }
+    for (; i < end; i += kStep) step(i, min(kStep, end - i), rows, luma.pixel_stride);
   }
-  for (; i < run.count; i += 2 * kBytes) step(i, min(2 * kBytes, run.count - i), rows, false);
-  return fill_gaps(table, image, run, gaps, gap_count, labels, labels_stride);
+  bool unknown = false;
+  for (std::size_t row = 0; row < rows; ++row) {
+    unknown |= fill_gaps(table, keys, gaps[row], run.count, address(luma, run.x, run.y + row),
+                         luma.pixel_stride, labels + row * labels_stride);
+  }
+  return unknown;
 }
 
 }  // namespace

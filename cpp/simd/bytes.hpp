@@ -35,6 +35,17 @@ HUELEX_INLINE U8 absolute_difference(U8 a, U8 b) {
 #endif
 }
 
+// |a - b| for signed bytes, or at least 127 where it is more.
+HUELEX_INLINE U8 near_difference(I8 a, I8 b) {
+#if defined(HUELEX_X86)
+  return (U8)HUELEX_X86(abs_epi8)(HUELEX_X86(subs_epi8)((NativeInt)a, (NativeInt)b));
+#elif defined(__aarch64__)
+  return (U8)vabdq_s8(a, b);
+#else
+  return (U8)max(a, b) - (U8)min(a, b);
+#endif
+}
+
 // The weighted sum of each pair of bytes. Weights are at most 127, and a pair's at most 128.
 HUELEX_INLINE U16 weigh_bytes(U8 v, U8 weights) {
 #if defined(HUELEX_X86)
@@ -44,10 +55,10 @@ HUELEX_INLINE U16 weigh_bytes(U8 v, U8 weights) {
 #endif
 }
 
-// The lanes whose bits are set in `mask`, at the front. The others hold any lanes of `v`, or zero.
-HUELEX_INLINE U32 compress(U32 v, std::uint32_t mask) {
+// The numbers of the lanes whose bits are set in `mask`, at the front, and then zeros.
+HUELEX_INLINE U32 chosen_lanes(std::uint32_t mask) {
 #if defined(__AVX512F__)
-  return (U32)_mm512_maskz_compress_epi32(mask, (__m512i)v);
+  return (U32)_mm512_maskz_compress_epi32(mask, (__m512i)iota());
 #else
   struct Orders {
     std::uint8_t at[1 << kLanes][kLanes];
@@ -61,7 +72,16 @@ HUELEX_INLINE U32 compress(U32 v, std::uint32_t mask) {
     }
     return orders;
   }();
-  return permute(v, load_widened(kOrders.at[mask]));
+  return (U32)load_widened(kOrders.at[mask]);
+#endif
+}
+
+// Those lanes of `v`, at the front. The others hold any lanes of `v`, or zero.
+HUELEX_INLINE U32 compress(U32 v, std::uint32_t mask) {
+#if defined(__AVX512F__)
+  return (U32)_mm512_maskz_compress_epi32(mask, (__m512i)v);
+#else
+  return permute(v, (I32)chosen_lanes(mask));
 #endif
 }
 

@@ -8,19 +8,18 @@
 namespace huelex::HUELEX_ISA {
 
 #if defined(__AVX2__)
-// Broadcasts and blends, which beat the gather instruction on most processors.
+// Loads straight into the lanes, which beat the gather instruction on most processors.
 HUELEX_INLINE __m256i gather_eight(const std::uint32_t* table, const std::uint32_t* indices) {
-  const auto one = [&](std::uint64_t index) __attribute__((always_inline)) {
-    __m256i entry;
-    asm("vpbroadcastd %1, %0" : "=x"(entry) : "m"(table[index]));
-    return entry;
+  const auto four = [&](int k) __attribute__((always_inline)) {
+    const auto low = load<std::uint64_t>(indices + k), high = load<std::uint64_t>(indices + k + 2);
+    __m128i lanes;
+    asm("vmovd %1, %0" : "=x"(lanes) : "m"(table[static_cast<std::uint32_t>(low)]));
+    asm("vpinsrd $1, %1, %0, %0" : "+x"(lanes) : "m"(table[low >> 32]));
+    asm("vpinsrd $2, %1, %0, %0" : "+x"(lanes) : "m"(table[static_cast<std::uint32_t>(high)]));
+    asm("vpinsrd $3, %1, %0, %0" : "+x"(lanes) : "m"(table[high >> 32]));
+    return lanes;
   };
-  const auto two = [&](int k) __attribute__((always_inline)) {
-    const auto pair = load<std::uint64_t>(indices + k);
-    return _mm256_blend_epi32(one(static_cast<std::uint32_t>(pair)), one(pair >> 32), 0xaa);
-  };
-  const __m256i low = _mm256_blend_epi32(two(0), two(2), 0xcc);
-  return _mm256_blend_epi32(low, _mm256_blend_epi32(two(4), two(6), 0xcc), 0xf0);
+  return _mm256_set_m128i(four(4), four(0));
 }
 #endif
 

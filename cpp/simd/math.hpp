@@ -15,16 +15,30 @@ HUELEX_INLINE F32 polynomial(F32 x, float c0, Rest... rest) {
   }
 }
 
-// 2^x, with x held to [-125, 125] so that no result is subnormal or infinite.
-HUELEX_INLINE F32 exp2(F32 x) {
-  x = clamp(x, -125.0f, 125.0f);
-  const I32 whole = round_to_int(x);
-  const F32 power = polynomial(x - to_float(whole), 1.00000007f, 0.693146967f, 0.240221197f,
-                               0.0555071328f, 0.00967554166f, 0.00132764721f);
-  return power * (F32)(((U32)whole + 127) << 23);
+// 2^(x scale) as the product of two factors. The exponent is held to [-125, 125], so that no result
+// is subnormal or infinite. The chain of dependent steps is kept short, since that sets the pace.
+struct Power {
+  F32 fraction, whole;
+};
+HUELEX_INLINE Power power_of_two(F32 x, float scale) {
+  constexpr float kRound = 0x1.8p23f + 127;  // leaves the biased exponent in the low bits
+  const float limit = 125 / (scale < 0 ? -scale : scale);
+  x = clamp(x, -limit, limit);
+  const F32 rounded = fma(x, scale, kRound), f = fma(x, scale, kRound - rounded), f2 = f * f;
+  return {fma(fma(fma(f, 0.00132764721f, 0.00967554166f), f2, fma(f, 0.0555071328f, 0.240221197f)),
+              f2, fma(f, 0.693146967f, 1.00000007f)),
+          (F32)((U32)rounded << 23)};
 }
 
-HUELEX_INLINE F32 exp(F32 x) { return exp2(x * 1.44269504f); }
+HUELEX_INLINE F32 exp2(F32 x) {
+  const Power p = power_of_two(x, 1);
+  return p.fraction * p.whole;
+}
+
+HUELEX_INLINE F32 exp(F32 x) {
+  const Power p = power_of_two(x, 1.44269504f);
+  return p.fraction * p.whole;
+}
 
 // For positive, normal x.
 HUELEX_INLINE F32 log2(F32 x) {
@@ -41,7 +55,10 @@ HUELEX_INLINE F32 log(F32 x) { return log2(x) * 0.693147181f; }
 // x^p for x >= 0 and p > 0.
 HUELEX_INLINE F32 pow(F32 x, float p) { return exp2(log2(max(splat(1e-37f), x)) * p); }
 
-HUELEX_INLINE F32 sigmoid(F32 x) { return 1.0f / (1.0f + exp(-x)); }
+HUELEX_INLINE F32 sigmoid(F32 x) {
+  const Power p = power_of_two(x, -1.44269504f);
+  return 1.0f / fma(p.fraction, p.whole, 1.0f);
+}
 
 // For x >= 0. A guess r of x^(-1/3), made from the bits, is off by e = 1 - x r^3; then the root is
 // x r^2 (1 - e)^(-2/3).

@@ -87,6 +87,15 @@ HUELEX_INLINE void store_bytes(void* to, V v, std::size_t bytes) {
 #endif
 }
 
+// The same value. GCC would put off each step of a chain until its end, and run out of registers.
+template <class V>
+HUELEX_INLINE V computed_here(V v) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  asm volatile("" : "+x"(v));
+#endif
+  return v;
+}
+
 // x - 0 is x for every x, so the compiler makes this a plain broadcast.
 HUELEX_INLINE F32 splat(float x) { return x - F32{}; }
 

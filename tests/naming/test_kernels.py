@@ -112,9 +112,9 @@ def test_table_kernel_and_reference_on_every_colour(isa, threads, cube, direct):
     assert_labels_match(labels[differ], colors[differ], lexicon)
 
 
-@pytest.mark.parametrize("count", [127, 128, 255])
+@pytest.mark.parametrize("count", [31, 32, 255])
 def test_tables_of_large_lexicons(isa, threads, direct, count):
-    """These have many runs that no entry has room for, and from 128 terms a wider code."""
+    """These have many runs that no entry has room for, and from 32 terms a wider code."""
     colors, lexicon = all_colors()[1600:1728], with_tables(random_lexicon(count))
     expected = direct(lexicon, colors)
     for _filling_then_full in range(2):
@@ -155,6 +155,37 @@ def test_spaced_and_planar_pixels_through_the_table(isa, rng, direct, count):
         planar = np.moveaxis(np.moveaxis(image, 2, 0).copy(), 0, 2)
         for view in image[:, ::2], image[:, ::3, ::-1], planar, planar[:, 1:, ::-1]:
             np.testing.assert_array_equal(lexicon.label(view), direct(lexicon, view.copy()))
+
+
+DEPTHS = {
+    "uint16": lambda a: a * np.uint16(257),
+    "float32": lambda a: a / np.float32(255),
+    "float64": lambda a: a / 255,
+}
+
+
+@pytest.mark.parametrize("depth", DEPTHS)
+def test_deep_levels_are_the_8_bit_colours(isa, depth):
+    """To the last bit, which lets them use the 8-bit table."""
+    levels = np.arange(256, dtype=np.uint8)[:, None] + np.array([0, 85, 170], np.uint8)
+    lexicon = huelex.load()
+    np.testing.assert_array_equal(lexicon.scores(DEPTHS[depth](levels)), lexicon.scores(levels))
+
+
+@pytest.mark.parametrize("depth", DEPTHS)
+def test_deep_pixels_through_the_table(isa, rng, direct, depth):
+    """Rounding decides between twin terms, so a pixel taken for a level would often show."""
+    parameters = np.tile([50.0, 0, 0, 40, 40, 40, 0, 0, 0, 0.2], (2, 1))
+    parameters[1, 3] += 1e-5
+    lexicon = with_tables(huelex.Lexicon(["one", "other"], parameters))
+    for width in 1, 11, 67, 2500:
+        image = DEPTHS[depth](rng.integers(100, 156, (40, width + 1, 4), np.uint8))[:, 1:]
+        step = 1 if depth == "uint16" else 1e-6
+        image[np.arange(30), rng.integers(0, width, 30), rng.integers(0, 3, 30)] += step
+        packed = image[..., :3].copy()
+        planar = np.moveaxis(np.moveaxis(image, 2, 0).copy(), 0, 2)
+        for view in image, image[..., :3], packed, packed[::-1, :, ::-1], planar, planar[..., :3]:
+            np.testing.assert_array_equal(lexicon.label(view), direct(lexicon, view))
 
 
 def every_yuv():

@@ -101,7 +101,7 @@ using emulation::generate, emulation::split;
 INTEGERS(add_epi16) INTEGERS(adds_epi16) INTEGERS(avg_epu8) INTEGERS(subs_epu8)
 INTEGERS(madd_epi16) INTEGERS(maddubs_epi16) INTEGERS(mulhrs_epi16) INTEGERS(mulhi_epu16)
 INTEGERS(packus_epi16) INTEGERS(packs_epi16) INTEGERS(packus_epi32) INTEGERS(packs_epi32)
-INTEGERS(shuffle_epi8) INTEGERS(sad_epu8)
+INTEGERS(shuffle_epi8) INTEGERS(sad_epu8) INTEGERS(subs_epi8) INTEGERS(abs_epi8)
 FLOATS(fmadd_ps) FLOATS(min_ps) FLOATS(max_ps) FLOATS(sqrt_ps)
 BY_HALVES_AS(__m512, __m256, rsqrt14_ps, emulation::rsqrt14)
 #ifdef EMULATE_avx512vnni
