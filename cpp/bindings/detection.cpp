@@ -2,6 +2,7 @@
 #include "bindings/nn.hpp"
 #include "detection/confirm.hpp"
 #include "detection/search.hpp"
+#include "detection/single_shot.hpp"
 
 namespace huelex::bindings {
 namespace {
@@ -87,6 +88,7 @@ void register_detection(py::module_& m) {
   m.attr("DELTA_SCALE") = detection::kDeltaScale;
   m.attr("MAX_CANDIDATES") = DetectOptions::kMaxCandidates;
   m.def("sqrt_gamma", sqrt_gamma);
+  m.def("working_scale", detection::SingleShot::working_scale);
 
   py::class_<FirstStage>(m, "Search")
       .def(py::init(

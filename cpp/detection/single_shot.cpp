@@ -27,9 +27,13 @@ std::size_t side_for(double pixels) {
 
 }  // namespace
 
+double SingleShot::working_scale(double pixels, double area, double max_enlargement) noexcept {
+  return std::min(std::sqrt(area / std::max(1.0, pixels)), max_enlargement);
+}
+
 float SingleShot::first_scale(const DetectOptions& options) const {
-  const double pixels = std::max(1.0, 1.0 * area_.width * area_.height);
-  float scale = std::min<float>(std::sqrt(model_->area / pixels), model_->max_enlargement);
+  float scale =
+      working_scale(1.0 * area_.width * area_.height, model_->area, model_->max_enlargement);
   if (const auto size = options.min_size) {
     // The smallest wanted object must be large enough to find, and need be no larger than those
     // that a coarse pass is trusted with.

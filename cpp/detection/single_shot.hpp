@@ -31,6 +31,9 @@ class SingleShot {
     float nms_iou, voting_iou, overlap_penalty;
   };
 
+  // By how much a frame of so many pixels is resized, unless the options ask for another size.
+  static double working_scale(double pixels, double area, double max_enlargement) noexcept;
+
   // `model` must outlive it.
   explicit SingleShot(const Model& model) : model_(&model) {}
 

@@ -70,8 +70,8 @@ def train_network(
     rng = np.random.default_rng(schedule.seed)
     with tempfile.TemporaryFile() as spool, _torch_threads(threads):
         frames = Frames(scenes, spool, nn.FitContext(rng, threads or 0, progress), _as_rgb)
-        zooms = np.sqrt(settings.area / frames.sizes.prod(axis=1))
-        zooms = np.minimum(zooms, settings.max_enlargement)
+        limits = settings.area, settings.max_enlargement
+        zooms = np.array([_core.detection.working_scale(h * w, *limits) for h, w in frames.sizes])
         mosaics = Mosaics(scenes, frames, labels, zooms, schedule.mirror, schedule.emphasis)
         sample = mosaics.draw(16, rng).pixels
         learner, start = Learner(graph, sample, mosaics.counts), 0
