@@ -13,7 +13,7 @@ from huelex._typing import StrPath
 from huelex.color import as_threads
 from huelex.recognition.classifiers import check_real, check_whole
 from huelex.recognition.detection._detector import Detector
-from huelex.recognition.detection._evaluation import evaluate_detector
+from huelex.recognition.detection._evaluation import evaluate_detector, matching_labels
 from huelex.recognition.detection._geometry import areas
 from huelex.recognition.detection._precision import Precision
 from huelex.recognition.detection._scenes import Scene, labels_in
@@ -108,8 +108,7 @@ def fine_tune(
     schedule = Schedule(int(steps), _BATCH, _RATE, bool(mirror), int(seed))
 
     def scores(model: Detector) -> dict[str, Precision]:
-        boxed = {label.casefold(): label for label in labels_in(tests)}
-        if not boxed.keys() & {label.casefold() for label in model.labels}:
+        if not matching_labels(model, tests):
             return {}
         return evaluate_detector(model, tests, threads=threads, progress=progress)
 
