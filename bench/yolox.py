@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 import onnx
 
-WIDTH, STRIDES = 416, (8, 16, 32)
+from recipes.road.peers import decode_yolox, grid
+
+WIDTH, MAX_STRIDE = 416, 32
 CAR = 2  # among COCO's classes
 
 
@@ -14,10 +16,8 @@ class Yolox:
     def __init__(self, path, width, height):
         self.scale = WIDTH / width
         self.rows = round(height * self.scale)
-        padded = -(-self.rows // STRIDES[-1]) * STRIDES[-1]
-        cells = [np.indices((padded // s, WIDTH // s))[::-1].reshape(2, -1).T for s in STRIDES]
-        self.cells = np.concatenate(cells)
-        self.strides = np.repeat(STRIDES, list(map(len, cells)))[:, None]
+        padded = -(-self.rows // MAX_STRIDE) * MAX_STRIDE
+        self.cells, self.strides = grid(padded, WIDTH)
         self.input = np.full((1, 3, padded, WIDTH), 114, np.float32)
 
         model = onnx.load(path)
@@ -45,9 +45,8 @@ class Yolox:
     def decode(self, output, threshold=0.3):
         """The boxes (x, y, width, height), scores and classes that NMS leaves."""
         likely = np.flatnonzero(output[0, :, 4] >= threshold)
-        rows, strides = output[0, likely], self.strides[likely] / self.scale
-        sides = np.exp(rows[:, 2:4]) * strides
-        boxes = np.hstack([(rows[:, :2] + self.cells[likely]) * strides - sides / 2, sides])
-        scores, classes = rows[:, 4] * rows[:, 5:].max(axis=1), rows[:, 5:].argmax(axis=1)
+        boxes, scores = decode_yolox(output[0, likely], self.cells[likely], self.strides[likely])
+        boxes[:, 2:] -= boxes[:, :2]
+        boxes, scores, classes = boxes / self.scale, scores.max(axis=1), scores.argmax(axis=1)
         kept = list(cv2.dnn.NMSBoxesBatched(boxes, scores, classes, threshold, 0.45))
         return boxes[kept], scores[kept], classes[kept]

@@ -34,17 +34,21 @@ class Found(NamedTuple):
 def yolox(picture: Picture, width: int = 416) -> Found:
     planes, scale = _padded(picture, width, 114)
     (rows,) = _run("yolox_nano", planes)
-    cells, strides = _cells(planes)
-    centers, halves = (rows[0, :, :2] + cells) * strides, np.exp(rows[0, :, 2:4]) * strides / 2
-    boxes = np.hstack([centers - halves, centers + halves]) / scale
-    return _suppressed(boxes, rows[0, :, 4:5] * rows[0, :, 5:], picture)
+    boxes, scores = decode_yolox(rows[0], *grid(*planes.shape[:2]))
+    return _suppressed(boxes / scale, scores, picture)
+
+
+def decode_yolox(rows: Floats, cells: NDArray[Any], strides: NDArray[Any]) -> tuple[Floats, Floats]:
+    """The corners, in the input's pixels, and the score of each class, for rows of its output."""
+    centers, halves = (rows[:, :2] + cells) * strides, np.exp(rows[:, 2:4]) * strides / 2
+    return np.hstack([centers - halves, centers + halves]), rows[:, 4:5] * rows[:, 5:]
 
 
 def nanodet(picture: Picture, width: int = 640) -> Found:
     planes, scale = _padded(picture, width, 0)
     planes = (planes - (103.53, 116.28, 123.675)) / (57.375, 57.12, 58.395)
     maps = _run("nanodet_m", planes)
-    cells, strides = _cells(planes)
+    cells, strides = grid(*planes.shape[:2])
     reach = softmax(np.hstack(maps[3:]).reshape(-1, 4, 8), axis=2) @ np.arange(8)
     boxes = (np.tile(cells + 0.5, 2) + reach * (-1, -1, 1, 1)) * strides / scale
     return _suppressed(boxes, np.hstack(maps[:3])[0], picture)
@@ -76,8 +80,8 @@ def _padded(picture: Picture, width: int, fill: int) -> tuple[NDArray[Any], floa
     return np.pad(small, [*padding, (0, 0)], constant_values=fill), scale
 
 
-def _cells(planes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    height, width = planes.shape[:2]
+def grid(height: int, width: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The x and y of the cell, and the stride, for each row of the output."""
     cells = [np.indices((height // s, width // s))[::-1].reshape(2, -1).T for s in _STRIDES]
     return np.concatenate(cells), np.repeat(_STRIDES, [len(level) for level in cells])[:, None]
 
