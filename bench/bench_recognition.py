@@ -79,7 +79,8 @@ def test_inference(race, models, road, name, count, threads):
     peers, context = {}, {}
     for peer in RUNTIMES:
         theirs, peers[peer] = best_peer(peer, floats.network_, crops, threads)
-        errors = np.abs(theirs - floats.decision_function(np.concatenate(crops)))
+        # One thread: beside the peers' spinning threads, huelex would back off before its timing.
+        errors = np.abs(theirs - floats.decision_function(np.concatenate(crops), threads=1))
         # In VH, rounding may flip a unit that is at its threshold.
         assert np.median(errors) < 1e-4
         assert errors.max() < (0.05 if name == "VH" else 1e-3)
@@ -87,7 +88,9 @@ def test_inference(race, models, road, name, count, threads):
             rounded, peers[f"{peer} in 8 bits"] = best_peer(peer, model.network_, crops, threads)
             assert np.median(np.abs(np.exp(rounded) - np.exp(theirs))) < 0.02
     if model is not floats:
-        assert np.mean(model.predict(road[0]) == floats.predict(road[0])) > 0.98
+        assert (
+            np.mean(model.predict(road[0], threads=1) == floats.predict(road[0], threads=1)) > 0.98
+        )
     rate = peak_rates()[32 if model is floats else 8] * min(threads, count)
     context["arithmetic peak"] = count * multiply_adds(model.network_) / rate
 

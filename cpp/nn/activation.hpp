@@ -6,6 +6,7 @@
 #include "simd/math.hpp"
 
 #define UNROLLED _Pragma("GCC unroll 32")
+#define ROLLED _Pragma("GCC unroll 1")
 
 namespace huelex::HUELEX_ISA {
 
@@ -56,11 +57,13 @@ HUELEX_INLINE I32 to_levels(F32 x, float min_level = 0) {
 
 inline constexpr std::size_t kBlockVectors = nn::kChannelBlock / kLanes;
 
-// Rounds one block of channels to levels, from min_level up, and stores it.
-HUELEX_INLINE void store_levels(std::uint8_t* to, const F32 (&x)[kBlockVectors], float min_level) {
+// Rounds one block of channels to levels, from min_level up, and stores it. No value may be past
+// nn::kMaxUnclippedLevel.
+HUELEX_INLINE void store_levels(std::uint8_t* to, const F32 (&x)[kBlockVectors], int min_level) {
+  static_assert(nn::kMaxLevel == 127);
   I32 rounded[kBlockVectors];
-  UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) rounded[n] = to_levels(x[n], min_level);
-  store_narrowed_16(to, rounded);
+  UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) rounded[n] = round_to_int(x[n]);
+  store_clipped_16(to, rounded, min_level);
 }
 
 // Reads a view as real numbers.

@@ -80,12 +80,13 @@ RgbRows Encoder::expose(RgbRows rgb, std::size_t width, std::size_t height) {
   return expose({rgb_.data(), static_cast<std::ptrdiff_t>(3 * width)}, width, height);
 }
 
-void Encoder::fill_planes(const ImageEncoding& encoding, RgbRows rgb, const Tensor& t,
-                          float* planes) {
+Moments Encoder::fill_planes(const ImageEncoding& encoding, RgbRows rgb, const Tensor& t,
+                             float* planes) {
   const InputKernels& kernels = input_kernels();
   const bool gapless = rgb.stride == static_cast<std::ptrdiff_t>(3 * t.width);
   reserve(encoding, {0, t.width});
   const std::size_t band = std::max<std::size_t>(1, kColorBandPixels / t.width);
+  Moments moments;
   for (std::size_t y = 0; y < t.height; y += band) {
     const std::size_t height = std::min(band, t.height - y);
     const auto image = [&] {
@@ -102,12 +103,13 @@ void Encoder::fill_planes(const ImageEncoding& encoding, RgbRows rgb, const Tens
       } else if (needs_lab(plane)) {
         if (!has_lab) convert(image(), Space::lab, colors_.data(), 1);
         has_lab = true;
-        kernels.lab_plane(colors_.data(), plane, root, rows);
+        kernels.lab_plane(colors_.data(), plane, root, rows, moments);
       } else {
-        kernels.rgb_plane(rgb.row(y), rgb.stride, plane, root, rows);
+        kernels.rgb_plane(rgb.row(y), rgb.stride, plane, root, rows, moments);
       }
     }
   }
+  return moments;
 }
 
 void Encoder::encode(const ImageEncoding& encoding, const Image& image, const Tensor& t,
@@ -122,7 +124,7 @@ void Encoder::encode(const ImageEncoding& encoding, const Image& image, const Te
   if (encoding.exposure) rgb = expose(rgb, t.width, t.height);
   if (t.format.layout == Layout::packed) return store_rgb(rgb, t, 0, t.height);
   float* const planes = t.format.int8() ? scratch : reinterpret_cast<float*>(t.data);
-  fill_planes(encoding, rgb, t, planes);
+  const auto [pivot, count, sum, squares] = fill_planes(encoding, rgb, t, planes);
 
   const auto plane = [&](std::size_t i) {
     return rows_of(t, planes + i * t.channel, 0, t.height, false);
@@ -130,15 +132,8 @@ void Encoder::encode(const ImageEncoding& encoding, const Image& image, const Te
   const auto normalized = [&](std::size_t i) {
     return encoding.contrast && i < encoding.planes.size() && is_brightness(encoding.planes[i]);
   };
-  double sums[2]{}, count = 0;
-  const float pivot = planes[t.origin()];
-  for (std::size_t i = 0; i < t.format.channels; ++i) {
-    if (!normalized(i)) continue;
-    kernels.moments(plane(i), pivot, sums);
-    count += t.height * t.width;
-  }
-  const double shift = count ? sums[0] / count : 0;
-  const double variance = count ? std::max(0.0, sums[1] / count - shift * shift) : 0;
+  const double shift = count ? sum / count : 0;
+  const double variance = count ? std::max(0.0, squares / count - shift * shift) : 0;
   const float gain = 1 / std::sqrt(variance + kMinSpread * kMinSpread);
 
   for (std::size_t i = 0; i < t.format.channels; ++i) {

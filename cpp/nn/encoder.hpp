@@ -38,7 +38,8 @@ class Encoder {
 
  private:
   RgbRows expose(RgbRows rgb, std::size_t width, std::size_t height);
-  void fill_planes(const ImageEncoding& encoding, RgbRows rgb, const Tensor& tensor, float* planes);
+  Moments fill_planes(const ImageEncoding& encoding, RgbRows rgb, const Tensor& tensor,
+                      float* planes);
 
   std::vector<std::uint8_t> rgb_;
   Buffer colors_;

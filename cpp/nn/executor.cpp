@@ -14,9 +14,9 @@ constexpr std::size_t kSlackBytes = 128;
 // A tensor of up to this size keeps memory of its own if it has margins, which are then cleared
 // once and not in every run.
 constexpr std::size_t kMaxUnsharedBytes = 64 << 10;
-// A run gets a thread for each kMinThreadNs of its work. That team stays awake from step to step,
+// A run gets a thread for each kMinWorkerNs of its work. That team stays awake from step to step,
 // so even short steps are worth sharing.
-constexpr double kMinThreadNs = 60e3, kMinSharedStepNs = 3e3;
+constexpr double kMinSharedStepNs = 3e3;
 // Just over the work for which parallel_for wakes a thread.
 constexpr double kWorkerNs = 1.04 * kMinWorkerNs;
 
@@ -49,7 +49,7 @@ const Step* Executor::arrange(std::span<const Extent> inputs, int threads, bool 
   }
   workers_ = 0;
   if (const Step* step = plan_.set_extents(inputs, extents_)) return step;
-  team_ = static_cast<int>(std::clamp<double>(plan_.rough_ns(extents_) / kMinThreadNs, 1, workers));
+  team_ = static_cast<int>(std::clamp<double>(plan_.rough_ns(extents_) / kMinWorkerNs, 1, workers));
   scratch_bytes_ = 0;
   double total = 0;
   std::fill(slot_starts_.begin(), slot_starts_.end(), 0);
@@ -182,15 +182,15 @@ void Executor::reserve_score(std::size_t width, std::size_t height) {
   arrange({&extent, 1}, 1);
 }
 
-Maps Executor::score(const Image& image, Box box) {
+Maps Executor::score(const Image& image, Box box, int threads) {
   const auto [height, width] = declared_extent();
   if (image.width == width && image.height == height && box.x0 == 0 && box.y0 == 0 &&
       box.x1 == width && box.y1 == height) {
-    return scan(image, 1);
+    return scan(image, threads);
   }
   crop_.resize(3 * width * height);
   resizer_.resize(image, box, width, height, crop_.data());
-  return scan(Image::packed(crop_.data(), width, height), 1);
+  return scan(Image::packed(crop_.data(), width, height), threads);
 }
 
 Maps Executor::scan(const Image& image, int threads) {

@@ -22,7 +22,7 @@ class Executor {
   std::span<const Maps> run(std::span<const Feed> feeds, int threads);
 
   void reserve_score(std::size_t width, std::size_t height);
-  Maps score(const Image& image, Box box);
+  Maps score(const Image& image, Box box, int threads = 1);
   Maps scan(const Image& image, int threads);
 
   void reserve_bands(std::size_t width);

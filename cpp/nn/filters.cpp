@@ -90,11 +90,6 @@ void Filters::quantize() {
 }
 
 Scaling::Scaling(const Filters& filters, const Spec& spec) : int8_(spec.inputs[0].int8()) {
-  const Quantization in = spec.inputs[0].quantization;
-  const Activation activation = spec.nonlinearity().kind;
-  to_levels_ = int8_ && spec.quantization().scale > 0 && activation <= Activation::relu;
-  const Quantization out = to_levels_ ? spec.quantization() : Quantization{1, 0};
-  min_level_ = activation == Activation::relu ? out.zero_point : 0;
   bias_.reserve(filters.outputs);
   if (!int8_) {
     for (std::size_t n = 0; n < filters.outputs; ++n) bias_.data()[n] = filters.bias(n);
@@ -105,12 +100,24 @@ Scaling::Scaling(const Filters& filters, const Spec& spec) : int8_(spec.inputs[0
   for (std::size_t k = 0; k < filters.taps; ++k) {
     for (std::size_t n = 0; n < filters.outputs; ++n) sums[n] += filters.level(k, n);
   }
-  for (std::size_t n = 0; n < filters.outputs; ++n) {
-    const double unit = filters.scale(n) * in.scale;
-    multiplier_.data()[n] = unit / out.scale;
-    bias_.data()[n] =
-        (filters.bias(n) - unit * in.zero_point * sums[n]) / out.scale + out.zero_point;
-  }
+  // Returns a bound on the results.
+  const auto fold = [&, in = spec.inputs[0].quantization](Quantization out) {
+    const double largest_sum = 1.0 * kMaxLevel * kMaxLevel * filters.taps;
+    double bound = 0;
+    for (std::size_t n = 0; n < filters.outputs; ++n) {
+      const double unit = filters.scale(n) * in.scale;
+      const double bias =
+          (filters.bias(n) - unit * in.zero_point * sums[n]) / out.scale + out.zero_point;
+      multiplier_.data()[n] = unit / out.scale, bias_.data()[n] = bias;
+      bound = std::max(bound, largest_sum * unit / out.scale + std::abs(bias));
+    }
+    return bound;
+  };
+  const Activation activation = spec.nonlinearity().kind;
+  const Quantization out = spec.quantization();
+  to_levels_ = out.scale > 0 && activation <= Activation::relu && fold(out) < kMaxUnclippedLevel;
+  if (!to_levels_) fold({1, 0});
+  min_level_ = to_levels_ && activation == Activation::relu ? out.zero_point : 0;
 }
 
 }  // namespace huelex::nn

@@ -52,7 +52,7 @@ class Scaling {
  private:
   Buffer multiplier_, bias_;
   bool int8_ = false, to_levels_ = false;
-  float min_level_ = 0;
+  int min_level_ = 0;
 };
 
 }  // namespace huelex::nn

@@ -1,6 +1,9 @@
 // Indirect GEMM (Dukhan, 2019), the matrix product behind direct convolutions and their gradients.
 // Tables of offsets stand in for the im2col matrix. A tile of the result stays in registers while
 // the loop runs over the taps, and is scaled, activated and stored at once.
+//
+// Without an instruction for 8-bit dot products, taps are added up in 16 bits, in groups that are
+// as large as their weights allow, and only each group's sum is widened.
 #include <type_traits>
 
 #include "nn/activation.hpp"
@@ -13,14 +16,19 @@ namespace {
 using nn::Gemm;
 
 // A tile is some rows by some vectors of columns, with all its sums in registers.
+// With grouped taps, it stays within one block of filters.
 template <bool Int8>
-constexpr int kMaxVectors = kRegisters == 32 ? 4 : (Int8 ? 2 : 3);
+constexpr int kMaxVectors = Int8 && !kHasDot4  ? (kBlockVectors == 1 ? 1 : 2)
+                            : kRegisters == 32 ? 4
+                                               : (Int8 ? 2 : 3);
 
-// Twelve rows use up the general registers.
+// Twelve rows use up the general registers, or eight beside the tables of groups.
 template <bool Int8>
 constexpr int max_rows(int vectors) {
-  const int sums = Int8 && kPairsShareWidening ? kRegisters / 2 : kRegisters / 4 * 3;
-  return sums / vectors < 12 ? sums / vectors : 12;
+  constexpr bool kGrouped = Int8 && !kHasDot4;
+  const int sums = kRegisters / 4 * 3 / (kGrouped ? sizeof(NarrowSums) / kBytes : 1);
+  const int limit = kGrouped ? 8 : 12;
+  return sums / vectors < limit ? sums / vectors : limit;
 }
 
 template <int Rows, int Vectors, class Sum, class Write>
@@ -59,13 +67,82 @@ HUELEX_INLINE void finish(const Gemm& p, const I32 (&sums)[Rows][Vectors],
   }
   if (!p.scaling.to_levels) return finish(p, values, out_rows, column);
   std::uint8_t* out = static_cast<std::uint8_t*>(p.out) + column;
-  const float min_level = p.scaling.min_level;
+  const int min_level = p.scaling.min_level;
   if constexpr (Vectors == kBlockVectors) {
     UNROLLED for (int m = 0; m < Rows; ++m) store_levels(out + out_rows[m], values[m], min_level);
   } else {
     write_tile(values, out_rows,
                [=](auto at, F32 x) { store_narrowed(out + at, to_levels(x, min_level)); });
   }
+}
+
+template <int Rows, int Vectors, class Element, class Sum>
+HUELEX_INLINE void sum_taps(const Gemm& p, const Element* const (&a)[Rows], std::size_t column,
+                            Sum (&sums)[Rows][Vectors]) {
+  constexpr bool kInt8 = sizeof(Element) == 1;
+  UNROLLED for (int n = 0; n < Vectors; ++n) {
+    const Sum start =
+        !kInt8 && p.scaling.bias ? load<Sum>(p.scaling.bias + column + n * kLanes) : Sum{};
+    UNROLLED for (int m = 0; m < Rows; ++m) sums[m][n] = start;
+  }
+  const float* b = static_cast<const float*>(p.b) + column;
+  for (const std::int32_t *tap = p.taps.at, *end = tap + p.taps.count; tap != end; ++tap) {
+    const std::ptrdiff_t offset = *tap;
+    Sum weights[Vectors];
+    UNROLLED for (int n = 0; n < Vectors; ++n) weights[n] = load<Sum>(b + n * kLanes);
+    UNROLLED for (int m = 0; m < Rows; ++m) {
+      if constexpr (kInt8) {
+        const I32 x = load_quad(a[m] + offset);
+        UNROLLED for (int n = 0; n < Vectors; ++n) sums[m][n] = dot4(sums[m][n], x, weights[n]);
+      } else {
+        const F32 x = splat(a[m][offset]);
+        UNROLLED for (int n = 0; n < Vectors; ++n) sums[m][n] = fma(x, weights[n], sums[m][n]);
+      }
+    }
+    b += p.b_stride;
+  }
+}
+
+// Only the 16-bit sums need registers. The others change once for each group.
+template <int Rows, int Vectors>
+HUELEX_INLINE void sum_groups(const Gemm& p, const std::uint8_t* const (&a)[Rows],
+                              std::size_t column, I32 (&sums)[Rows][Vectors]) {
+  constexpr std::size_t kBlock = nn::kChannelBlock;
+  const std::int32_t* words = p.blocks[column / kBlock].words + column % kBlock;
+  const std::uint8_t* size = p.blocks[column / kBlock].group_sizes;
+  const std::int32_t *tap = p.taps.at + column / kBlock * p.taps.count, *end = tap + p.taps.count;
+  I32 row[Vectors];
+  const auto read_row = [&] {
+    UNROLLED for (int n = 0; n < Vectors; ++n) row[n] = load<I32>(words + n * kLanes);
+    words += kBlock;
+  };
+  read_row();
+  UNROLLED for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] =
+      row[i % Vectors];
+  do {
+    const std::int32_t* const group_end = tap + *size++;
+    NarrowSums narrow[Rows][Vectors];
+    std::ptrdiff_t offset = *tap++;
+    read_row();
+    UNROLLED for (int m = 0; m < Rows; ++m) {
+      const I32 x = load_quad(a[m] + offset);
+      UNROLLED for (int n = 0; n < Vectors; ++n) narrow[m][n].start(x, row[n]);
+    }
+    // GCC gives a loop that ends with another the pragma of that one, so this ends with a step.
+    for (; tap != group_end; ++tap) {
+      offset = *tap;
+      read_row();
+      UNROLLED for (int m = 0; m < Rows; ++m) {
+        const I32 x = load_quad(a[m] + offset);
+        UNROLLED for (int n = 0; n < Vectors; ++n) narrow[m][n].add(x, row[n]);
+      }
+    }
+    read_row();
+    UNROLLED for (int m = 0; m < Rows; ++m) {
+      UNROLLED for (int n = 0; n < Vectors; ++n) sums[m][n] =
+          narrow[m][n].widened(sums[m][n], (U16)row[n]);
+    }
+  } while (tap != end);
 }
 
 // Runs `count` tiles, one below the other.
@@ -81,45 +158,11 @@ void tiles(const Gemm& p, std::size_t row, std::size_t count, std::size_t column
       // Keeps one register for each row; the compiler would rather add offsets in the loop.
       asm("" : "+r"(a[m]));
     }
-    UNROLLED for (int n = 0; n < Vectors; ++n) {
-      const Sum start =
-          !Int8 && p.scaling.bias ? load<Sum>(p.scaling.bias + column + n * kLanes) : Sum{};
-      UNROLLED for (int m = 0; m < Rows; ++m) sums[m][n] = start;
+    if constexpr (Int8 && !kHasDot4) {
+      sum_groups(p, a, column, sums);
+    } else {
+      sum_taps(p, a, column, sums);
     }
-
-    const float* b = static_cast<const float*>(p.b) + column;
-    const std::int32_t *tap = p.taps.at, *end = tap + p.taps.count;
-    if constexpr (Int8 && kPairsShareWidening) {
-      for (const std::int32_t* last = tap + p.paired_taps; tap != last; tap += 2) {
-        const std::ptrdiff_t first = tap[0], second = tap[1];
-        Sum weights[2][Vectors];
-        UNROLLED for (int k = 0; k < 2; ++k, b += p.b_stride) {
-          UNROLLED for (int n = 0; n < Vectors; ++n) weights[k][n] = load<Sum>(b + n * kLanes);
-        }
-        UNROLLED for (int m = 0; m < Rows; ++m) {
-          const I32 x = load_quad(a[m] + first), y = load_quad(a[m] + second);
-          UNROLLED for (int n = 0; n < Vectors; ++n) {
-            sums[m][n] = dot4_pair(sums[m][n], x, weights[0][n], y, weights[1][n]);
-          }
-        }
-      }
-    }
-    for (; tap != end; ++tap) {
-      const std::ptrdiff_t offset = *tap;
-      Sum weights[Vectors];
-      UNROLLED for (int n = 0; n < Vectors; ++n) weights[n] = load<Sum>(b + n * kLanes);
-      UNROLLED for (int m = 0; m < Rows; ++m) {
-        if constexpr (Int8) {
-          const I32 x = load_quad(a[m] + offset);
-          UNROLLED for (int n = 0; n < Vectors; ++n) sums[m][n] = dot4(sums[m][n], x, weights[n]);
-        } else {
-          const F32 x = splat(a[m][offset]);
-          UNROLLED for (int n = 0; n < Vectors; ++n) sums[m][n] = fma(x, weights[n], sums[m][n]);
-        }
-      }
-      b += p.b_stride;
-    }
-
     if constexpr (Pool) {
       Sum largest[Rows / 4][Vectors];
       UNROLLED for (int m = 0; m < Rows; m += 4) {
@@ -249,12 +292,11 @@ template <int Size, int Dilation, int Inputs>
 HUELEX_INLINE void slide_run(const nn::SlidingRow& r, std::size_t x, std::size_t column) {
   constexpr std::size_t kQuads = Inputs / 4, kBlock = nn::kChannelBlock;
   I32 sums[kSlidingRun] = {};
-  _Pragma("GCC unroll 1") for (int y = 0; y < Size; ++y) {
+  ROLLED for (int y = 0; y < Size; ++y) {
     const std::uint8_t* in = r.in + y * Dilation * r.in_row + x * Inputs;
     const auto* filter =
         static_cast<const std::int32_t*>(r.weights) + y * Size * kQuads * kBlock + column;
-    _Pragma("GCC unroll 1") for (std::size_t quad = 0; quad < kQuads;
-                                 ++quad, in += 4, filter += kBlock) {
+    ROLLED for (std::size_t quad = 0; quad < kQuads; ++quad, in += 4, filter += kBlock) {
       I32 weights[Size];
       UNROLLED for (int k = 0; k < Size; ++k) weights[k] = load<I32>(filter + k * kQuads * kBlock);
       UNROLLED for (int i = 0; i < kSlidingRun + (Size - 1) * Dilation; ++i) {
@@ -267,7 +309,7 @@ HUELEX_INLINE void slide_run(const nn::SlidingRow& r, std::size_t x, std::size_t
     }
   }
   const F32 multiplier = load(r.scaling.multiplier + column), bias = load(r.scaling.bias + column);
-  const float min_level = r.scaling.min_level;
+  const int min_level = r.scaling.min_level;
   std::uint8_t* const out = r.out + x * kBlock + column;
   UNROLLED for (int m = 0; m < kSlidingRun; ++m) {
     store_narrowed(out + m * kBlock, to_levels(to_float(sums[m]) * multiplier + bias, min_level));
@@ -289,12 +331,12 @@ nn::SlidingKernel sliding(std::size_t size, std::size_t dilation, std::size_t in
       {{slide<2, 1, 16>, slide<2, 1, 32>}, {slide<2, 2, 16>, slide<2, 2, 32>}},
       {{slide<3, 1, 16>, slide<3, 1, 32>}, {slide<3, 2, 16>, slide<3, 2, 32>}}};
   const bool known = (size == 2 || size == 3) && dilation <= 2 && (inputs == 16 || inputs == 32);
-  return known && outputs <= kLanes ? kKernels[size - 2][dilation - 1][inputs / 32] : nullptr;
+  return kHasDot4 && known && outputs <= kLanes ? kKernels[size - 2][dilation - 1][inputs / 32]
+                                                : nullptr;
 }
 
 }  // namespace
 
-const nn::GemmKernels gemm_kernels_table{gemm<false>, gemm<true>, narrow, sliding,
-                                         kPairsShareWidening};
+const nn::GemmKernels gemm_kernels_table{gemm<false>, gemm<true>, narrow, sliding, !kHasDot4};
 
 }  // namespace huelex::HUELEX_ISA

@@ -40,6 +40,30 @@ HUELEX_INLINE void fill(const Rows rows, const Value& value) {
   });
 }
 
+// The same, and adds the values to `moments`. Rows are summed apart, to keep rounding errors small.
+template <class Value>
+HUELEX_INLINE void fill(const Rows rows, nn::Moments& moments, const Value& value) {
+  if (moments.count == 0) moments.pivot = value(0, 0, 1)[0];
+  const float pivot = moments.pivot;
+  F32 total{}, squares{};
+  for (std::size_t y = 0; y < rows.height; ++y) {
+    F32 row_total{}, row_squares{};
+    for_each_run(1, rows.width, [&](std::size_t, std::size_t x, std::size_t count) {
+      const F32 v = value(y, x, count);
+      store_run(rows.data + y * rows.stride + x, v, count);
+      F32 gap = v - pivot;
+      if (count < kLanes) gap = iota() < static_cast<int>(count) ? gap : F32{};
+      row_total += gap;
+      row_squares = fma(gap, gap, row_squares);
+    });
+    total += row_total;
+    squares += row_squares;
+  }
+  moments.count += rows.height * rows.width;
+  moments.sum += reduce_sum(total);
+  moments.squares += reduce_sum(squares);
+}
+
 std::uint64_t sum_bytes(const std::uint8_t* bytes, std::size_t count) noexcept {
   std::uint64_t total = 0;
   while (count >= kBytes) {
@@ -117,6 +141,17 @@ void from_floats(const float* in, std::size_t rows, std::size_t width, void* out
               });
 }
 
+void pad_floats(const float* in, std::size_t pixels, std::size_t channels,
+                const nn::View& out) noexcept {
+  const std::size_t total = pixels * channels;
+  fill_either(pixels, nn::round_up(channels, kLanes), out.data, out.pixel, out.quantization,
+              [=](std::size_t pixel, std::size_t c, std::size_t) {
+                const std::size_t at = pixel * channels + c;
+                const F32 v = load_run(in + at, min(kLanes, total - at));
+                return iota() < static_cast<int>(channels - c) ? v : F32{};
+              });
+}
+
 struct Rgb {
   F32 r, g, b;  // 0 to 255
   F32 largest() const { return max(r, max(g, b)); }
@@ -151,12 +186,12 @@ HUELEX_INLINE F32 angle(F32 x, F32 y) {
 }
 
 void rgb_plane(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane plane, bool root,
-               const Rows& rows) noexcept {
+               const Rows& rows, nn::Moments& moments) noexcept {
   const BytePicker pick(0x00020100 | BytePicker::kNone << 24, 3, 0);
   // The picker reads a whole vector, which must not pass the end of the caller's pixels.
   const std::ptrdiff_t length = 3 * rows.width, last = rows.height - 1;
-  const auto each = [&](auto value) {
-    fill(rows, [=](std::ptrdiff_t y, std::size_t x, std::size_t count) {
+  const auto of_pixels = [&](auto value) {
+    return [=](std::ptrdiff_t y, std::size_t x, std::size_t count) __attribute__((always_inline)) {
       const std::uint8_t* from = rgb + y * stride + 3 * x;
       U8 tail;
       if ((stride == length ? last - y + 1 : 1) * length - 3 * x < kBytes) {
@@ -166,37 +201,40 @@ void rgb_plane(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane plane, bool
       const U32 p = pick(from);
       const F32 v = value(Rgb{to_float(p & 255), to_float(p >> 8 & 255), to_float(p >> 16 & 255)});
       return root ? sqrt(v) : v;
-    });
+    };
   };
+  const auto brightness = [&](auto value) { fill(rows, moments, of_pixels(value)); };
+  const auto color = [&](auto value) { fill(rows, of_pixels(value)); };
   switch (plane) {
     case Plane::red:
-      return each([](Rgb p) { return p.r * kUnit; });
+      return brightness([](Rgb p) { return p.r * kUnit; });
     case Plane::green:
-      return each([](Rgb p) { return p.g * kUnit; });
+      return brightness([](Rgb p) { return p.g * kUnit; });
     case Plane::blue:
-      return each([](Rgb p) { return p.b * kUnit; });
+      return brightness([](Rgb p) { return p.b * kUnit; });
     case Plane::value:
-      return each([](Rgb p) { return p.largest() * kUnit; });
+      return brightness([](Rgb p) { return p.largest() * kUnit; });
     case Plane::saturation:
-      return each([](Rgb p) { return p.range() / max(p.largest(), splat(1)); });
+      return color([](Rgb p) { return p.range() / max(p.largest(), splat(1)); });
     case Plane::hue:
-      return each([](Rgb p) { return p.hue(); });
+      return color([](Rgb p) { return p.hue(); });
     case Plane::hue_x:
-      return each([](Rgb p) { return p.range() > 0.0f ? cosine(p.hue()) : F32{}; });
+      return color([](Rgb p) { return p.range() > 0.0f ? cosine(p.hue()) : F32{}; });
     case Plane::hue_y:
-      return each([](Rgb p) { return p.range() > 0.0f ? cosine(p.hue() - 0.25f) : F32{}; });
+      return color([](Rgb p) { return p.range() > 0.0f ? cosine(p.hue() - 0.25f) : F32{}; });
     default:
-      return each([](Rgb p) {
+      return brightness([](Rgb p) {
         return fma(p.r, 0.299f * kUnit, fma(p.g, 0.587f * kUnit, p.b * (0.114f * kUnit)));
       });
   }
 }
 
-void lab_plane(const float* lab, Plane plane, bool root, const Rows& rows) noexcept {
+void lab_plane(const float* lab, Plane plane, bool root, const Rows& rows,
+               nn::Moments& moments) noexcept {
   // Below this chroma the hue is rounding noise, and counts as 0.
   constexpr float kNeutral = 0.05f;
   const std::size_t width = rows.width;
-  fill(rows, [=](std::size_t y, std::size_t x, std::size_t) {
+  const auto value = [=](std::size_t y, std::size_t x, std::size_t) {
     const float* pixels = lab + 3 * (y * width + x);
     const F32 p = load(pixels), q = load(pixels + kLanes), r = load(pixels + 2 * kLanes);
     if (plane == Plane::lightness) {
@@ -210,7 +248,8 @@ void lab_plane(const float* lab, Plane plane, bool root, const Rows& rows) noexc
     if (plane == Plane::chroma) return chroma * 0.01f;
     if (plane == Plane::lab_hue) return chroma > kNeutral ? angle(a, b) : F32{};
     return chroma > kNeutral ? (plane == Plane::lab_hue_x ? a : b) / chroma : F32{};
-  });
+  };
+  plane == Plane::lightness ? fill(rows, moments, value) : fill(rows, value);
 }
 
 void term_planes(const float* scores, std::size_t terms, const Rows& rows,
@@ -240,40 +279,35 @@ void term_planes(const float* scores, std::size_t terms, const Rows& rows,
   });
 }
 
-void moments(const Rows& rows, float pivot, double* sums) noexcept {
-  F32 total{}, squares{};
-  for (std::size_t y = 0; y < rows.height; ++y) {
-    F32 row_total{}, row_squares{};
-    for_each_run(1, rows.width, [&](std::size_t, std::size_t x, std::size_t count) {
-      F32 value = load_run(rows.data + y * rows.stride + x, count) - pivot;
-      if (count < kLanes) value = iota() < static_cast<int>(count) ? value : F32{};
-      row_total += value;
-      row_squares = fma(value, value, row_squares);
-    });
-    total += row_total;
-    squares += row_squares;
-  }
-  sums[0] += reduce_sum(total);
-  sums[1] += reduce_sum(squares);
-}
-
 void rescale(const Rows& rows, float scale, float offset) noexcept {
   fill(rows, [=](std::size_t y, std::size_t x, std::size_t count) {
     return fma(load_run(rows.data + y * rows.stride + x, count), scale, offset);
   });
 }
 
-void quantize(const Rows& rows, float scale, float offset, std::uint8_t* out) noexcept {
-  for_each_run(rows.height, rows.width, [=](std::size_t y, std::size_t x, std::size_t count) {
-    const std::size_t at = y * rows.stride + x;
-    store_levels_run(out + at, fma(load(rows.data + at), scale, offset), count);
-  });
+void quantize(const Rows& given, float scale, float offset, std::uint8_t* out) noexcept {
+  const Rows rows = given;
+  const std::size_t whole = rows.width / nn::kChannelBlock * nn::kChannelBlock;
+  for (std::size_t y = 0; y < rows.height; ++y, out += rows.stride) {
+    const float* const in = rows.data + y * rows.stride;
+    for (std::size_t x = 0; x < whole; x += nn::kChannelBlock) {
+      F32 levels[kBlockVectors];
+      UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) {
+        // Too low a value rounds to the least int32, which is clipped as it should be.
+        levels[n] = min(fma(load(in + x + n * kLanes), scale, offset), splat(nn::kMaxLevel));
+      }
+      store_levels(out + x, levels, 0);
+    }
+    for_each_run(1, rows.width - whole, [=](std::size_t, std::size_t x, std::size_t count) {
+      store_levels_run(out + whole + x, fma(load(in + whole + x), scale, offset), count);
+    });
+  }
 }
 
 }  // namespace
 
-const nn::InputKernels input_kernels_table{sum_bytes, gain,      from_bytes,  from_floats,
-                                           rgb_plane, lab_plane, term_planes, moments,
-                                           rescale,   quantize};
+const nn::InputKernels input_kernels_table{sum_bytes,  gain,      from_bytes, from_floats,
+                                           pad_floats, rgb_plane, lab_plane,  term_planes,
+                                           rescale,    quantize};
 
 }  // namespace huelex::HUELEX_ISA

@@ -15,6 +15,8 @@ namespace huelex::nn {
 inline constexpr std::size_t kChannelBlock = 16;
 // int8 tensors hold levels from 0 to this, and int8 weights go as far either side of 0.
 inline constexpr int kMaxLevel = 127;
+// The fastest kernels round a level before they clip it, so it must fit an int32.
+inline constexpr double kMaxUnclippedLevel = 1 << 30;
 
 __attribute__((always_inline)) constexpr std::size_t round_up(std::size_t n, std::size_t unit) {
   return (n + unit - 1) / unit * unit;
@@ -64,13 +66,21 @@ struct Requantization {
   const float* multiplier = nullptr;
   const float* bias = nullptr;
   bool to_levels = false;
-  float min_level = 0;
+  int min_level = 0;
 };
 
 // A list of positions in a buffer.
 struct Offsets {
   const std::int32_t* at;
   std::size_t count;
+};
+
+// kChannelBlock int8 filters, with their taps in groups that NarrowSums can add up. `words` has
+// rows of kChannelBlock: first minus the sum of all shifts, and then for each group the weights of
+// each tap, and its shifts.
+struct GroupedBlock {
+  const std::int32_t* words;
+  const std::uint8_t* group_sizes;
 };
 
 // out[out_rows[m] + n] = sum over k of a[rows[m] + taps[k]] b[k b_stride + n], for n < columns.
@@ -89,9 +99,9 @@ struct Gemm {
   bool pool = false;        // each four rows give one, their largest
   bool accumulate = false;  // add to `out`; excludes the three above
 
-  // In int8 a tap is four bytes of `a`, and an element of `b` is four weights. This many leading
-  // taps form pairs that dot4_pair can take.
-  std::size_t paired_taps = 0;
+  // In int8 a tap is four bytes of `a`, and an element of `b` is four weights. A kernel that groups
+  // taps reads these in place of `b`, and `taps.at` has `taps.count` offsets for each in turn.
+  const GroupedBlock* blocks = nullptr;
 };
 
 // One row of an int8 convolution of stride 1 with a square filter, from levels to levels.
@@ -105,9 +115,10 @@ struct SlidingRow {
 };
 using SlidingKernel = void (*)(const SlidingRow&) noexcept;
 
+using GemmKernel = void (*)(const Gemm&) noexcept;
+
 struct GemmKernels {
-  void (*float32)(const Gemm&) noexcept;
-  void (*int8)(const Gemm&) noexcept;
+  GemmKernel float32, int8;
   // Floats, for few rows or few columns. A tap is `run` consecutive floats, and `b` holds
   // [column][tap][b_stride]. Takes neither `pool` nor `accumulate`.
   void (*narrow)(const Gemm&, std::size_t run) noexcept;
@@ -115,31 +126,36 @@ struct GemmKernels {
   // several taps. Null if it would not pay, or for a shape that it does not have.
   SlidingKernel (*sliding)(std::size_t size, std::size_t dilation, std::size_t inputs,
                            std::size_t outputs) noexcept;
-  bool pairs_taps;  // whether `paired_taps` makes `int8` faster
+  bool groups_taps;  // whether `int8` reads Gemm::blocks
 };
 
 // The narrowest row that a SlidingKernel takes.
 inline constexpr std::size_t kMinSlidingWidth = 16;
 
-// Some tiles of a 3 x 3 int8 convolution, each of 4 x 4 positions, for some blocks of channels.
+// A tile's sums. An odd number of cache lines spreads the tiles over the cache's sets.
+inline constexpr std::size_t kWinogradTileBytes = 37 * 64;
+
+// Some tiles of an int8 convolution, each of 4 x 4 positions, for some blocks of channels.
 struct WinogradTiles {
   const std::uint8_t* in;  // the corner of the first window
   std::size_t in_row, in_pixel, in_height, in_width;
-  std::size_t stride;   // 1 or 2
-  std::size_t inputs;   // channels, rounded up to a multiple of 8
-  const void* weights;  // int16: [block][point][pair of inputs][kChannelBlock][2]
+  std::size_t size, dilation;  // of a square filter: 2 or 3. The stride is 1.
+  std::size_t inputs;          // channels, rounded up to a multiple of 8, and at least 16
+  const void* weights;         // int16: [block][point][pair of inputs][kChannelBlock][2]
+  bool prefetch;               // whether the weights are too large to stay in cache
   std::size_t first_tile, tiles, tiles_across;
   std::size_t first_block, blocks;
   Requantization scaling;
   Target out;
   std::size_t out_height, out_width;
-  bool pool;
-  void* scratch;
+  bool pool;      // only without dilation
+  void* scratch;  // starts on a cache line
 };
 
 struct WinogradKernels {
   void (*convolve)(const WinogradTiles&) noexcept;
-  float int16_cost;  // of a multiply-add, over that of GemmKernels::int8
+  float int16_cost;      // of a multiply-add, over that of GemmKernels::int8
+  float transform_cost;  // for each point and channel, in those multiply-adds
 };
 
 struct WinnerTakeMost {
@@ -241,6 +257,12 @@ enum class Plane : std::uint8_t {
   terms,
 };
 
+// The sums of x - pivot and of its square, where the pivot is the first x.
+struct Moments {
+  float pivot = 0;
+  double count = 0, sum = 0, squares = 0;
+};
+
 struct InputKernels {
   std::uint64_t (*sum_bytes)(const std::uint8_t* bytes, std::size_t count) noexcept;
   // Multiplies packed RGB pixels by a gain for each channel. `in` may be `out`.
@@ -251,15 +273,17 @@ struct InputKernels {
                      std::size_t count, void* out, std::size_t out_stride, Quantization) noexcept;
   void (*from_floats)(const float* in, std::size_t rows, std::size_t count, void* out,
                       std::size_t out_stride, Quantization) noexcept;
-  // One plane of packed RGB pixels, or of packed Lab; with `root`, its square root.
-  void (*rgb_plane)(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane, bool root,
-                    const Rows&) noexcept;
-  void (*lab_plane)(const float* lab, Plane, bool root, const Rows&) noexcept;
+  // The same for pixels that are padded in `out`. Their padding may be set to zero.
+  void (*pad_floats)(const float* in, std::size_t pixels, std::size_t channels,
+                     const View& out) noexcept;
+  // One plane of packed RGB pixels, or of packed Lab; with `root`, its square root. A plane of
+  // brightness is added to the moments.
+  void (*rgb_plane)(const std::uint8_t* rgb, std::ptrdiff_t stride, Plane, bool root, const Rows&,
+                    Moments&) noexcept;
+  void (*lab_plane)(const float* lab, Plane, bool root, const Rows&, Moments&) noexcept;
   // `terms` planes, `plane_stride` floats apart, from scores that lie pixel by pixel.
   void (*term_planes)(const float* scores, std::size_t terms, const Rows&,
                       std::size_t plane_stride) noexcept;
-  // Adds the sums of x - pivot and of its square to sums[0] and sums[1].
-  void (*moments)(const Rows&, float pivot, double* sums) noexcept;
   // x scale + offset: in place, or rounded to levels with the same stride.
   void (*rescale)(const Rows&, float scale, float offset) noexcept;
   void (*quantize)(const Rows&, float scale, float offset, std::uint8_t* out) noexcept;

@@ -46,7 +46,7 @@ void add_levels(const nn::ArithmeticRow& r) {
              *b = static_cast<const std::uint8_t*>(r.b.data);
   const nn::Quantization qa = r.a.quantization, qb = r.b.quantization;
   const Storer write(r.out);
-  const float min_level = write.nonlinearity.kind == Activation::relu ? write.zero : 0;
+  const int min_level = write.nonlinearity.kind == Activation::relu ? write.zero : 0;
   const std::size_t count = r.width * r.a.pixel;
   for (std::size_t i = 0; i < count; i += nn::kChannelBlock) {
     F32 levels[kBlockVectors];
@@ -59,11 +59,30 @@ void add_levels(const nn::ArithmeticRow& r) {
   }
 }
 
+// The same in float32. With a step of 0, a map of one pixel is added to each of the other's.
+template <bool Relu>
+void add_floats(const nn::ArithmeticRow r) {
+  const auto *a = static_cast<const float*>(r.a.data), *b = static_cast<const float*>(r.b.data);
+  auto* out = static_cast<float*>(r.out.view.data);
+  for (std::size_t x = 0; x < r.width;
+       ++x, a += r.a.pixel, b += r.b.pixel, out += r.out.view.pixel) {
+    for (std::size_t c = 0; c < r.channels; c += kLanes) {
+      const F32 sum = load(a + c) + load(b + c);
+      store(out + c, Relu ? relu(sum) : sum);
+    }
+  }
+}
+
 void arithmetic(const nn::ArithmeticRow& row) noexcept {
   const nn::ArithmeticRow r = row;
-  if (!r.multiply && !r.one_channel && is_int8(r.a) && is_int8(r.b) && is_int8(r.out.view) &&
-      r.a.pixel && r.b.pixel && r.out.nonlinearity.kind <= Activation::relu) {
-    return add_levels(r);
+  const Activation activation = r.out.nonlinearity.kind;
+  if (!r.multiply && !r.one_channel && activation <= Activation::relu) {
+    const int int8s = is_int8(r.a) + is_int8(r.b) + is_int8(r.out.view);
+    if (int8s == 0)
+      return (activation == Activation::relu ? add_floats<true> : add_floats<false>)(r);
+    const float largest = nn::kMaxLevel * (r.a.quantization.scale + r.b.quantization.scale);
+    const bool bounded = largest < nn::kMaxUnclippedLevel * r.out.view.quantization.scale;
+    if (int8s == 3 && r.a.pixel && r.b.pixel && bounded) return add_levels(r);
   }
   const Loader read_a(r.a), read_b(r.b);
   const Storer write(r.out);
@@ -112,7 +131,10 @@ void upsample(const nn::UpsampleRow& row) noexcept {
     for (std::size_t x = 0; x < r.width; ++x) {
       const char* from =
           static_cast<const char*>(r.in.data) + top * unit + r.columns[x].first * bytes;
-      for (std::size_t i = 0; i < bytes; i += 16, to += 16) std::memcpy(to, from + i, 16);
+      std::size_t i = 0;
+      for (; i + kBytes <= bytes; i += kBytes) store(to + i, load(from + i));
+      for (; i < bytes; i += 16) std::memcpy(to + i, from + i, 16);
+      to += bytes;
     }
     return;
   }

@@ -91,7 +91,7 @@ void Network::score(std::span<const Image> crops, float* out, int threads) const
   parallel_for(crops.size(), crop_ns, threads, [&](std::size_t begin, std::size_t end, int worker) {
     const Borrowed executor(*plan_, worker);
     for (std::size_t i = begin; i < end; ++i) {
-      copy_out(executor->score(crops[i], whole(crops[i])), i, out);
+      copy_out(executor->score(crops[i], whole(crops[i]), crops.size() == 1 ? threads : 1), i, out);
     }
   });
 }

@@ -107,6 +107,7 @@ class Operator {
   bool activates = false;
   Border border;             // that the first input needs
   double multiply_adds = 0;  // for each pixel of the result
+  double pixel_ns = 0;       // roughly, for those; 0 if it is no dense convolution
   std::size_t weight_bytes = 0;
 };
 

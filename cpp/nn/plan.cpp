@@ -19,6 +19,7 @@ namespace {
 // Limits that keep a damaged or hostile graph from taking much memory or time.
 constexpr std::size_t kMaxNodes = 1024, kMaxWeightBytes = 1 << 29;
 constexpr double kMaxDeclaredBytes = 1 << 28, kMaxDeclaredMultiplyAdds = 1ull << 35;
+constexpr Extent kUndeclared{512, 512};
 
 template <class Body>
 auto naming_node(std::string_view name, const Body& body) {
@@ -79,7 +80,7 @@ class Sorter {
 
 class Builder {
  public:
-  explicit Builder(Plan& plan) : plan_(plan), steps_(plan.steps) {}
+  Builder(Plan& plan, bool any_size) : plan_(plan), steps_(plan.steps), any_size_(any_size) {}
 
   void add_node(const Node& node, bool is_input) {
     const OperatorType& type = operator_type(node.op);
@@ -101,6 +102,8 @@ class Builder {
       spec.inputs.push_back(format(from));
     }
     spec.likely_extent = is_input ? spec.declared_extent() : likely_[inputs[0]];
+    // Only in int8 do all kernels round alike, so that a dense map keeps its windows' scores.
+    if (any_size_ && !is_input && spec.inputs[0].int8()) spec.likely_extent = kUndeclared;
     std::unique_ptr<Operator> op = type.make(spec);
     if (op->border.any() && !widen_border(inputs[0], op->border)) {
       inputs[0] = add_copy(node.name, inputs[0], spec.inputs[0].quantization);
@@ -144,7 +147,6 @@ class Builder {
   // Follows the declared sizes through the graph. Errors in them are reported later.
   Extent likely_extent(const Operator& op, const std::vector<std::size_t>& inputs,
                        Extent first) const {
-    constexpr Extent kUndeclared{512, 512};
     if (inputs.empty()) return first.height ? first : kUndeclared;
     std::vector<Extent> in;
     for (const std::size_t input : inputs) in.push_back(likely_[input]);
@@ -185,6 +187,7 @@ class Builder {
 
   Plan& plan_;
   std::vector<Step>& steps_;
+  bool any_size_;
   std::map<std::string_view, std::size_t> results_;
   std::vector<Extent> likely_;  // for each step
 };
@@ -273,13 +276,13 @@ void refuse_small_input(const Step& step) {
                                              : "the maps before it are smaller than its filter");
 }
 
-Plan::Plan(Graph graph_) : graph(std::move(graph_)) {
+Plan::Plan(Graph graph_, bool any_size) : graph(std::move(graph_)) {
   require(!graph.inputs.empty() && graph.inputs.size() <= kMaxInputs,
           "a network needs from 1 to 16 inputs");
   require(graph.nodes.size() <= kMaxNodes, "the network is too large: it has over 1,024 nodes");
   require(!graph.outputs.empty() && graph.outputs.size() <= kMaxNodes,
           "a network needs from 1 to 1,024 outputs");
-  Builder builder(*this);
+  Builder builder(*this, any_size);
   const std::vector<const Node*> order = Sorter(graph).order;
   for (std::size_t i = 0; i < order.size(); ++i) {
     naming_node(order[i]->name, [&] { builder.add_node(*order[i], i < graph.inputs.size()); });
@@ -326,8 +329,8 @@ double Plan::rough_ns(std::span<const Extent> extents) const noexcept {
   double total = 500;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Operator& op = *steps[i].op;
-    total +=
-        (op.multiply_adds / 100 + op.result.channels / 20.0) * extents[i].height * extents[i].width;
+    total += ((op.pixel_ns ? op.pixel_ns : op.multiply_adds / 20) + op.result.channels / 20.0) *
+             extents[i].height * extents[i].width;
   }
   return total;
 }

@@ -25,7 +25,8 @@ struct Step {
 };
 
 struct Plan {
-  explicit Plan(Graph graph);
+  // With `any_size`, kernels are chosen for large inputs, whatever size is declared.
+  explicit Plan(Graph graph, bool any_size = false);
   ~Plan();
 
   static const Plan& of(const Network& network) noexcept { return *network.plan_; }

@@ -15,8 +15,9 @@ namespace huelex {
 namespace nn {
 namespace {
 
-// Few enough that a band stays in the second-level cache.
-constexpr std::size_t kBandRows = 4;
+// Few enough that a band stays in the second-level cache, and whole rows of Winograd's tiles at a
+// dilation of 1 or 2.
+constexpr std::size_t kBandRows = 8;
 
 // A conversion has a window of one pixel.
 Window window_of(const Step& step) {
@@ -121,7 +122,9 @@ Network Network::dense(int step) const {
     attributes["stride"] = wanted / in_map;
     in_map = wanted;
   }
-  return Network(std::move(graph));
+  Network dense = *this;
+  dense.plan_ = std::make_shared<nn::Plan>(std::move(graph), true);
+  return dense;
 }
 
 }  // namespace huelex

@@ -8,19 +8,25 @@
 namespace huelex::nn {
 namespace {
 
-constexpr std::size_t kTileSide = 4, kMaxGroupTiles = 15;
+constexpr std::size_t kTileSide = 4, kMaxGroupTiles = 15, kMaxDilation = 8;
 constexpr std::size_t kMaxTransformedBytes = 16 << 20;
+// Larger weights seldom stay in the near caches from one use to the next.
+constexpr std::size_t kMaxNearBytes = 256 << 10;
 // A smaller gain is not worth the weights' memory.
-constexpr double kMaxTimeShare = 0.88;
+constexpr double kMaxTimeShare = 0.97;
 
 // The filter transforms G, scaled to whole numbers: by 24, but the last row by 6; and by 6.
-constexpr int kStride1[][3]{{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4}, {1, 2, 4}, {1, -2, 4}, {0, 0, 6}};
-constexpr int kStride2[][3]{{3, 0, 0}, {-3, 0, -3}, {-1, 0, 1}, {1, 0, 2}, {0, 0, 6},
-                            {0, 6, 0}, {0, 6, 0},   {0, 6, 0},  {0, 6, 0}};
+constexpr int kThreeTaps[][3]{{6, 0, 0}, {-4, -4, -4}, {-4, 4, -4},
+                              {1, 2, 4}, {1, -2, 4},   {0, 0, 6}};
+constexpr int kTwoTaps[][3]{{3, 0}, {-3, -3}, {-1, 1}, {1, 2}, {0, 6}};
 
 std::span<const int[3]> filter_transform(const Window& window) {
-  if (window.stride == 1) return kStride1;
-  return kStride2;
+  if (window.rows == 3) return kThreeTaps;
+  return kTwoTaps;
+}
+
+std::size_t padded_inputs(const Filters& filters) {
+  return std::max<std::size_t>(16, round_up(filters.inputs, 8));
 }
 
 std::size_t count_points(const Window& window) {
@@ -28,7 +34,8 @@ std::size_t count_points(const Window& window) {
 }
 
 std::size_t tiles_along(const Window& window, std::size_t results) {
-  return (results * (window.pool ? 2 : 1) + kTileSide - 1) / kTileSide;
+  const std::size_t positions = results * (window.pool ? 2 : 1), d = window.dilation;
+  return positions / (kTileSide * d) * d + std::min(positions % (kTileSide * d), d);
 }
 
 // The kernel knows a sum only modulo 2^26.
@@ -45,17 +52,19 @@ bool sums_fit(const Filters& filters) {
 
 bool Winograd::suits(const Filters& filters, Extent result) {
   const Window& window = filters.window;
-  if (window.rows != 3 || window.columns != 3 || window.dilation != 1 || window.stride > 2)
+  if (window.rows != window.columns || window.rows < 2 || window.rows > 3 || window.stride > 1 ||
+      window.dilation > (window.pool ? 1 : kMaxDilation)) {
     return false;
-  const double inputs = round_up(filters.inputs, 8),
-               outputs = round_up(filters.outputs, kChannelBlock);
+  }
+  const double inputs = padded_inputs(filters), outputs = round_up(filters.outputs, kChannelBlock);
   const double points = count_points(window);
   if (2 * points * inputs * outputs > kMaxTransformedBytes) return false;
-  // Times, in direct multiply-adds. With few tiles, reading the weights sets the pace. The faster
-  // the direct form is on a processor, the more the transforms weigh.
+  // Times, in direct multiply-adds. With few tiles, reading the weights sets the pace.
   const double tiles = 1.0 * tiles_along(window, result.height) * tiles_along(window, result.width);
-  const double cost = winograd_kernels().int16_cost, transforms = 5 * cost * (inputs + outputs);
-  const double time = std::max(tiles, 3.0) * points * (inputs * outputs + transforms) * cost;
+  const WinogradKernels& kernels = winograd_kernels();
+  const double products = std::max(tiles, 2.5) * inputs * outputs;
+  const double transforms = tiles * kernels.transform_cost * (inputs + outputs);
+  const double time = points * (products + transforms) * kernels.int16_cost;
   const double direct =
       1.0 * result.height * result.width * (window.pool ? 4 : 1) * filters.taps * filters.outputs;
   return time < kMaxTimeShare * direct && sums_fit(filters);
@@ -63,17 +72,17 @@ bool Winograd::suits(const Filters& filters, Extent result) {
 
 Winograd::Winograd(const Filters& filters)
     : window_(filters.window),
-      inputs_(round_up(filters.inputs, 8)),
+      inputs_(padded_inputs(filters)),
       blocks_(round_up(filters.outputs, kChannelBlock) / kChannelBlock),
       points_(count_points(window_)) {
   const auto g = filter_transform(window_);
-  const std::size_t point_size = inputs_ * kChannelBlock;
+  const std::size_t point_size = inputs_ * kChannelBlock, size = window_.rows;
   weights_.reserve(blocks_ * points_ * point_size / 2);
   for (std::size_t block = 0; block < blocks_; ++block) {
     const std::size_t first = block * kChannelBlock,
                       count = std::min(kChannelBlock, filters.outputs - first);
-    // The block's nine taps, each in the order of a packed point.
-    std::vector<std::int16_t> taps(9 * point_size), point(point_size);
+    // The block's taps, each in the order of a packed point.
+    std::vector<std::int16_t> taps(size * size * point_size), point(point_size);
     for (std::size_t k = 0; k < filters.taps; ++k) {
       const std::size_t c = k % filters.inputs;
       std::int16_t* const to =
@@ -82,8 +91,8 @@ Winograd::Winograd(const Filters& filters)
     }
     for (std::size_t p = 0; p < points_; ++p) {
       std::fill(point.begin(), point.end(), 0);
-      for (std::size_t k = 0; k < 9; ++k) {
-        const std::int16_t factor = g[p / g.size()][k / 3] * g[p % g.size()][k % 3];
+      for (std::size_t k = 0; k < size * size; ++k) {
+        const std::int16_t factor = g[p / g.size()][k / size] * g[p % g.size()][k % size];
         for (std::size_t i = 0; factor && i < point_size; ++i)
           point[i] += factor * taps[k * point_size + i];
       }
@@ -94,13 +103,14 @@ Winograd::Winograd(const Filters& filters)
 }
 
 std::size_t Winograd::scratch_bytes() const noexcept {
-  // Each point has a cache line to spare in both arrays.
-  return points_ * (kMaxGroupTiles * (2 * round_up(inputs_, 32) + 4 * kChannelBlock) + 128);
+  // The inputs of each point have a cache line to spare.
+  return kMaxGroupTiles * (kWinogradTileBytes + points_ * 2 * round_up(inputs_, 32)) + points_ * 64;
 }
 
 // Parts of the channels each repeat the input transform, so they are used only where the tiles
 // are too few to keep the workers even.
-Winograd::Schedule Winograd::schedule(Extent result, int workers) const noexcept {
+Winograd::Schedule Winograd::schedule(Extent result, int workers,
+                                      std::size_t first_row) const noexcept {
   const std::size_t across = tiles_along(window_, result.width);
   const std::size_t tiles = across * tiles_along(window_, result.height), team = workers;
   std::size_t groups = (tiles + kMaxGroupTiles - 1) / kMaxGroupTiles, parts = 1;
@@ -109,7 +119,7 @@ Winograd::Schedule Winograd::schedule(Extent result, int workers) const noexcept
   } else {
     parts = std::clamp<std::size_t>(team / groups, 1, blocks_);
   }
-  return {across, tiles, groups, parts};
+  return {first_row, result.height, across, tiles, groups, parts};
 }
 
 void Winograd::forward(const Schedule& s, std::size_t item, const Tensor& in, const Tensor& out,
@@ -118,25 +128,28 @@ void Winograd::forward(const Schedule& s, std::size_t item, const Tensor& in, co
   const std::size_t group = item / s.parts, part = item % s.parts;
   const std::size_t first_tile = s.tiles * group / s.groups, first_block = blocks_ * part / s.parts;
   const Padding& padding = window_.padding;
-  winograd_kernels().convolve({.in = in.data + window_.corner(in),
-                               .in_row = in.row,
-                               .in_pixel = in.pixel,
-                               .in_height = padding.top + in.height + padding.bottom,
-                               .in_width = padding.left + in.width + padding.right,
-                               .stride = window_.stride,
-                               .inputs = inputs_,
-                               .weights = weights_.data(),
-                               .first_tile = first_tile,
-                               .tiles = s.tiles * (group + 1) / s.groups - first_tile,
-                               .tiles_across = s.tiles_across,
-                               .first_block = first_block,
-                               .blocks = blocks_ * (part + 1) / s.parts - first_block,
-                               .scaling = scaling,
-                               .out = {out.view(0), nonlinearity},
-                               .out_height = out.height,
-                               .out_width = out.width,
-                               .pool = window_.pool,
-                               .scratch = scratch});
+  winograd_kernels().convolve(
+      {.in = in.data + window_.corner(in) + s.first_row * in.row,
+       .in_row = in.row,
+       .in_pixel = in.pixel,
+       .in_height = s.rows * (window_.pool ? 2 : 1) + window_.reach(window_.rows) - 1,
+       .in_width = padding.left + in.width + padding.right,
+       .size = window_.rows,
+       .dilation = window_.dilation,
+       .inputs = inputs_,
+       .weights = weights_.data(),
+       .prefetch = bytes() > kMaxNearBytes,
+       .first_tile = first_tile,
+       .tiles = s.tiles * (group + 1) / s.groups - first_tile,
+       .tiles_across = s.tiles_across,
+       .first_block = first_block,
+       .blocks = blocks_ * (part + 1) / s.parts - first_block,
+       .scaling = scaling,
+       .out = {out.view(s.first_row), nonlinearity},
+       .out_height = s.rows,
+       .out_width = out.width,
+       .pool = window_.pool,
+       .scratch = scratch});
 }
 
 }  // namespace huelex::nn

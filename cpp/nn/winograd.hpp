@@ -1,5 +1,5 @@
-// 3 x 3 int8 convolution by Winograd's minimal filtering, with exactly the sums of the direct form.
-// winograd.simd.cpp describes the method.
+// Small int8 convolutions by Winograd's minimal filtering, with exactly the sums of the direct
+// form. winograd.simd.cpp describes the method.
 #pragma once
 
 #include "nn/filters.hpp"
@@ -14,13 +14,14 @@ class Winograd {
   // Transforms and packs the filters.
   explicit Winograd(const Filters& filters);
 
-  // An item of work is a group of tiles, for one part of the output channels.
+  // For `rows` rows of the result, from `first_row` on. An item of work is a group of tiles, for
+  // one part of the output channels.
   struct Schedule {
-    std::size_t tiles_across, tiles, groups, parts;
+    std::size_t first_row, rows, tiles_across, tiles, groups, parts;
 
     std::size_t items() const noexcept { return groups * parts; }
   };
-  Schedule schedule(Extent result, int workers) const noexcept;
+  Schedule schedule(Extent result, int workers, std::size_t first_row = 0) const noexcept;
   void forward(const Schedule& schedule, std::size_t item, const Tensor& in, const Tensor& out,
                const Requantization& scaling, Nonlinearity nonlinearity, void* scratch) const;
 

@@ -7,11 +7,10 @@
 // times too large. They may wrap around: 576 = 64 x 9, and 9 has an inverse modulo 2^32, so the
 // true sum is known modulo 2^26.
 //
-// A stride of 2 is split into phases. Along each axis the even pixels meet the outer two weights,
-// by F(4, 2), and the odd pixels meet the middle one. That is 81 products, and a factor of 36.
+// A 2 x 2 filter takes F(4 x 4, 2 x 2): 25 products in place of 64, and a factor of 36. With a
+// dilation of d, the pixels of a tile lie d apart, and d x d tiles are interleaved.
 #include "nn/activation.hpp"
 #include "simd/dot.hpp"
-#include "simd/shuffle.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
@@ -19,9 +18,20 @@ namespace {
 using nn::kChannelBlock;
 using nn::WinogradTiles;
 
+// GCC would read the vector again for each use, and the loads would set the pace.
+template <class V>
+HUELEX_INLINE V load_once(const void* from) {
+  V v = load<V>(from);
+#if defined(HUELEX_X86) && !defined(__clang__)
+  asm("" : "+v"(v));
+#endif
+  return v;
+}
+
 // One axis of the input transform B^T, in place, and of the output transform A^T.
-struct Stride1 {
-  static constexpr int kSide = 6, kStep = 4, kShift = 6;
+struct ThreeTaps {
+  static constexpr int kSide = 6;
+  static constexpr float kFactor = 64;  // besides the 9
 
   static HUELEX_INLINE void input(I16 (&d)[kSide]) {
     const I16 d42 = d[4] - d[2], d31 = d[3] - d[1];
@@ -41,45 +51,64 @@ struct Stride1 {
   }
 };
 
-struct Stride2 {
-  static constexpr int kSide = 9, kStep = 8, kShift = 2;
+struct TwoTaps {
+  static constexpr int kSide = 5;
+  static constexpr float kFactor = 4;
 
   static HUELEX_INLINE void input(I16 (&d)[kSide]) {
-    const I16 e0 = d[0], e1 = d[2], e2 = d[4], e3 = d[6], e4 = d[8];
-    const I16 e31 = e3 - e1, e32 = e3 - e2;
-    d[8] = d[7], d[7] = d[5], d[6] = d[3], d[5] = d[1];
-    d[0] = (e0 - e2) * 2 + e31;
-    d[1] = e32 - e1 * 2;
-    d[2] = e32 + (e1 - e2) * 2;
-    d[3] = e31;
-    d[4] = e4 - e2 - e31 * 2;
+    const I16 d31 = d[3] - d[1], d32 = d[3] - d[2];
+    const I16 first = (d[0] - d[2]) * 2 + d31, third = d32 + (d[1] - d[2]) * 2;
+    d[4] = d[4] - d[2] - d31 * 2;
+    d[0] = first, d[1] = d32 - d[1] * 2, d[2] = third, d[3] = d31;
   }
 
   static HUELEX_INLINE void output(const U32 (&m)[kSide], U32 (&y)[4]) {
     const U32 sum12 = m[1] + m[2], gap12 = m[1] - m[2];
-    y[0] = m[0] + sum12 + m[3] + m[5];
-    y[1] = gap12 + m[3] * 2 + m[6];
-    y[2] = sum12 + m[3] * 4 + m[7];
-    y[3] = gap12 + m[3] * 8 + m[4] + m[8];
+    y[0] = m[0] + sum12 + m[3];
+    y[1] = gap12 + m[3] * 2;
+    y[2] = sum12 + m[3] * 4;
+    y[3] = gap12 + m[3] * 8 + m[4];
   }
 };
 
-// The GEMM takes eight channels at a step. Sums come in blocks of filters.
-constexpr std::size_t kInputLanes = kBytes / 2, kStepBytes = 16, kSumBytes = 4 * kChannelBlock;
+// The transformed inputs are [point][chunk of channels][tile], and the sums [tile][point].
+constexpr std::size_t kLine = 64, kTileBytes = nn::kWinogradTileBytes;
+constexpr std::size_t kChunkBytes = kBytes < 32 ? 32 : kBytes, kChunkInputs = kChunkBytes / 2;
 
-// The transformed inputs are [point][step][tile], and the sums [point][tile]. Points lie an odd
-// number of cache lines apart, which spreads them over the cache's sets.
 struct Scratch {
-  HUELEX_INLINE Scratch(const WinogradTiles& w, std::size_t points)
-      : step_stride(w.tiles * kStepBytes),
-        input_point_bytes(nn::round_up(nn::round_up(w.inputs, kInputLanes) / 8 * step_stride, 64) |
-                          64),
-        sum_point_bytes(w.tiles * kSumBytes | 64),
-        inputs(static_cast<char*>(w.scratch)),
-        sums(inputs + points * input_point_bytes) {}
+  HUELEX_INLINE explicit Scratch(const WinogradTiles& w)
+      : chunk_stride(w.tiles * kChunkBytes),
+        point_stride(
+            nn::round_up((w.inputs + kChunkInputs - 1) / kChunkInputs * chunk_stride, kLine) |
+            kLine),
+        sums(static_cast<char*>(w.scratch)),
+        inputs(sums + w.tiles * kTileBytes) {}
 
-  std::size_t step_stride, input_point_bytes, sum_point_bytes;
-  char *inputs, *sums;
+  std::size_t chunk_stride, point_stride;
+  char *sums, *inputs;
+};
+
+// Walks over the tiles' first pixels.
+class Corner {
+ public:
+  HUELEX_INLINE explicit Corner(const WinogradTiles& w)
+      : across_(w.tiles_across), dilation_(w.dilation) {
+    row_ = w.first_tile / across_, column_ = w.first_tile % across_;
+    y = place(row_), x = place(column_);
+  }
+  HUELEX_INLINE void advance() {
+    if (++column_ == across_) column_ = 0, y = place(++row_);
+    x = place(column_);
+  }
+
+  std::size_t y, x;
+
+ private:
+  HUELEX_INLINE std::size_t place(std::uint32_t i) const {
+    return 4 * i - (dilation_ == 1 ? 0 : i % dilation_ * 3);
+  }
+
+  std::uint32_t across_, dilation_, row_, column_;
 };
 
 // A tile that reaches past the input reads its last row or column again. Only results that lie
@@ -87,82 +116,94 @@ struct Scratch {
 template <class F>
 void transform_inputs(const WinogradTiles& w, const Scratch s) {
   constexpr int kSide = F::kSide;
-  std::size_t y = w.first_tile / w.tiles_across * F::kStep,
-              x = w.first_tile % w.tiles_across * F::kStep;
-  for (std::size_t tile = 0; tile < w.tiles; ++tile) {
-    std::size_t rows[kSide], columns[kSide];
+  const std::size_t inputs = w.inputs;
+  Corner corner(w);
+  for (std::size_t tile = 0; tile < w.tiles; ++tile, corner.advance()) {
+    const std::uint8_t* rows[kSide];
+    std::size_t columns[kSide];
     UNROLLED for (int i = 0; i < kSide; ++i) {
-      rows[i] = min(y + i, w.in_height - 1) * w.in_row;
-      columns[i] = min(x + i, w.in_width - 1) * w.in_pixel;
+      rows[i] = w.in + min(corner.y + i * w.dilation, w.in_height - 1) * w.in_row;
+      columns[i] = min(corner.x + i * w.dilation, w.in_width - 1) * w.in_pixel;
     }
-    char* out = s.inputs + tile * kStepBytes;
-    for (std::size_t c = 0; c < w.inputs; c += kInputLanes, out += kGroups * s.step_stride) {
+    ROLLED for (std::size_t c = 0; c < inputs; c += kBytes / 2) {
       I16 half[kSide][kSide], d[kSide];
-      _Pragma("GCC unroll 1") for (int j = 0; j < kSide; ++j) {
-        const std::uint8_t* in = w.in + c + columns[j];
-        UNROLLED for (int i = 0; i < kSide; ++i) d[i] = load_widened_16(in + rows[i]);
+      UNROLLED for (int j = 0; j < kSide; ++j) {
+        std::size_t at = columns[j] + c;
+        asm("" : "+r"(at));  // or GCC keeps a separate base for every load
+        UNROLLED for (int i = 0; i < kSide; ++i) d[i] = load_widened_16(rows[i] + at);
         F::input(d);
         UNROLLED for (int i = 0; i < kSide; ++i) half[i][j] = d[i];
       }
-      char* point = out;
-      _Pragma("GCC unroll 1") for (int i = 0; i < kSide; ++i) {
-        UNROLLED for (int j = 0; j < kSide; ++j) d[j] = half[i][j];
+      asm("" : : "r"(half) : "memory");  // or GCC interleaves the passes, and spills more
+      char* out =
+          s.inputs + c / kChunkInputs * s.chunk_stride + tile * kChunkBytes + c % kChunkInputs * 2;
+      UNROLLED for (int i = 0; i < kSide; ++i) {
+        UNROLLED for (int j = 0; j < kSide; ++j) d[j] = load_once<I16>(&half[i][j]);
         F::input(d);
-        UNROLLED for (int j = 0; j < kSide; ++j, point += s.input_point_bytes)
-            store_groups(point, s.step_stride, (U8)d[j]);
+        UNROLLED for (int j = 0; j < kSide; ++j, out += s.point_stride) {
+          asm("" : "+r"(out));
+          store(out, d[j]);
+        }
       }
     }
-    if ((x += F::kStep) == w.tiles_across * F::kStep) x = 0, y += F::kStep;
   }
 }
 
 // The sums of this many tiles stay in registers.
 constexpr int kMaxRows = kLanes == 16 ? 16 : (kRegisters == 32 || kLanes == 8 ? 5 : 2);
 
-// A run of `Rows` tiles, for one point and one block of filters. A layer's weights seldom stay in
-// the near caches from frame to frame, so it prefetches some from `ahead` on.
-template <int Rows>
-HUELEX_INLINE void multiply_run(const char* inputs, std::size_t step_stride, const char* weights,
+// A run of `Rows` tiles, for one point and one block of filters, eight inputs at a step. It may
+// prefetch some weights from `ahead` on.
+template <bool Prefetch, int Rows>
+HUELEX_INLINE void multiply_run(const char* inputs, std::size_t stride, const char* weights,
                                 std::size_t weight_bytes, char* sums, std::uintptr_t& ahead) {
-  U32 sum[Rows][kBlockVectors] = {};
+  constexpr std::size_t kStepBytes = 16;
+  U32 sum[Rows][kBlockVectors];
   const char* const end = weights + weight_bytes;
-  do {
+  const auto step = [&](bool first) __attribute__((always_inline)) {
     asm("" : "+r"(inputs));  // or GCC keeps a separate base for every load
-    UNROLLED for (int pair = 0; pair < 4; ++pair, weights += kSumBytes) {
+    UNROLLED for (int pair = 0; pair < 4; ++pair, weights += kLine) {
       U32 filters[kBlockVectors];
       load_pair_weights(weights, filters);
       UNROLLED for (int m = 0; m < Rows; ++m) {
-        dot2(sum[m], load_pair(inputs + m * kStepBytes + 4 * pair), filters);
+        const U32 x = load_pair(inputs + m * kChunkBytes + 4 * pair);
+        first&& pair == 0 ? start_dot2(sum[m], x, filters) : dot2(sum[m], x, filters);
       }
     }
-    UNROLLED for (int line = 0; line < 2; ++line, ahead += 64) {
+    UNROLLED for (int line = 0; line < 2 * Prefetch; ++line, ahead += kLine) {
       __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
     }
-    inputs += step_stride;
-  } while (weights != end);
+    inputs += kStepBytes;
+    // A chunk has two steps or more, and starts on a multiple of its size.
+    if (!first)
+      inputs += reinterpret_cast<std::uintptr_t>(inputs) % kChunkBytes ? 0 : stride - kChunkBytes;
+  };
+  step(true);
+  do step(false);
+  while (weights != end);
   UNROLLED for (int m = 0; m < Rows; ++m) {
     UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n)
-        store(sums + m * kSumBytes + n * kBytes, sum[m][n]);
+        store(sums + m * kTileBytes + n * kBytes, sum[m][n]);
   }
 }
 
 // Covers the tiles with runs of `rows`, at every point. The last run may overlap the one before.
-template <int Rows = kMaxRows>
+template <bool Prefetch, int Rows = kMaxRows>
 __attribute__((noinline)) void multiply(const WinogradTiles& w, const Scratch s, std::size_t points,
                                         std::size_t block, std::size_t rows) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply<Rows - 1>(w, s, points, block, rows);
+    if (rows < Rows) return multiply<Prefetch, Rows - 1>(w, s, points, block, rows);
   }
   constexpr std::size_t kPrefetchBytes = 4096;
-  const std::size_t tiles = w.tiles, point_bytes = w.inputs / 2 * kSumBytes;
+  const std::size_t tiles = w.tiles, point_bytes = w.inputs / 2 * kLine;
   const char* weights = static_cast<const char*>(w.weights) + block * points * point_bytes;
   for (std::size_t p = 0; p < points; ++p, weights += point_bytes) {
     std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(weights) + point_bytes + kPrefetchBytes;
     for (std::size_t next = 0; next < tiles; next += Rows) {
       const std::size_t tile = min(next, tiles - Rows);
-      multiply_run<Rows>(s.inputs + p * s.input_point_bytes + tile * kStepBytes, s.step_stride,
-                         weights, point_bytes, s.sums + p * s.sum_point_bytes + tile * kSumBytes,
-                         ahead);
+      multiply_run<Prefetch, Rows>(s.inputs + p * s.point_stride + tile * kChunkBytes,
+                                   s.chunk_stride, weights, point_bytes,
+                                   s.sums + tile * kTileBytes + p * kLine, ahead);
     }
   }
 }
@@ -177,98 +218,92 @@ std::size_t best_run(std::size_t tiles) {
   return best;
 }
 
-using TileSums = F32[4][4][kBlockVectors];
-
-void store_tile(const WinogradTiles& w, TileSums& sums, std::size_t y, std::size_t x,
-                std::size_t channel) {
-  std::size_t side = 4;
-  if (w.pool) {
-    side = 2, y /= 2, x /= 2;
-    UNROLLED for (int i = 0; i < 4; i += 2) {
-      UNROLLED for (int j = 0; j < 4; j += 2) {
-        UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) {
-          sums[i / 2][j / 2][n] = max(max(sums[i][j][n], sums[i][j + 1][n]),
-                                      max(sums[i + 1][j][n], sums[i + 1][j + 1][n]));
+// Calls write(at, values) with each result of the tiles, for one block of filters.
+template <class F, bool Pool, class Write>
+HUELEX_INLINE void transform_outputs(const WinogradTiles& w, const Scratch s, std::size_t block,
+                                     const Write& write) {
+  constexpr int kSide = F::kSide, kUnit = Pool ? 2 : 1, kResults = 4 / kUnit;
+  constexpr std::uint32_t kInverseOf9 = 0x38e38e39;
+  F32 multiplier[kBlockVectors], bias[kBlockVectors];
+  UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) {
+    const std::size_t channel = block * kChannelBlock + n * kLanes;
+    multiplier[n] = load(w.scaling.multiplier + channel) * (1 / F::kFactor);
+    bias[n] = load(w.scaling.bias + channel);
+  }
+  const std::size_t height = w.out_height, width = w.out_width, step = w.dilation;
+  const std::size_t row = w.out.view.row, pixel = w.out.view.pixel, tiles = w.tiles;
+  Corner corner(w);
+  for (std::size_t tile = 0; tile < tiles; ++tile, corner.advance()) {
+    U32 half[4][kBlockVectors][kSide], m[kSide], result[4];
+    ROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) {
+      const char* const points = s.sums + tile * kTileBytes + n * kBytes;
+      UNROLLED for (int j = 0; j < kSide; ++j) {
+        UNROLLED for (int i = 0; i < kSide; ++i) m[i] =
+            load_once<U32>(points + (i * kSide + j) * kLine);
+        F::output(m, result);
+        UNROLLED for (int i = 0; i < 4; ++i) half[i][n][j] = result[i];
+      }
+      asm("");  // or GCC gives this loop the pragma of the one inside
+    }
+    const std::size_t x = corner.x / kUnit;
+    std::size_t y = corner.y / kUnit;
+    ROLLED for (int i = 0; i < 4; i += kUnit, y += step) {
+      if (y >= height) break;
+      I32 sums[kResults][kBlockVectors];
+      UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) {
+        UNROLLED for (int k = 0; k < kUnit; ++k) {
+          UNROLLED for (int j = 0; j < kSide; ++j) m[j] = load_once<U32>(&half[i + k][n][j]);
+          F::output(m, result);
+          UNROLLED for (int j = 0; j < 4; ++j) {
+            const I32 sum = (I32)(result[j] * kInverseOf9);
+            sums[j / kUnit][n] = k || j % kUnit ? max(sums[j / kUnit][n], sum) : sum;
+          }
         }
       }
-    }
-  }
-  const std::size_t rows = min(side, w.out_height - y), columns = min(side, w.out_width - x);
-  const std::size_t row = w.out.view.row, pixel = w.out.view.pixel,
-                    corner = y * row + x * pixel + channel;
-  if (!w.scaling.to_levels) {
-    const Storer write(w.out);
-    for (std::size_t i = 0; i < rows; ++i) {
-      for (std::size_t j = 0; j < columns * kBlockVectors; ++j) {
-        const std::size_t column = j / kBlockVectors, n = j % kBlockVectors;
-        write(corner + i * row + column * pixel + n * kLanes, sums[i][column][n], w.scaling,
-              channel + n * kLanes);
+      const std::size_t start = y * row + x * pixel + block * kChannelBlock;
+      UNROLLED for (int j = 0; j < kResults; ++j) {
+        F32 values[kBlockVectors];
+        UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) values[n] =
+            to_float(sums[j][n]) * multiplier[n] + bias[n];
+        if (x + j * step < width) write(start + j * step * pixel, values);
       }
-    }
-    return;
-  }
-  F32 multiplier[kBlockVectors], bias[kBlockVectors], levels[kBlockVectors];
-  UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) {
-    multiplier[n] = load(w.scaling.multiplier + channel + n * kLanes);
-    bias[n] = load(w.scaling.bias + channel + n * kLanes);
-  }
-  const float min_level = w.scaling.min_level;
-  std::uint8_t* out = static_cast<std::uint8_t*>(w.out.view.data) + corner;
-  for (std::size_t i = 0; i < rows; ++i, out += row) {
-    UNROLLED for (std::size_t j = 0; j < 4; ++j) {
-      if (j == columns) break;
-      UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) levels[n] =
-          sums[i][j][n] * multiplier[n] + bias[n];
-      store_levels(out + j * pixel, levels, min_level);
     }
   }
 }
 
-template <class F>
-void transform_outputs(const WinogradTiles& w, const Scratch s, std::size_t block) {
-  constexpr int kSide = F::kSide;
-  constexpr std::uint32_t kInverseOf9 = 0x38e38e39;
-  std::size_t y = w.first_tile / w.tiles_across * 4, x = w.first_tile % w.tiles_across * 4;
-  for (std::size_t tile = 0; tile < w.tiles; ++tile) {
-    TileSums sums;
-    _Pragma("GCC unroll 1") for (std::size_t n = 0; n < kBlockVectors; ++n) {
-      const char* point = s.sums + tile * kSumBytes + n * kBytes;
-      U32 half[4][kSide], m[kSide], result[4];
-      _Pragma("GCC unroll 1") for (int i = 0; i < kSide; ++i) {
-        UNROLLED for (int j = 0; j < kSide; ++j, point += s.sum_point_bytes) m[j] =
-            load<U32>(point);
-        F::output(m, result);
-        UNROLLED for (int j = 0; j < 4; ++j) half[j][i] = result[j];
-      }
-      UNROLLED for (int j = 0; j < 4; ++j) {
-        F::output(half[j], result);
-        UNROLLED for (int i = 0; i < 4; ++i) sums[i][j][n] =
-            to_float((I32)(result[i] * kInverseOf9) >> F::kShift);
-      }
-    }
-    store_tile(w, sums, y, x, block * kChannelBlock);
-    if ((x += 4) == w.tiles_across * 4) x = 0, y += 4;
+template <class F, bool Pool>
+void store_block(const WinogradTiles& w, const Scratch s, std::size_t block) {
+  using Values = const F32(&)[kBlockVectors];
+  if (w.scaling.to_levels) {
+    auto* const out = static_cast<std::uint8_t*>(w.out.view.data);
+    const int min_level = w.scaling.min_level;
+    return transform_outputs<F, Pool>(
+        w, s, block, [=](std::size_t at, Values x) { store_levels(out + at, x, min_level); });
   }
+  const Storer write(w.out);
+  transform_outputs<F, Pool>(w, s, block, [&](std::size_t at, Values x) {
+    UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) write(at + n * kLanes, x[n]);
+  });
 }
 
 template <class F>
 void convolve_with(const WinogradTiles& w) {
-  constexpr std::size_t kPoints = F::kSide * F::kSide;
-  const Scratch scratch(w, kPoints);
+  static_assert(F::kSide * F::kSide * kLine <= kTileBytes);
+  const Scratch scratch(w);
   const std::size_t rows = best_run(w.tiles);
   transform_inputs<F>(w, scratch);
   for (std::size_t block = w.first_block; block < w.first_block + w.blocks; ++block) {
-    multiply(w, scratch, kPoints, block, rows);
-    transform_outputs<F>(w, scratch, block);
+    (w.prefetch ? multiply<true> : multiply<false>)(w, scratch, F::kSide * F::kSide, block, rows);
+    (w.pool ? store_block<F, true> : store_block<F, false>)(w, scratch, block);
   }
 }
 
 void convolve(const WinogradTiles& w) noexcept {
-  w.stride == 1 ? convolve_with<Stride1>(w) : convolve_with<Stride2>(w);
+  w.size == 3 ? convolve_with<ThreeTaps>(w) : convolve_with<TwoTaps>(w);
 }
 
 }  // namespace
 
-const nn::WinogradKernels winograd_kernels_table{convolve, kDot2Cost};
+const nn::WinogradKernels winograd_kernels_table{convolve, kDot2Cost, kHasDot4 ? 9 : 4.5f};
 
 }  // namespace huelex::HUELEX_ISA

@@ -29,7 +29,7 @@ HUELEX_INLINE I32 load_first_lane(const void* from) {
 }
 #endif
 
-// Four bytes, as the inputs of every lane in dot4 and dot4_pair.
+// Four bytes, as the inputs of every lane in dot4 and NarrowSums.
 HUELEX_INLINE I32 load_quad(const void* from) {
 #if defined(__ARM_FEATURE_DOTPROD)
   return load_first_lane(from);
@@ -60,31 +60,61 @@ HUELEX_INLINE I32 dot4(I32 sum, I32 quad, I32 weights) {
 #endif
 }
 
-// Without an instruction for dot4, each product's 16-bit sums must be widened, which costs as much
-// as the product. Two products can share that step.
+// Without an instruction for dot4, its 16-bit sums must be widened, which costs as much as the
+// products. With NarrowSums, several dot4 share that step.
 #if defined(HUELEX_VNNI) || defined(__ARM_FEATURE_DOTPROD)
-inline constexpr bool kPairsShareWidening = false;
+inline constexpr bool kHasDot4 = true;
 #else
-inline constexpr bool kPairsShareWidening = true;
+inline constexpr bool kHasDot4 = false;
 #endif
 
-// Two dot4. For each 16-bit half of a lane, the four products must add up to an int16.
-HUELEX_INLINE I32 dot4_pair(I32 sum, I32 quad0, I32 weights0, I32 quad1, I32 weights1) {
-#if defined(HUELEX_X86) && !defined(HUELEX_VNNI)
-  const NativeInt halves =
-      HUELEX_X86(add_epi16)(HUELEX_X86(maddubs_epi16)((NativeInt)quad0, (NativeInt)weights0),
-                            HUELEX_X86(maddubs_epi16)((NativeInt)quad1, (NativeInt)weights1));
-  return sum + (I32)HUELEX_X86(madd_epi16)(halves, HUELEX_X86(set1_epi16)(1));
-#elif defined(__aarch64__) && !defined(__ARM_FEATURE_DOTPROD)
-  const int8x16_t a = (int8x16_t)quad0, b = (int8x16_t)weights0;
-  const int8x16_t c = (int8x16_t)quad1, d = (int8x16_t)weights1;
-  const int16x8_t low = vmull_s8(vget_low_s8(a), vget_low_s8(b));
-  return vpadalq_s16(sum, vpaddq_s16(vmlal_s8(low, vget_low_s8(c), vget_low_s8(d)),
-                                     vmlal_high_s8(vmull_high_s8(a, b), c, d)));
+// Sums of dot4 in which each 16-bit half of a lane holds its own two bytes' products, modulo 2^16.
+// `widened` adds `shifts` to the halves, which must make them right as int16, and then joins them.
+#if defined(__aarch64__)
+struct NarrowSums {
+  HUELEX_INLINE void start(I32 quad, I32 weights) {
+    const int8x16_t a = (int8x16_t)quad, b = (int8x16_t)weights;
+    low = vmull_s8(vget_low_s8(a), vget_low_s8(b)), high = vmull_high_s8(a, b);
+  }
+  HUELEX_INLINE void add(I32 quad, I32 weights) {
+    const int8x16_t a = (int8x16_t)quad, b = (int8x16_t)weights;
+    low = vmlal_s8(low, vget_low_s8(a), vget_low_s8(b)), high = vmlal_high_s8(high, a, b);
+  }
+  HUELEX_INLINE I32 widened(I32 sum, U16 shifts) const {
+    return vpadalq_s16(sum, (I16)((U16)vpaddq_s16(low, high) + shifts));
+  }
+
+  int16x8_t low, high;
+};
 #else
-  return dot4(dot4(sum, quad0, weights0), quad1, weights1);
+struct NarrowSums {
+  HUELEX_INLINE void start(I32 quad, I32 weights) {
+#if defined(HUELEX_X86)
+    halves = (U16)HUELEX_X86(maddubs_epi16)((NativeInt)quad, (NativeInt)weights);
+#else
+    const I8 a = (I8)quad, b = (I8)weights;
+    halves = U16{};
+    for (std::size_t i = 0; i < kBytes; ++i) halves[i / 2] += a[i] * b[i];
 #endif
-}
+  }
+  HUELEX_INLINE void add(I32 quad, I32 weights) {
+    NarrowSums next;
+    next.start(quad, weights);
+    halves += next.halves;
+  }
+  HUELEX_INLINE I32 widened(I32 sum, U16 shifts) const {
+    const I16 exact = (I16)(halves + shifts);
+#if defined(HUELEX_X86)
+    return sum + (I32)HUELEX_X86(madd_epi16)((NativeInt)exact, HUELEX_X86(set1_epi16)(1));
+#else
+    for (std::size_t i = 0; i < kBytes / 2; ++i) sum[i / 2] += exact[i];
+    return sum;
+#endif
+  }
+
+  U16 halves;
+};
+#endif
 
 // Two int16, as the inputs of every lane in dot2.
 HUELEX_INLINE U32 load_pair(const void* from) {
@@ -150,12 +180,28 @@ HUELEX_INLINE void dot2(U32 (&sums)[Count], U32 pair, const U32 (&weights)[Count
 #endif
 }
 
+// The same for sums that start at 0.
+template <std::size_t Count>
+HUELEX_INLINE void start_dot2(U32 (&sums)[Count], U32 pair, const U32 (&weights)[Count]) {
+#pragma GCC unroll 4
+  for (std::size_t n = 0; n < Count; ++n) {
+#if defined(HUELEX_X86)
+    sums[n] = (U32)HUELEX_X86(madd_epi16)((NativeInt)pair, (NativeInt)weights[n]);
+#else
+    sums[n] = U32{};
+#endif
+  }
+#if !defined(HUELEX_X86)
+  dot2(sums, pair, weights);
+#endif
+}
+
 // The time of a multiply-add by dot2, over that of the fastest 8-bit one. These are ratios of
 // instruction counts.
 #if defined(__ARM_FEATURE_DOTPROD)
 inline constexpr float kDot2Cost = 4;
 #else
-inline constexpr float kDot2Cost = kPairsShareWidening ? 4.0f / 3 : 2;
+inline constexpr float kDot2Cost = kHasDot4 ? 2 : 5.0f / 3;
 #endif
 
 }  // namespace huelex::HUELEX_ISA

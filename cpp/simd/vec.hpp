@@ -296,6 +296,23 @@ HUELEX_INLINE void store_narrowed_16(std::uint8_t* to, const I32 (&v)[16 / kLane
 #endif
 }
 
+// The same for any lanes, which are clipped to the range from `low` (0 or more) to 127.
+HUELEX_INLINE void store_clipped_16(std::uint8_t* to, const I32 (&v)[16 / kLanes], int low) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const __m256i words = _mm256_packs_epi32((__m256i)v[0], (__m256i)v[1]);
+  const __m128i bytes =
+      _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+  store(to, _mm_shuffle_epi32(_mm_max_epi8(bytes, _mm_set1_epi8(low)), 0xd8));
+#elif defined(__aarch64__)
+  const int16x8_t first = vqmovn_high_s32(vqmovn_s32(v[0]), v[1]),
+                  second = vqmovn_high_s32(vqmovn_s32(v[2]), v[3]);
+  store(to, vmaxq_s8(vqmovn_high_s16(vqmovn_s16(first), second), vdupq_n_s8(low)));
+#else
+  for (std::size_t n = 0; n < 16 / kLanes; ++n)
+    store_narrowed(to + n * kLanes, min(max(v[n], low - I32{}), 127 - I32{}));
+#endif
+}
+
 // kBytes / 2 bytes, one to a 16-bit lane.
 HUELEX_INLINE I16 load_widened_16(const std::uint8_t* from) {
 #if defined(__AVX512F__)

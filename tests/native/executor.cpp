@@ -66,11 +66,14 @@ void expect_exact_sums(const Shape& s, bool extreme) {
 
 }  // namespace
 
-// The shapes reach Winograd of both strides, the sliding kernel, and packed and paired taps.
+// The shapes reach Winograd of both sizes, the sliding kernel, and packed and grouped taps.
 CHECK(int8_convolutions_are_exact) {
   for (const Shape& shape : {Shape{3, 1, 1, 44, 37},
                              {3, 1, 1, 48, 32, true},
                              {3, 2, 1, 96, 80},
+                             {3, 1, 3, 70, 64},
+                             {2, 1, 1, 40, 64, true},
+                             {2, 1, 2, 72, 48},
                              {3, 1, 2, 16, 4, true},
                              {2, 1, 1, 32, 16, true},
                              {4, 4, 1, 3, 24},
@@ -108,17 +111,21 @@ CHECK(bands_equal_a_scan_of_the_extended_picture) {
     const auto pixel = pixels.begin() + 3 * (y * kWidth + x);
     extended.insert(extended.end(), pixel, pixel + 3);
   }
-  for (const double scale : {0.0, 0.01}) {
+  // With 32 channels in int8, the second layer takes Winograd's method.
+  for (const auto& [scale, channels] : {std::pair{0.0, 17u}, {0.01, 17u}, {0.01, 32u}}) {
     Runner runner(Network(
         {{{"image", "image", {}, {{"scale", scale}}}},
          {{"convolution",
            "a",
            {"image"},
-           {{"weights", random_weights(random, {3, 3, 3, 17})}, {"stride", 2}, {"scale", scale}}},
+           {{"weights", random_weights(random, {3, 3, 3, channels})},
+            {"stride", 2},
+            {"scale", scale}}},
           {"convolution",
            "b",
            {"a"},
-           {{"weights", random_weights(random, {3, 3, 17, 5})}, {"dilation", 2}}}},
+           {{"weights", random_weights(random, {3, 3, channels, channels == 32 ? 32u : 5u})},
+            {"dilation", 2}}}},
          {"b"}}));
     EXPECT(runner.scan(Image::packed(extended.data(), kWide, 10)).height == 0);
     const Maps whole = runner.scan(Image::packed(extended.data(), kWide, kTall));

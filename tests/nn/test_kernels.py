@@ -141,6 +141,19 @@ def test_dense_map_holds_the_score_of_each_window(isa, int8, step, rng):
     assert_array_equal(dense, network.score(list(windows)).reshape(*windows.shape[:2], 2))
 
 
+@pytest.mark.parametrize("op", ["convolution", "add"])
+def test_levels_far_out_of_range_are_clipped(isa, op):
+    graph = nn.Graph()
+    x = graph.tensor(16, scale=1.0, zero_point=64)
+    options = {"scale": 1e-10, "zero_point": 50}
+    if op == "add":
+        graph.node("add", x, x, **options)
+    else:
+        graph.convolution(x, np.eye(16).reshape(1, 1, 16, 16), **options)
+    [ours] = nn.Network(graph).run(np.tile(np.float32([60, -60]), (1, 2, 3, 8))).values()
+    assert_allclose(ours.reshape(-1, 2), [(77e-10, -50e-10)] * 48, rtol=1e-5)
+
+
 def test_a_padded_network_has_no_dense_form(rng):
     with pytest.raises(ValueError, match="unpadded"):
         nn.Network(compact_graph(rng, 64, (4, 4), 2)).dense(4)

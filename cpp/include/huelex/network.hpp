@@ -67,6 +67,7 @@ class Network {
   std::size_t outputs() const noexcept;
 
   // For one image input of a declared size: resizes each crop and writes its outputs() values.
+  // Threads are used as in `run`.
   void score(std::span<const Image> crops, float* out, int threads = 0) const;
 
   // The same weights with other strides and dilations, so that Runner::scan scores a window every

@@ -31,7 +31,7 @@ struct Convolution::Tables : Call::State {
   Indirection pixels;
   OffsetList taps, leftover_taps;
   std::size_t band_rows = 0;
-  std::optional<Winograd::Schedule> winograd;
+  Winograd::Schedule winograd{};
 };
 
 Convolution::Convolution(const Spec& spec) : nonlinearity_(spec.nonlinearity()) {
@@ -54,6 +54,7 @@ Convolution::Convolution(const Spec& spec) : nonlinearity_(spec.nonlinearity()) 
   border = {window_.padding, spec.flag("replicate"), filters.inputs};
   multiply_adds = 1.0 * filters.taps * filters.outputs * (window_.pool ? 4 : 1);
   spec.inputs[0].int8() ? pack_for_int8(filters, spec) : pack_for_float32(filters, spec);
+  pixel_ns = multiply_adds / (winograd_ ? 250 : method_ == Method::int8 ? 120 : 50);
   weight_bytes = filters_.bytes() + leftover_.bytes() + (winograd_ ? winograd_->bytes() : 0);
 }
 
@@ -62,17 +63,18 @@ void Convolution::pack_for_int8(const Filters& filters, const Spec& spec) {
   const GemmKernels& kernels = gemm_kernels();
   method_ = Method::int8;
   if (scaling_.view().to_levels) result.quantization = spec.quantization();
-  if (input.layout == Layout::padded) {
-    if (result.int8() && window_.stride == 1 && !window_.pool && window_.rows == window_.columns &&
-        filters.inputs == input.padded_channels()) {
-      sliding_ = kernels.sliding(window_.rows, window_.dilation, filters.inputs, filters.outputs);
-    }
-    if (activation() != Activation::winner_take_most &&
-        Winograd::suits(filters, window_.extent(spec.likely_extent))) {
-      winograd_.emplace(filters);
-    }
+  const bool padded = input.layout == Layout::padded;
+  if (padded && activation() != Activation::winner_take_most &&
+      Winograd::suits(filters, window_.extent(spec.likely_extent))) {
+    winograd_.emplace(filters);
+    return;
   }
-  filters_ = pack_int8(filters, input, kernels.pairs_taps && !sliding_);
+  if (padded && result.int8() && window_.stride == 1 && !window_.pool &&
+      window_.rows == window_.columns && filters.inputs == input.padded_channels()) {
+    sliding_ = kernels.sliding(window_.rows, window_.dilation, filters.inputs, filters.outputs);
+  }
+  int8_ = kernels.int8;
+  filters_ = pack_int8(filters, input, kernels.groups_taps);
 }
 
 void Convolution::pack_for_float32(const Filters& filters, const Spec& spec) {
@@ -99,6 +101,11 @@ void Convolution::pack_for_float32(const Filters& filters, const Spec& spec) {
 Work Convolution::arrange(Call& call, int workers) const {
   const Tensor &in = *call.in[0], &out = call.out;
   Tables& tables = call.state<Tables>();
+  const double ns = pixel_ns * out.height * out.width;
+  if (winograd_) {
+    tables.winograd = winograd_->schedule(out.extent(), workers);
+    return {call.by_rows ? out.height : tables.winograd.items(), ns, winograd_->scratch_bytes()};
+  }
   const std::size_t band_pixels = std::max(kBandPixels, out.width);
   tables.pixels.in.reserve(band_pixels * (window_.pool ? 4 : 1));
   tables.pixels.out.reserve(band_pixels);
@@ -106,23 +113,20 @@ Work Convolution::arrange(Call& call, int workers) const {
   tables.pixels.set(window_, in, out, tables.band_rows);
   set_tap_offsets(filters_.taps, in, tables.taps);
   set_tap_offsets(leftover_.taps, in, tables.leftover_taps);
-
-  const double per_ns = method_ == Method::int8 ? 150 : 50;
-  Work work{out.height, multiply_adds * out.height * out.width / per_ns};
-  tables.winograd.reset();
-  if (!winograd_) return work;
-  work.scratch_bytes = winograd_->scratch_bytes();
-  if (call.by_rows) return work;
-  tables.winograd = winograd_->schedule(out.extent(), workers);
-  return {tables.winograd->items(), work.ns / 2, work.scratch_bytes};
+  return {out.height, ns};
 }
 
 void Convolution::forward(Call& call, std::size_t begin, std::size_t end, void* scratch) const {
   const Tensor &in = *call.in[0], &out = call.out;
   const Tables& tables = call.state<Tables>();
-  if (tables.winograd) {
+  if (winograd_) {
+    Winograd::Schedule schedule = tables.winograd;
+    if (call.by_rows && begin < end) {
+      schedule = winograd_->schedule({end - begin, out.width}, 1, begin);
+      begin = 0, end = schedule.items();
+    }
     for (std::size_t item = begin; item < end; ++item) {
-      winograd_->forward(*tables.winograd, item, in, out, scaling_.view(), nonlinearity_, scratch);
+      winograd_->forward(schedule, item, in, out, scaling_.view(), nonlinearity_, scratch);
     }
   } else if (method_ == Method::edges) {
     map_kernels().edges(
@@ -156,10 +160,11 @@ void Convolution::multiply(const Call& call, const Tables& tables, std::size_t y
             .scaling = scaling_.view(),
             .nonlinearity = nonlinearity_,
             .pool = window_.pool,
-            .paired_taps = filters_.paired_taps};
+            .blocks = filters_.blocks.data()};
+  if (!filters_.blocks.empty()) gemm.taps.count /= filters_.blocks.size();
   const GemmKernels& kernels = gemm_kernels();
   if (method_ == Method::narrow) return kernels.narrow(gemm, filters_.run);
-  (method_ == Method::int8 ? kernels.int8 : kernels.float32)(gemm);
+  (method_ == Method::int8 ? int8_ : kernels.float32)(gemm);
   float* const floats = static_cast<float*>(gemm.out);
   if (leftover_.count) {
     gemm.taps = offsets(tables.leftover_taps);

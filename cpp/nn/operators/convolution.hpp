@@ -36,6 +36,8 @@ class Convolution : public Operator {
   // One or two float filters past a whole number of vectors, as in 49 or 50, would cost a vector of
   // their own. The narrow kernel takes those.
   PackedFilters filters_, leftover_;
+  // These two are kept, since the packing suits only their instruction set.
+  GemmKernel int8_ = nullptr;
   SlidingKernel sliding_ = nullptr;
   std::optional<Winograd> winograd_;
 };

@@ -24,8 +24,7 @@ class TensorInput : public Operator {
                                          out.row, result.quantization);
     }
     for (std::size_t y = begin; y < end; ++y) {
-      input_kernels().from_floats(values + y * row, out.width, channels, out.at(y), out.pixel,
-                                  result.quantization);
+      input_kernels().pad_floats(values + y * row, out.width, channels, out.view(y));
     }
   }
 };
