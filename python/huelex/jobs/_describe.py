@@ -13,7 +13,7 @@ from huelex.color import Box, Frame
 from huelex.io import Cell, Format
 from huelex.io.image import read_mask
 from huelex.jobs._options import DEFAULTS, RunOptions
-from huelex.jobs._region_table import DECIMALS, write_region_table
+from huelex.jobs._region_table import DECIMALS, TakeCells, write_region_table
 from huelex.jobs._sources import Feed
 from huelex.naming import Lexicon, Light, Region
 
@@ -73,10 +73,13 @@ class _Describer:
         found = self.lexicon.describe(frame, boxes, light=self.light, threads=feed.threads)
         return [_cells(region) for region in found]
 
-    def area(self, feed: Feed, frame: Frame, mask: Path | None) -> list[Cell]:
+    def area(self, feed: Feed, frame: Frame, mask: Path | None, take: TakeCells) -> None:
         masks = [_mask(mask, feed.source.name, frame)] if mask else None
         [region] = self.lexicon.describe(frame, masks=masks, light=self.light, threads=feed.threads)
-        return _cells(region)
+        take(_cells(region))
+
+    def finish(self, threads: int | None) -> None:
+        pass
 
     def refusal(self, video: str) -> str:
         return f"{video} moves: give it alone, with its boxes in --boxes FILE"

@@ -3,9 +3,10 @@
 import threading
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, gettempdir
 from typing import IO, Any, NamedTuple, Protocol
@@ -35,6 +36,8 @@ DECIMALS = 4
 _BOXES_AT_ONCE = 1024
 _MAX_SPOOL_MEMORY = 2**23
 
+TakeCells = Callable[[list[Cell]], None]
+
 
 class Examiner(Protocol):
     """Gives the cells that follow a region's file, label and corners. Threads share it."""
@@ -43,8 +46,11 @@ class Examiner(Protocol):
 
     def boxes(self, feed: Feed, frame: Frame, boxes: NDArray[Any]) -> list[list[Cell]]: ...
 
-    def area(self, feed: Feed, frame: Frame, mask: Path | None) -> list[Cell]:
-        """For a mask file, or without one for the picture as a whole."""
+    def area(self, feed: Feed, frame: Frame, mask: Path | None, take: TakeCells) -> None:
+        """For a mask file, or without one for the picture as a whole. `take` may come later."""
+
+    def finish(self, threads: int | None) -> None:
+        """Give any cells that are still owed."""
 
     def refusal(self, video: str) -> str:
         """What to say about a source that moves."""
@@ -93,6 +99,7 @@ def write_region_table(
         ):
             for rows in done:
                 bar.update(rows)
+            examiner.finish(options.threads)
         out.writelines(spool.lines())
 
 
@@ -127,9 +134,9 @@ class _Spool:
         self._starts, self._lengths = array("q", [0]) * count, array("I", [0]) * count
         self._end = 0
 
-    def add(self, row: int, cells: Sequence[Cell]) -> None:
+    def add(self, row: int, region: Sequence[Cell], cells: Sequence[Cell]) -> None:
         with self._lock:
-            length = self._file.write(self._records.line(cells).encode())
+            length = self._file.write(self._records.line([*region, *cells]).encode())
             self._starts[row], self._lengths[row] = self._end, length
             self._end += length
 
@@ -156,8 +163,8 @@ class _RegionJob(Job[int]):
         for each in self.regions[picture]:
             if isinstance(each, _Area):
                 label = str(each.mask) if each.mask else None
-                cells = self.examiner.area(feed, frame, each.mask)
-                self.spool.add(each.row, [picture, label, *[None] * len(CORNERS), *cells])
+                known = [picture, label, *[None] * len(CORNERS)]
+                self.examiner.area(feed, frame, each.mask, partial(self.spool.add, each.row, known))
                 yield 1
                 continue
             for start in range(0, len(each.rows), _BOXES_AT_ONCE):
@@ -166,5 +173,5 @@ class _RegionJob(Job[int]):
                 found = self.examiner.boxes(feed, frame, boxes)
                 for row, box, label, cells in zip(rows, boxes.tolist(), labels, found, strict=True):
                     corners = [round(v, DECIMALS) if v % 1 else int(v) for v in box]
-                    self.spool.add(row, [picture, label, *corners, *cells])
+                    self.spool.add(row, [picture, label, *corners], cells)
                 yield len(rows)

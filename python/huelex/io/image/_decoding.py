@@ -25,6 +25,7 @@ _ORIENTATIONS = {
     7: (True, -1, -1),
     8: (True, -1, 1),
 }
+_ORIENTING_KEYS = frozenset({"exif", "xmp", "Raw profile type exif", "XML:com.adobe.xmp"})
 
 
 def decode(picture: Picture) -> NDArray[np.uint8]:
@@ -74,7 +75,9 @@ def _has_unused_alpha(image: Image.Image, pixels: NDArray[np.uint8]) -> bool:
 
 def orientation_of(image: Image.Image) -> int:
     """Return the EXIF orientation that is still to be applied to a loaded image."""
-    if image.format == "JPEG" and "exif" not in image.info and "xmp" not in image.info:
+    # A PNG's tags may follow its pixels, so they are all known only once it is loaded.
+    known = image.format == "JPEG" or (image.format == "PNG" and not getattr(image, "tile", None))
+    if known and _ORIENTING_KEYS.isdisjoint(image.info):
         return 1
     if image.format == "TIFF":  # Its plugin rotates it.
         return 1

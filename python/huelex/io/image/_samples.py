@@ -18,7 +18,8 @@ def rgb_samples(image: Image.Image, profile: bytes | None) -> NDArray[np.uint8]:
     mode = "RGBA" if image.has_transparency_data else "RGB"
     pixels = np.empty((image.height, image.width, len(mode)), np.uint8)
     for rows in strips(image.height, image.width):
-        strip = image.crop((0, rows.start, image.width, rows.stop))
+        whole = rows.stop - rows.start == image.height
+        strip = image if whole else image.crop((0, rows.start, image.width, rows.stop))
         if strip.mode == "CMYK":
             strip = cmyk_to_srgb(strip, profile)
         elif strip.mode == "La":

@@ -217,11 +217,17 @@ class Classifier:
         """
         crops = as_crops([image], layout)
         if boxes is None:
-            scores, inside = self.class_scores(crops, threads=threads), [True]
-        else:
-            shape, limit = self.input_shape_, as_threads(threads)
-            parts, inside = cut_boxes(crops[0], boxes, self._context(), shape, limit)
-            scores = self.class_scores(parts, threads=threads)
+            return self.classify_crops(crops, threads=threads)
+        shape, limit = self.input_shape_, as_threads(threads)
+        parts, inside = cut_boxes(crops[0], boxes, self._context(), shape, limit)
+        found = iter(self.classify_crops(parts, threads=threads))
+        return [next(found) if seen else Prediction(None, None, None, {}) for seen in inside]
+
+    def classify_crops(
+        self, crops: Crops, *, layout: Layout = "rgb", threads: int | None = None
+    ) -> list[Prediction]:
+        """A `Prediction` for the whole of each crop."""
+        scores = self.class_scores(crops, layout=layout, threads=threads)
         classes, confidences = self.classes_.tolist(), self._confidences(scores)
         ranks = np.argsort(-scores, axis=1, kind="stable")[:, :2].tolist()
         predictions = []
@@ -231,8 +237,7 @@ class Classifier:
             label, runner_up = (classes[best], classes[second]) if known else (None, None)
             by_class = dict(zip(classes, row, strict=True))
             predictions.append(Prediction(label, row[best], runner_up, by_class))
-        found = iter(predictions)
-        return [next(found) if seen else Prediction(None, None, None, {}) for seen in inside]
+        return predictions
 
     def score(
         self, crops: Crops, labels: ArrayLike, *, layout: Layout = "rgb", threads: int | None = None
