@@ -66,6 +66,14 @@ def atomic_output(path: StrPath, overwrite: bool = False) -> Iterator[Path]:
             publish(file, temporary, target, overwrite)
 
 
+def write_output(path: StrPath, data: bytes, overwrite: bool = False) -> None:
+    """Do as `atomic_output` does, for contents that are ready."""
+    target = target_of(path, overwrite)
+    with temporary_beside(target, path) as temporary, temporary.open("rb+") as file:
+        file.write(data)
+        publish(file, temporary, target, overwrite)
+
+
 @contextmanager
 def standard_output() -> Iterator[BinaryIO]:
     """Give standard output for bytes. Those that cannot be written raise within the block."""

@@ -237,13 +237,14 @@ class _Receiver:
 
 def _picture(connection: Connection) -> Clip | None:
     """Read the stream as one picture, such as a camera's snapshot, if that is what it holds."""
-    from huelex.io.image import open_as_clip
     from huelex.io.video import is_jpeg_series
 
     if not isinstance(connection, ByteStream) or connection.live:
         return None
     if picture_format(connection.peek(HEAD_BYTES)) is None or is_jpeg_series(connection):
         return None
+    from huelex.io.image import open_as_clip  # Video alone never loads Pillow.
+
     held = open_held(connection)  # type: ignore[arg-type]
     connection.close()
     if connection.failure:

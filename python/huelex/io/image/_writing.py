@@ -11,7 +11,7 @@ from PIL import Image
 from huelex._typing import StrPath
 from huelex.color import Frame, ImageLike, Layout, as_array, to_rgb
 from huelex.io._files import suffix_of
-from huelex.io._output import atomic_output
+from huelex.io._output import write_output
 from huelex.io.image._pictures import read_image
 
 _JPEG = {"format": "JPEG", "quality": 92, "subsampling": 0}
@@ -52,15 +52,19 @@ def write_image(
     picture = _as_picture(image, layout)
     if picture.mode == "RGBA" and settings["format"] in _OPAQUE_FORMATS:
         raise ValueError(f"cannot write {path}: the picture has transparent pixels; write a .png")
-    with atomic_output(path, overwrite) as temporary:
-        save_picture(picture, temporary, **settings)
+    write_output(path, _encoded(picture, settings), overwrite)
 
 
 def save_picture(picture: Image.Image, file: Path, **settings: Any) -> None:
-    """Encode in memory. Given a file, some of Pillow's encoders miss a last write that is cut."""
+    """Write a Pillow image, with the settings of its `save`."""
+    file.write_bytes(_encoded(picture, settings))
+
+
+def _encoded(picture: Image.Image, settings: dict[str, Any]) -> bytes:
+    """Given a file, some of Pillow's encoders would miss a last write that is cut."""
     encoded = io.BytesIO()
     picture.save(encoded, **settings)
-    file.write_bytes(encoded.getbuffer())
+    return encoded.getvalue()
 
 
 def _as_picture(image: ImageLike, layout: Layout) -> Image.Image:
@@ -73,6 +77,13 @@ def _as_picture(image: ImageLike, layout: Layout) -> Image.Image:
         raise ValueError(f"a picture has shape (H, W, 3 or 4) or (H, W), not {array.shape}")
     if array.ndim == 2:
         return Image.fromarray(array if array.dtype == bool else _as_bytes(array)).convert("L")
+    if (
+        array.shape[2] == 3
+        and array.dtype == np.uint8
+        and layout == "rgb"
+        and array.flags.c_contiguous
+    ):
+        return Image.fromarray(array)
     if array.shape[2] != 4:
         return Image.fromarray(to_rgb(array, layout=layout))
     picture = Image.fromarray(to_rgb(array[..., :3], layout=layout))
