@@ -1,5 +1,6 @@
 """The calls on pictures and lexicons that no other file times, each small and large."""
 
+import os
 from functools import partial
 from itertools import islice
 
@@ -196,10 +197,23 @@ def test_frames(race, size):
 def test_write_image(race, tmp_path, suffix, size):
     image, path = pictures("photographs", size)[0], tmp_path / f"ours.{suffix}"
     options = {"quality": 92, "subsampling": 0} if suffix == "jpg" else {}
+
+    def safely():
+        with (draft := tmp_path / f"draft.{suffix}").open("wb") as file:
+            Image.fromarray(image).save(file, **options, compress_level=1)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(tmp_path / f"safe.{suffix}")
+
     race(
         f"write_image, {suffix.upper()}, {size}",
         lambda: huelex.write_image(path, image, overwrite=True),
-        {"Pillow": lambda: Image.fromarray(image).save(tmp_path / f"peer.{suffix}", **options)},
+        {
+            "Pillow, then fsync and rename": safely,
+            "Pillow alone, over the old file": lambda: Image.fromarray(image).save(
+                tmp_path / f"peer.{suffix}", **options
+            ),
+        },
     )
     assert_array_equal(huelex.read_image(path), huelex.read_image(tmp_path / f"peer.{suffix}"))
 
@@ -218,6 +232,7 @@ def test_open_stream(race, tmp_path, frames):
                 container.streams.video[0].codec_context.thread_type = "AUTO"
                 return sum(1 for _ in islice(container.decode(video=0), frames))
 
+        ours(), peer()  # Each loads its modules.
         job = f"open_stream over HTTP, to frame {frames} of a 540p clip"
         assert race(job, ours, {"PyAV": peer}, rounds=3) == frames
 

@@ -11,10 +11,13 @@ import cv2
 import numba
 import numpy as np
 import pytest
+import simplejpeg
 from PIL import Image, ImageCms
 
 import huelex
+from bench.name_table import CELLS, NameTable
 from huelex.io import read_video
+from huelex.io._code_points import Signal, signal_to_srgb
 from huelex.io.image import _icc as icc
 from huelex.io.image import read_image
 from huelex.io.video import H264_OPTIONS
@@ -102,7 +105,7 @@ def test_read_jpeg_with_a_profile(race, photographs, folder):
 
     peer = "Pillow and ImageCms, with the transform ready"
     pixels = race("read_image, Display P3 JPEG, 1080p", lambda: read_image(path), {peer: managed})
-    assert np.array_equal(pixels, managed())
+    assert np.abs(pixels.astype(int) - managed()).max() <= 1  # Little CMS works in fixed point.
 
 
 @pytest.mark.parametrize("name", ["540p", "1080p", "1080p portrait", "1080p HLG"])
@@ -113,12 +116,30 @@ def test_whole_clip(race, clips, name, threads):
             labels = lexicon.label(frame, threads=threads)
         return frame, labels
 
-    ours()
+    table, hdr = NameTable(LEXICON, threads), "HLG" in name
+    if hdr:  # The table takes in the tone mapping, which then costs the peer nothing.
+        table.labels = LEXICON.label(signal_to_srgb(CELLS[None], Signal("hlg", "bt2020")))[0]
+
+    def script():
+        scaler = av.video.reformatter.VideoReformatter()
+        for frame in decoded(clips[name], threads):
+            if hdr:
+                rgb = scaler.reformat(frame, format="rgb24", threads=threads).to_ndarray()
+            else:
+                rgb = cv2.cvtColor(frame.to_ndarray(), cv2.COLOR_YUV2RGB_I420)
+            labels = table.label(rgb, np.empty(rgb.shape[:2], np.uint8))
+            labels = cv2.rotate(labels, cv2.ROTATE_90_CLOCKWISE) if frame.rotation else labels
+        return labels
+
+    assert (script() == ours()[1]).mean() > 0.8
     peer = "PyAV, only decoding"
     frame, labels = race(
         f"read_video and label, {name} clip",
         ours,
-        {peer: lambda: sum(1 for _ in decoded(clips[name], threads))},
+        {
+            f"PyAV, {'swscale' if hdr else 'OpenCV'} to RGB, then the table": script,
+            peer: lambda: sum(1 for _ in decoded(clips[name], threads)),
+        },
         {peer: 0.8},
         rounds=3,
     )
@@ -182,12 +203,31 @@ def test_shares_command(race, photographs, tmp_path, threads):
         with Image.open(file) as picture:
             picture.load()
 
+    table = NameTable(LEXICON, 1)
+
+    def shares(file):
+        rgb = simplejpeg.decode_jpeg(file.read_bytes())
+        labels = table.label(rgb, np.empty(rgb.shape[:2], np.uint8))
+        counts = cv2.calcHist([labels], [0], None, [len(LEXICON)], [0, len(LEXICON)])
+        return file, *(counts.ravel() / labels.size).round(6).tolist()
+
+    def script():
+        with ThreadPoolExecutor(threads) as pool, (tmp_path / "peer.csv").open("w") as out:
+            parts = [files[start : start + 20] for start in range(0, len(files), 20)]
+            for rows in pool.map(lambda part: list(map(shares, part)), parts):
+                csv.writer(out).writerows(rows)
+
+    theirs = shares(files[0])[1:]
+    assert theirs == pytest.approx(list(LEXICON.shares(pillow(files[0])).values()), abs=0.1)
     output = tmp_path / "shares.csv"
     peer = "Pillow, only decoding to arrays"
     count = race(
         "huelex shares --no-context, 1,000 photographs",
         lambda: write_shares(tmp_path / "photos", LEXICON, output, overwrite=True, threads=threads),
-        {peer: lambda: only_decoding(pillow)},
+        {
+            "simplejpeg, the table and OpenCV's histogram": script,
+            peer: lambda: only_decoding(pillow),
+        },
         {peer: 0.85},
         context={"Pillow, only decoding, with no array": lambda: only_decoding(load)},
         rounds=3,

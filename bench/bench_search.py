@@ -4,11 +4,13 @@ import csv
 import functools
 
 import av
+import cv2
 import numpy as np
 import pytest
 
 import huelex
 from bench.bench_media import decoded
+from bench.name_table import NameTable
 from huelex.jobs import Query, RunOptions, find_objects, write_hits, write_video_descriptions
 
 LEXICON = huelex.load()
@@ -54,11 +56,29 @@ def test_describe_boxes(race, clip, tmp_path, threads):
             for k in range(TRACKS)
         )
     )
+    table = NameTable(LEXICON, threads)
+    table.label(np.zeros((2, 2, 3), np.uint8), np.empty((2, 2), np.uint8))
+
+    def script():
+        tracks = np.loadtxt(boxes, delimiter=",").astype(int).reshape(count, TRACKS, -1).tolist()
+        with (tmp_path / "peer.csv").open("w") as out:
+            writer = csv.writer(out)
+            for frame, rows in zip(decoded(path, threads), tracks, strict=True):
+                rgb = cv2.cvtColor(frame.to_ndarray(), cv2.COLOR_YUV2RGB_I420)
+                for number, track, x, y, width, height, *_ in rows:
+                    crop = np.ascontiguousarray(rgb[y : y + height, x : x + width])
+                    labels = table.label(crop, np.empty(crop.shape[:2], np.uint8))
+                    term = LEXICON.terms[np.bincount(labels.ravel()).argmax()]
+                    writer.writerow((number, track, term))
+
     options = RunOptions(overwrite=True, threads=threads)
     race(
         f"huelex describe, 720p clip with {TRACKS} tracked boxes a frame",
         lambda: write_video_descriptions(path, boxes, LEXICON, output, options=options),
-        {PEER: lambda: sum(1 for _ in decoded(path, threads))},
+        {
+            "PyAV, OpenCV, the table and a vote": script,
+            PEER: lambda: sum(1 for _ in decoded(path, threads)),
+        },
         {PEER: 0.8},
         rounds=3,
     )

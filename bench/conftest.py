@@ -1,5 +1,6 @@
 """The `race` fixture, which times huelex beside its peers in one run."""
 
+import compileall
 import itertools
 import math
 import os
@@ -11,6 +12,7 @@ import cv2
 import numba
 import pytest
 
+import huelex
 from huelex import _core
 from tests.conftest import data_dir  # noqa: F401
 
@@ -20,6 +22,11 @@ QUICK_SECONDS = 0.04
 
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="short timings, and no C++ build")
+
+
+def pytest_sessionstart():
+    """Commands start from bytecode, as the peers' do and as after `pip install`."""
+    compileall.compile_dir(huelex.__path__[0], quiet=2)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -41,7 +41,7 @@ def _rows(pixels, table, out):
 
 def _both(function):
     """Compiled for one thread, and for several."""
-    return {False: numba.njit(function), True: numba.njit(function, parallel=True)}
+    return {False: numba.njit(function, nogil=True), True: numba.njit(function, parallel=True)}
 
 
 PACKED, STRIDED, STRIDED_BYTES, ROWS = map(_both, (_packed, _strided, _strided_bytes, _rows))
