@@ -94,7 +94,7 @@ void Stream::label(const Image& frame, std::uint8_t* labels, int threads) {
     for (RowMemory& row : s.memory) std::fill_n(row.labels, kBlock, kUnlabeled);
     s.width = frame.width, s.height = frame.height;
   }
-  TileOptions options{.memory = s.memory.data()};
+  TileOptions options{.memory = s.memory.data(), .never_in_context = !s.analysis};
   if (s.analysis && has_context(frame)) {
     options.renewed = s.renew_if_due(frame, afresh);
     if (!s.analysis->is_graphic()) options.analysis = s.analysis.get();

@@ -164,7 +164,7 @@ std::size_t memory_rows(const Image& frame) { return blocks_across(frame) * fram
 
 void label_tiles(const PreparedLexicon& lexicon, const Image& image, const PreparedLight& light,
                  const TileOptions& options, std::uint8_t* labels, int threads) {
-  if (options.memory && !options.analysis && !light.changes() && has_channels(image)) {
+  if (options.never_in_context && !light.changes() && has_channels(image)) {
     return label_steadily(lexicon, image, options.memory, labels, threads);
   }
   const std::size_t pixels = image.width * image.height, across = blocks_across(image);

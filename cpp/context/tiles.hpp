@@ -12,6 +12,9 @@ struct TileOptions {
   const Analysis* analysis = nullptr;  // null: each pixel is named alone
   RowMemory* memory = nullptr;         // null: nothing is held from earlier frames
   bool renewed = true;                 // whether the analysis is new since the last frame
+  // For a Stream that has no analysis at all. One that has keeps to the RGB table, which its first
+  // frame has mapped.
+  bool never_in_context = false;
 };
 
 void label_tiles(const PreparedLexicon& lexicon, const Image& image, const PreparedLight& light,

@@ -82,6 +82,50 @@ CHECK(tables_equal_the_direct_kernel_at_every_width) {
   EXPECT(direct.table_bytes() == 0 && cached.table_bytes() > 0);
 }
 
+// The same terms, shifted again and again, need the wide code.
+CHECK(tables_equal_the_direct_kernel_with_many_terms) {
+  std::vector<Term> terms;
+  for (std::size_t i = 0; i < 40; ++i) {
+    terms.push_back(answers.lexicon().terms()[i % answers.lexicon().size()]);
+    terms.back().parameters[i % 3] += i;
+  }
+  const Lexicon direct(terms), cached(terms);
+  const Bytes noise = answers.bytes("noise");
+  const Image image = Image::packed(noise.data(), 301, 3);
+  cached.reserve_tables(image);
+  for (int pass = 0; pass < 2; ++pass) EXPECT(labels_of(cached, image) == labels_of(direct, image));
+}
+
+template <class T>
+static void expect_levels_named(const Answers& answers, Sample sample, T white) {
+  const Bytes noise = answers.bytes("noise");
+  for (const std::size_t width : {1, 21, 64, 211}) {
+    const Image bytes = Image::packed(noise.data(), width, 1);
+    std::vector<T> samples(3 * width);
+    for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = noise[i] * white / 255;
+    Image deep = bytes;
+    deep.sample = sample;
+    for (int c = 0; c < 3; ++c) deep.channels[c] = {&samples[c], 0, 3 * sizeof(T)};
+    answers.lexicon().reserve_tables(deep);
+    EXPECT(labels_of(answers.lexicon(), deep) == labels_of(answers.lexicon(), bytes));
+  }
+}
+
+CHECK(tables_name_deep_levels) {
+  expect_levels_named<std::uint16_t>(answers, Sample::u16, 65535);
+  expect_levels_named(answers, Sample::f32, 1.0f);
+  expect_levels_named(answers, Sample::f64, 1.0);
+}
+
+CHECK(a_stream_starts_with_the_plain_labels) {
+  const Bytes rgb = answers.bytes("noise"), planes = answers.bytes("noise_nv12");
+  for (const Image& frame : {answers.rgb(rgb), answers.nv12(planes)}) {
+    Bytes labels(frame.width * frame.height);
+    Stream(answers.lexicon()).label(frame, labels.data());
+    EXPECT(labels == labels_of(answers.lexicon(), frame));
+  }
+}
+
 CHECK(context) {
   const Bytes scene = answers.bytes("photo");
   const Light light = estimate_light(answers.rgb(scene));
