@@ -84,5 +84,5 @@ def test_boxes(race, data_dir, streets, threads, form):
     )
     image = frame.rgb() if form == "YUV" else frame
     for region, box in zip(found[::10], boxes[::10], strict=True):
-        expected = regions.estimate_box(describe_model(), image, box, lexicon.parameters)
+        expected, _ = regions.estimate_box(describe_model(), image, box, lexicon.parameters)
         assert region.color == pytest.approx(tuple(expected.colors[0]), abs=2)

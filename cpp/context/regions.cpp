@@ -10,9 +10,11 @@
 //    gives a gain, a saturation and a tint, which fade out as the samples become flat, and says
 //    how sure it is.
 // 5. The lexicon names the result. Mean shift on the rest of the surface finds the palette.
-// 6. A doubtful term is overruled if a tighter and a looser box agree on another.
+// 6. While no term leads clearly, the probabilities of a tighter and then a looser box are added.
+//    The answer is the first of these looks that gave the likeliest term.
 #include "huelex/regions.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -30,10 +32,11 @@ namespace huelex {
 namespace {
 
 constexpr std::size_t kFeatures = 32, kSummary = 64, kMeasures = 16;
-constexpr float kFlatSpread = 0.012f;  // half of the correction applies at this spread
-constexpr float kMinShare = 0.15f;     // of a second or third colour in the palette
-constexpr float kClearLead = 1.25f;    // by which a part of the palette displaces the main colour
-constexpr float kSure = 0.8f, kTighter = 0.85f;
+constexpr float kFlatSpread = 0.012f;   // half of the correction applies at this spread
+constexpr float kMinShare = 0.15f;      // of a second or third colour in the palette
+constexpr float kClearLead = 1.25f;     // by which a part of the palette displaces the main colour
+constexpr float kDecisiveLead = 0.35f;  // of one term's summed probability over the next
+constexpr float kTighter = 0.85f;
 constexpr double kBoxNs = 40e3;
 
 const Archive& model_file() {
@@ -95,21 +98,37 @@ void count_shares(const PreparedLexicon& lexicon, const Words* words, std::size_
   for (std::size_t t = 0; t < lexicon.terms.size(); ++t) shares[t] = counts[t] / labelled;
 }
 
-// Sets the confidence and the runner-up from the scores of the first of `colors`.
+// Sets the confidence and the runner-up from the scores of the first of `colors`, and adds each
+// term's probability to `evidence`.
 void weigh_terms(const PreparedLexicon& lexicon, const Words& colors,
-                 const RegionCorrection& correction, Region& region) {
+                 const RegionCorrection& correction, Region& region, float* evidence) {
   const std::size_t terms = lexicon.terms.size();
   Planes planes;
-  float scores[kMaxTerms];
+  float scores[kMaxTerms], odds[kMaxTerms];
   to_coordinates(colors, 1, lexicon.space, planes);
   score_kernels().score(lexicon.ellipsoids(), planes, 1, false, scores);
   float total = 0;
   for (std::size_t t = 0; t < terms; ++t) {
-    total += std::exp(correction.sharpness * std::min(scores[t] - scores[region.term], 0.0f));
+    odds[t] = std::exp(correction.sharpness * std::min(scores[t] - scores[region.term], 0.0f));
+    total += odds[t];
     const bool second = region.runner_up == kUnlabeled || scores[t] > scores[region.runner_up];
     if (t != region.term && second) region.runner_up = t;
   }
-  region.confidence = std::lerp(1 / total, 1.0f / terms, correction.doubt);
+  const auto probability = [&](std::size_t t) {
+    return std::lerp(odds[t] / total, 1.0f / terms, correction.doubt);
+  };
+  region.confidence = probability(region.term);
+  for (std::size_t t = 0; t < terms; ++t) evidence[t] += probability(t);
+}
+
+// Of the largest value over the next, or over 0 if there is only one.
+float lead(const float* values, std::size_t count) {
+  float first = 0, second = 0;
+  for (const float value : std::span(values, count)) {
+    second = std::max(second, std::min(first, value));
+    first = std::max(first, value);
+  }
+  return first - second;
 }
 
 // Joins parts of one name, and drops the small ones. The main colour stays first.
@@ -144,18 +163,24 @@ class Worker {
                   const SceneLight& scene, const Box& box, float* shares) {
     const bool found = sample_box(image, light, box, samples_);
     if (shares) count_shares(lexicon, samples_.words, found ? RegionGrid::kBoxSamples : 0, shares);
-    const Region first = found ? describe_samples(lexicon, scene) : Region{};
-    if (first.term == kUnlabeled || first.confidence >= kSure) return first;
+    const std::size_t terms = lexicon.terms.size();
+    std::fill_n(evidence_, terms, 0);
+    Region looks[3]{found ? describe_samples(lexicon, scene) : Region{}};
+    if (looks[0].term == kUnlabeled) return looks[0];
 
-    const auto look_again = [&](float scale) {
-      const bool any = sample_box(image, light, scaled(box, scale, image), samples_);
-      return any ? describe_samples(lexicon, scene) : Region{};
-    };
-    const Region tighter = look_again(kTighter);
-    if (tighter.term == first.term || tighter.term == kUnlabeled) return first;
-    const Region looser = look_again(1 / kTighter);
-    if (looser.term != tighter.term) return first;
-    return looser.confidence < tighter.confidence ? looser : tighter;
+    std::size_t count = 1;
+    for (const float scale : {kTighter, 1 / kTighter}) {
+      // What surrounds a box must not rename a flat colour, on which the first two looks agree.
+      const bool agreed = count > 1 && looks[1].term == looks[0].term;
+      if (agreed || lead(evidence_, terms) >= kDecisiveLead) break;
+      if (!sample_box(image, light, scaled(box, scale, image), samples_)) continue;
+      looks[count] = describe_samples(lexicon, scene);
+      count += looks[count].term != kUnlabeled;
+    }
+    const auto evidence = [&](const Region& look) { return evidence_[look.term]; };
+    Region chosen = *std::ranges::max_element(looks, looks + count, {}, evidence);
+    chosen.confidence = evidence(chosen) / count;
+    return chosen;
   }
 
   Region describe(const PreparedLexicon& lexicon, const Image& image, const PreparedLight& light,
@@ -205,7 +230,7 @@ class Worker {
     region.term = terms[0];
     for (int c = 0; c < 3; ++c) region.color[c] = colors.at[0] >> 8 * c;
     region.palette = make_palette(terms, shares, count);
-    weigh_terms(lexicon, colors, correction, region);
+    weigh_terms(lexicon, colors, correction, region, evidence_);
     return region;
   }
 
@@ -269,6 +294,7 @@ class Worker {
   RegionSamples samples_;
   MaskSamples spread_;
   SampleWeights attention_, surface_, near_;
+  float evidence_[kMaxTerms]{};  // each term's probability, summed over the looks at one box
   alignas(64) float crop_[4 * RegionGrid::kSamples];
 };
 

@@ -20,7 +20,7 @@ import huelex
 from huelex import Lexicon
 from recipes.data import data_path
 from recipes.describe import scores, shipping
-from recipes.describe.examples import Example, load_examples
+from recipes.describe.examples import Example, load_examples, unseen_vehicles
 from recipes.describe.plan import LEFT_OUT, TEST_FOLD, TUNING_MIX, Runs
 from recipes.describe.scores import View, Words, is_right
 from recipes.naming_data import FOLDS
@@ -95,9 +95,14 @@ def score(runs: Runs) -> None:
             )
         floats = scores.model_words(runs.tuned(), runs.lexicon, examples, "box")
         print(f"The core agrees with PyTorch on {(floats.terms == words[0].terms).mean():.3f}")
+    title, examples = "European vehicles", unseen_vehicles()
+    words = [scores.shipped_words(runs.lexicon, examples, view) for view in views]
+    results[title] = examples, words[0]
+    report(title, examples, *words)
+    report(f"{title}, cropped", examples, scores.shipped_words(runs.lexicon, examples, "cropped"))
     plot_calibration(results)
 
-    for title in "Dash-cam vehicles", "Web cars":
+    for title in "Dash-cam vehicles", "Web cars", "European vehicles":
         cars, ours = results[title]
         peer = scores.peer_terms(data_path("peers", "vehicle-attributes-0039.xml"), cars)
         known = scores.within_peer_terms(cars)

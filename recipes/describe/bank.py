@@ -26,8 +26,8 @@ SHADING_UNIT = 128
 
 # Kinds of catalogue article.
 OTHER, TOP, BOTTOM = range(3)
-_TOPS = ("Tshirts", "Shirts", "Tops", "Sweaters", "Sweatshirts", "Jackets", "Tunics", "Kurtis")
-_BOTTOMS = ("Jeans", "Shorts", "Trousers", "Track Pants", "Leggings", "Capris", "Skirts")
+TOPS = ("Tshirts", "Shirts", "Tops", "Sweaters", "Sweatshirts", "Jackets", "Tunics", "Kurtis")
+BOTTOMS = ("Jeans", "Shorts", "Trousers", "Track Pants", "Leggings", "Capris", "Skirts")
 
 _MAX_BOX_SIDE = 96
 _SURROUNDINGS = 0.5  # of the box, on each side
@@ -89,7 +89,7 @@ def _row(example: Example, lexicon: Lexicon) -> dict[str, Any]:
         "terms": np.isin(BASIC_TERMS, (example.term, example.also)),
         "labels": BASIC_TERMS.index(example.term),
         "folds": example.fold,
-        "articles": TOP * (example.article in _TOPS) + BOTTOM * (example.article in _BOTTOMS),
+        "articles": TOP * (example.article in TOPS) + BOTTOM * (example.article in BOTTOMS),
     }
 
 
@@ -112,6 +112,16 @@ def _columns(rows: Iterable[dict[str, Any]]) -> dict[str, NDArray[Any]]:
         "starts": np.cumsum(sizes.prod(axis=1)) - sizes.prod(axis=1),
         "sizes": sizes,
     }
+
+
+def named_shares(bank: Bank, lexicon: Lexicon) -> NDArray[np.float64]:
+    """The share of each silhouette's pixels that `lexicon` gives the object's own term."""
+    pixels = bank.pixels.view(np.uint8).reshape(1, -1, 8)
+    own = np.repeat(bank.labels.astype(np.uint8), bank.sizes.prod(axis=1))
+    solid = pixels[0, :, SILHOUETTE] > 0
+    named = solid & (lexicon.label(pixels[..., :3])[0] == own)
+    counts, areas = (np.add.reduceat(x, bank.starts, dtype=np.int32) for x in (named, solid))
+    return np.asarray(counts / np.maximum(areas, 1))
 
 
 def load_bank(source: str, lexicon: Lexicon, cache: Path) -> Bank:

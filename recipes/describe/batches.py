@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from huelex import Lexicon
 from recipes.describe import crops as change
 from recipes.describe import surfaces
-from recipes.describe.bank import BOTTOM, SHADING_UNIT, TOP, Bank, load_bank
+from recipes.describe.bank import BOTTOM, OTHER, SHADING_UNIT, TOP, Bank, load_bank, named_shares
 from recipes.describe.crops import LUMA, Chosen, Crops, cut, jitter, uniform
 from recipes.describe.sampling import BOX, SCENE_SIDE, SIDE, Floats, Integers
 from recipes.naming_data import ACHROMATIC_TERMS
@@ -47,9 +47,10 @@ class Batches:
         }
         self._second: np.random.Generator | None = None
         self._paints = _paints(lexicon, self.rng)
+        self._plain = named_shares(self._banks["myntra"], lexicon) > 0.35
 
     def draw_twice(self, counts: Mapping[str, int]) -> tuple[Crops, Crops]:
-        """The same crops twice, but with looser or tighter boxes the second time."""
+        """The same crops twice, but with other boxes and mirroring the second time."""
         self._second = None
         state = self.rng.bit_generator.state
         first = self.draw(counts)
@@ -65,6 +66,7 @@ class Batches:
         kinds: dict[str, Callable[[int], Crops]] = {
             "vcor": self._web_cars,
             "myntra": self._catalogue,
+            "at_home": self._at_home,
             "street": self._street_cars,
             "worn": self._worn,
             "drawn": self._drawn,
@@ -77,13 +79,13 @@ class Batches:
             "people": lambda count: self._in_footage("people", count),
         }
         crops = change.join([kinds[kind](count) for kind, count in counts.items()])
-        change.mirror(self.rng, crops)
+        change.mirror(self._second or self.rng, crops)
         return crops
 
     def _some(self, count: int, share: float) -> Chosen:
         return self.rng.random(count) < share
 
-    def _rows(self, source: str, count: int, weights: NDArray[np.floating] | float = 1) -> Integers:
+    def _rows(self, source: str, count: int, weights: ArrayLike = 1) -> Integers:
         chances = self._allowed[source] * np.asarray(weights, np.float64)
         return self.rng.choice(len(chances), count, p=chances / chances.sum())
 
@@ -118,6 +120,19 @@ class Batches:
         pasted = self._some(count, 0.08)
         change.paste(self.rng, crops, pasted, self._backgrounds)
         self._film(crops, 0.08, 0.4)
+        return crops
+
+    def _at_home(self, count: int) -> Crops:
+        """Catalogue products as an amateur would photograph them.
+
+        Only those that look like their word, so that the correction has just the light to undo.
+        """
+        bank = self._banks["myntra"]
+        rows = self._rows("myntra", count, self._plain * np.where(bank.articles == OTHER, 1, 0.4))
+        crops = self._cut(bank, rows, jitter(self.rng, bank.subjects[rows], 0.8, 1.25))
+        change.use_masks(crops, self._some(count, 0.4), crops.silhouette)
+        change.repaint(self.rng, crops, self._some(count, 0.3), self._paints, 0.1)
+        change.take_home(self.rng, crops, self._paints)
         return crops
 
     def _painted(self, source: str, count: int) -> Crops:
@@ -209,6 +224,7 @@ class Batches:
             painted=np.ones(count, np.bool_),
             mixed=np.zeros(count, np.float32),
             footage=np.zeros(count, np.bool_),
+            snapshot=np.zeros(count, np.bool_),
         )
         self._mask(crops, 0.2)
         change.repaint(rng, crops, crops.painted.copy(), self._paints, 0.6)
@@ -227,6 +243,7 @@ class Batches:
         change.use_masks(crops, masked, crops.silhouette)
         change.repaint(self.rng, crops, self._some(count, 0.5), self._paints, 0.15)
         self._film(crops, 0.4, 0.4)
+        crops.snapshot[:] = True
         return crops
 
     def _in_footage(self, source: str, count: int) -> Crops:

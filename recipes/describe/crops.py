@@ -40,6 +40,7 @@ class Crops:
     painted: Chosen  # named by the lexicon, from `color`
     mixed: Floats  # 1 if it has several colours, 0 if one, NaN if unknown
     footage: Chosen  # from a camera in the street
+    snapshot: Chosen  # a product in an amateur's photograph
 
     def __len__(self) -> int:
         return len(self.rgb)
@@ -80,6 +81,7 @@ def cut(bank: Bank, rows: Integers, boxes: NDArray[np.floating]) -> Crops:
         painted=np.zeros(len(rows), np.bool_),
         mixed=np.full(len(rows), np.nan, np.float32),
         footage=np.zeros(len(rows), np.bool_),
+        snapshot=np.zeros(len(rows), np.bool_),
     )
 
 
@@ -200,6 +202,28 @@ def film(rng: Generator, crops: Crops, harshness: Floats) -> None:
     crops.scene[rows] = matrix @ crops.scene[rows] + haze[..., None]
     np.clip(crops.rgb, 0, 1, out=crops.rgb)
     np.clip(crops.scene, 0, 1, out=crops.scene)
+
+
+def take_home(rng: Generator, crops: Crops, paints: Floats) -> None:
+    """Moves objects from a white backdrop to a plain wall, in a lamp's light or a window's.
+
+    The camera's exposure follows the scene in part, so dark objects come out lighter.
+    """
+    count = len(crops)
+    paint = paints[rng.integers(0, len(paints), count)]
+    wall = 1 + (paint - 1) * uniform(rng, -0.4, 1.3, count, 1).clip(0, 1) ** 2
+    wall = (wall * uniform(rng, 0.7, 1.15, count, 1).clip(0, 1))[..., None]
+    rgb = crops.rgb * np.where(crops.silhouette[:, None], 1, wall[..., None])
+    scene = crops.scene * np.where(crops.scene.min(axis=1, keepdims=True) > 0.92, wall, 1)
+
+    warmth = rng.normal(0.02, 0.05, (count, 1)) * (1, 0, -1.3) + rng.normal(0, 0.015, (count, 3))
+    level = rgb.mean(axis=(1, 2, 3))[:, None] + 0.05
+    exposure = (0.5 / level) ** uniform(rng, 0, 0.5, count, 1) * log_normal(rng, 0.12, count, 1)
+    gains = (np.exp(warmth) * exposure.clip(0.55, 1.3)).astype(np.float32)[..., None]
+    flare = 0.14 * uniform(rng, 0, 1, count, 1, 1) ** 2
+    crops.snapshot[:] = True
+    crops.scene[:] = (gains * (scene + flare * (1 - scene))).clip(0, 1)
+    crops.rgb[:] = (gains[..., None] * (rgb + flare[..., None] * (1 - rgb))).clip(0, 1)
 
 
 def isolate(crops: Crops, chosen: Chosen, margin: int = 0) -> None:

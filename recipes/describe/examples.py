@@ -78,14 +78,17 @@ def _ebay() -> Iterator[Example]:
         yield Example("ebay", file, row["label"], "", number % FOLDS, box, mask, row["category"])
 
 
+def _read_own(name: str) -> list[dict[str, str]]:
+    with Path(__file__).with_name(f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 def _own(source: str) -> Iterator[Example]:
     boxes = defaultdict(list)
     for row in read_rows("road", "bdd", "boxes.csv"):
         if row["label"] in _CLASSES[source]:
             boxes[row["file"]].append([float(row[edge]) for edge in ("x0", "y0", "x1", "y1")])
-    with Path(__file__).with_name(f"{source}.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    for row in rows:
+    for row in _read_own(source):
         x0, y0, x1, y1 = boxes[row["file"]][int(row["box"])]
         frame, ride = data_path("road", "bdd", row["file"]), row["file"].partition("-")[0]
         for part, (top, bottom) in _PARTS.items():
@@ -93,6 +96,14 @@ def _own(source: str) -> Iterator[Example]:
                 term, _, also = row[part].partition(" ")
                 box = x0, y0 + top * (y1 - y0), x1, y0 + bottom * (y1 - y0)
                 yield Example(source, frame, term, also, _fold(ride), box, article=part)
+
+
+def unseen_vehicles() -> list[Example]:
+    """From European cameras, for scoring alone. The boxes and the words are model-labelled."""
+    return [
+        _listed(row | {"source": "unseen", "group": "", "note": ""})
+        for row in _read_own("test_vehicles")
+    ]
 
 
 @cache

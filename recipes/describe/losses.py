@@ -21,13 +21,14 @@ _WEIGHTS = {
     "color": 0.03,  # the distance from a repainted object's known colour
     "gamut": 1,
     "correction": 0.012,  # the log of its size: small ones cost, and large ones little more
+    "restraint": 0.02,  # its size itself, in snapshots, of which there are too few to learn from
     "attention": 0.2,  # look at samples that could bear the term
     "peaks": 0.03,  # and at many of them
     "steady": 0.5,  # the difference between the words for two boxes
     "surface": 0.8,
     "mixed": 0.5,
 }
-_STEADY_IN_FOOTAGE = 4  # times that weight
+_STEADY_IN_FOOTAGE = 1.6  # times that weight; with more, white vehicles in shade become grey
 
 
 def to_lab(rgb: Tensor) -> Tensor:
@@ -84,6 +85,7 @@ class Objective:
         ]
 
         lab = to_lab(estimate.color)
+        correction = _distance(lab, to_lab(estimate.seen.detach()))
         first, second = (
             (estimate.sharpness.detach()[:, None] * self.scores(lab)).softmax(1).chunk(2)
         )
@@ -92,7 +94,8 @@ class Objective:
             "word": -torch.where(painted, (named * p.log()).sum(1), said),
             "color": painted * _distance(lab, true),
             "gamut": (estimate.color - estimate.color.clamp(0, 1)).abs().sum(1),
-            "correction": ~painted * _distance(lab, to_lab(estimate.seen.detach())).log(),
+            "correction": ~painted * correction.log(),
+            "restraint": (~painted & torch.from_numpy(crops.snapshot)) * correction,
             "attention": -((estimate.attention * plausible).sum(1) + 0.05).log(),
             "peaks": estimate.attention.square().sum(1).log(),
             "steady": paired * steady * (first - second).abs().sum(1),

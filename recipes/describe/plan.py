@@ -21,25 +21,25 @@ SMALL_SOURCES = ("dashcam", "dashcam_picked", "ebay")
 
 # Crops of each kind in a step.
 _BASE_MIX = {
-    **{"vcor": 22, "myntra": 42, "street": 18, "worn": 14, "vehicles": 14, "people": 4},
-    **{"painted_vcor": 4, "painted_myntra": 8, "drawn": 10},
+    **{"vcor": 16, "myntra": 42, "at_home": 14, "street": 12, "worn": 10},
+    **{"vehicles": 24, "people": 8, "painted_vcor": 2, "painted_myntra": 4, "drawn": 6},
 }
 TUNING_MIX = {
-    **{"vcor": 20, "myntra": 36, "street": 14, "worn": 10, "vehicles": 8, "people": 4},
-    **{"painted_vcor": 2, "painted_myntra": 6, "drawn": 8},
-    **{"dashcam": 16, "dashcam_picked": 4, "ebay": 12},
+    **{"vcor": 14, "myntra": 44, "at_home": 8, "street": 10, "worn": 8},
+    **{"vehicles": 24, "people": 8, "painted_vcor": 2, "painted_myntra": 6, "drawn": 12},
+    **{"dashcam": 12, "dashcam_picked": 4, "ebay": 16},
 }
 _CALIBRATION_MIX = {"vcor": 500, "myntra": 1500, "street": 500, "worn": 400, "people": 100}
-_START = Schedule(steps=8000, rate=0.012, unpaired=4800)
-_BASE = Schedule(steps=4400, rate=0.008, unpaired=2400)
-_TUNING = Schedule(steps=720, rate=0.004)
+_START = Schedule(steps=12_400, rate=0.012, unpaired=7200)
+_BASE = Schedule(steps=7200, rate=0.008, unpaired=2400)
+_TUNING = Schedule(steps=800, rate=0.003)
 _SHORT = Schedule(steps=1000, rate=0.02, unpaired=1000)
 
 # The kinds of crop that go when a source is left out.
 LEFT_OUT = {
     "bdd": ("dashcam", "dashcam_picked", "vehicles", "people"),
     "vcor": ("vcor", "street", "painted_vcor"),
-    "myntra": ("myntra", "worn", "painted_myntra"),
+    "myntra": ("myntra", "at_home", "worn", "painted_myntra"),
 }
 
 

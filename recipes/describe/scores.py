@@ -77,11 +77,14 @@ def model_words(
         rgb = torch.tensor(picture[y, x]).permute(0, 3, 1, 2).contiguous() / 255
         scene = torch.tensor(sampling.scene_samples(picture)).expand(3, -1, -1) / 255
         with torch.no_grad():
-            chances, said = objective.probabilities(model(rgb, torch.tensor(inside), scene)).max(1)
-        overruled = mask is None and chances[0] < 0.8 and said[0] != said[1] == said[2]
-        look = 1 + int(chances[2] < chances[1]) if overruled else 0
-        labels.append(int(said[look]))
-        confidences.append(float(chances[look]))
+            chances = objective.probabilities(model(rgb, torch.tensor(inside), scene)).numpy()
+        sums = chances.cumsum(axis=0)
+        decisive = np.ptp(np.sort(sums)[:, -2:], axis=1) >= 0.35
+        said = chances.argmax(axis=1)
+        looks = 1 + int(np.argmax(decisive | (mask is not None, said[0] == said[1], True)))
+        said = said[:looks]
+        labels.append(said[sums[looks - 1, said].argmax()])
+        confidences.append(sums[looks - 1, labels[-1]] / looks)
     return Words(np.array(lexicon.terms)[labels], np.array(confidences))
 
 

@@ -13,16 +13,17 @@ from tests.naming.shipped import DESCRIBE_FILE, describe_model
 NAVY, WHITE, RED = (20, 35, 110), (245, 245, 245), CLEAR["red"]
 
 
-def assert_like_the_reference(found, estimates, lexicon):
+def assert_like_the_reference(found, answers, lexicon):
     """An int8 level can round the other way, so a few regions may differ a little."""
+    estimates = [estimate for estimate, _ in answers]
     errors = np.abs(np.subtract([r.color for r in found], [e.colors[0] for e in estimates]))
     assert errors.max() <= 2
     same = np.flatnonzero(errors.max(axis=1) == 0)
     assert len(same) >= 0.7 * len(found)
-    for region, estimate in ((found[i], estimates[i]) for i in same):
+    for region, (estimate, confidence) in ((found[i], answers[i]) for i in same):
         chances = regions.probabilities(estimate, lexicon.parameters, lexicon.space)
         assert region.term == lexicon.terms[chances.argmax()] == lexicon.name(region.color)
-        assert region.confidence == pytest.approx(chances.max(), abs=0.01)
+        assert region.confidence == pytest.approx(confidence, abs=0.01)
         assert chances[lexicon.index(region.runner_up)] == pytest.approx(np.sort(chances)[-2])
         palette = regions.palette(estimate, lexicon.parameters, lexicon.space)
         expected = {lexicon.terms[label]: share for label, share in palette}
@@ -41,7 +42,8 @@ def test_regions_match_the_reference(isa, rng):
         found = lexicon.describe(image, boxes) + lexicon.describe(image, masks=masks)
         ellipsoids = lexicon.parameters, lexicon.space
         boxed = [regions.estimate_box(model, image, box, *ellipsoids) for box in boxes]
-        assert_like_the_reference(found, boxed + masked, lexicon)
+        once = [(each, regions.probabilities(each, *ellipsoids).max()) for each in masked]
+        assert_like_the_reference(found, boxed + once, lexicon)
         for region, mask in zip(found[len(boxes) :], masks, strict=True):
             assert region.shares == pytest.approx(lexicon.shares(image, mask), abs=0.03)
 

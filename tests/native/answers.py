@@ -35,7 +35,7 @@ def naming_answers(noise, picture, lexicon, rng):
     planes = [rng.integers(0, 256, (HEIGHT // n, WIDTH // n)) for n in (1, 2, 2)]
     boxes = [box for _, _, box in OBJECTS] + [(0, 0, WIDTH, HEIGHT), (50, 3, 57, 70)]
     found = [regions.estimate_box(describe_model(), picture, box, parameters) for box in boxes]
-    chances = [regions.probabilities(estimate, parameters) for estimate in found]
+    terms = naming.label(np.array([estimate.colors[0] for estimate, _ in found]), parameters)
     return {
         **{space: color.convert(noise, space) for space in SPACES},
         "memberships": naming.memberships(color.convert(noise), parameters),
@@ -46,7 +46,7 @@ def naming_answers(noise, picture, lexicon, rng):
         "light": context.estimate_light(photo, context_graphs()[1]),
         "context": context.label(photo, context_graphs(), parameters),
         "boxes": np.array(boxes),
-        "regions": np.array([(p.argmax(), p.max()) for p in chances]),
+        "regions": np.column_stack([terms, [confidence for _, confidence in found]]),
     }
 
 
@@ -102,7 +102,7 @@ def detection_answers(picture, detector):
     for logit, label, box in detection.detect(picture, *models, detector.min_size):
         if logit >= 0:
             parameters = detector.lexicon.parameters
-            estimate = regions.estimate_box(describe_model(), picture, box, parameters)
+            estimate, _ = regions.estimate_box(describe_model(), picture, box, parameters)
             votes = regions.probabilities(estimate, parameters)
             rows.append([*box, 20 / (1 + np.exp(-logit)), 9 * label, 9 * votes.argmax()])
     assert len(rows) == len(OBJECTS)

@@ -210,11 +210,15 @@ def _tighter_and_looser(image: Bytes, box: Sequence[float]) -> tuple[Floats, Flo
 
 def estimate_box(
     model: Model, image: Bytes, box: Sequence[float], parameters: Floats, space: str = "lab"
-) -> Estimate:
-    """A doubtful term is overruled if a tighter and a looser box agree on another."""
-    boxes = box, *(other.tolist() for other in _tighter_and_looser(image, box))
-    looks = [estimate(model, image, *sample_box(image, each)) for each in boxes]
-    first, tighter, looser = (probabilities(look, parameters, space) for look in looks)
-    if first.max() >= 0.8 or not first.argmax() != tighter.argmax() == looser.argmax():
-        return looks[0]
-    return looks[2 if looser.max() < tighter.max() else 1]
+) -> tuple[Estimate, float]:
+    """The first look that gave the likeliest term, and that term's mean probability."""
+    looks, labels, evidence = [], [], np.zeros(len(parameters))
+    for each in box, *(other.tolist() for other in _tighter_and_looser(image, box)):
+        looks.append(estimate(model, image, *sample_box(image, each)))
+        chances = probabilities(looks[-1], parameters, space)
+        labels.append(int(chances.argmax()))
+        evidence += chances
+        if labels[0] in labels[1:] or np.ptp(np.sort([0, *evidence])[-2:]) >= 0.35:
+            break
+    chosen = int(evidence[labels].argmax())
+    return looks[chosen], float(evidence[labels[chosen]] / len(looks))
