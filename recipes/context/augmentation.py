@@ -55,7 +55,7 @@ def _cropped(picture: Picture, rng: np.random.Generator) -> tuple[np.ndarray, ..
         samples.transpose(2, 0, 1).astype(np.float32),
         image[xy[:, 1], xy[:, 0]].T.astype(np.float32),
         places.T.astype(np.float32),
-        picture.pixels[chosen, 2],
+        picture.pixels[chosen, 2].astype(np.int64),
         picture.accepted[chosen].T,
         (inside * picture.regions / max(inside.mean(), 0.4)).astype(np.float32),
         chosen * picture.regions // len(picture.pixels),

@@ -11,14 +11,18 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
+import huelex
 from recipes.context.boxes import Region, body, paint, road
 from recipes.context.graphics import compressed, graphics
 from recipes.context.model import SAMPLES
+from recipes.context.points import named_points, region_around
+from recipes.context.products import products
 from recipes.data import data_path, read_rows
+from recipes.describe.examples import Example, load_examples
 from recipes.naming_data import BASIC_TERMS, Bytes, load_photographs
 from recipes.scene_data import load_scenes
 
-UNLABELED_FRAMES, GRAPHICS, CARS_A_TERM = 900, 1500, 200
+UNLABELED_FRAMES, GRAPHICS, CARS_A_TERM = 900, 1500, 500
 # The fold of pictures that are never scored.
 NO_FOLD = -1
 _POOL = 1200
@@ -35,7 +39,7 @@ class Picture:
     kind: str
     fold: int
     versions: tuple[Bytes, ...]
-    pixels: NDArray[np.int64]
+    pixels: NDArray[np.int16]
     accepted: NDArray[np.bool_]
     regions: int
     named: NDArray[np.bool_]
@@ -47,9 +51,11 @@ def _read(*parts: str) -> Bytes:
 
 
 def _other_rides() -> list[dict[str, str]]:
-    """Return the dash-cam frames of the rides that no named scene comes from."""
-    taken = {scene.group for scene in load_scenes()}
-    return [r for r in read_rows("road", "bdd", "frames.csv") if f"bdd_{r['group']}" not in taken]
+    """Return the dash-cam frames of the rides that no scored picture comes from."""
+    rows, tested = read_rows("road", "bdd", "frames.csv"), named_points("test_points")
+    taken = {scene.group.removeprefix("bdd_") for scene in load_scenes()}
+    taken |= {row["group"] for row in rows if f"bdd/{row['file']}" in tested}
+    return [row for row in rows if row["group"] not in taken]
 
 
 def _picture(
@@ -68,9 +74,8 @@ def _picture(
         (image, compressed(image, int(rng.integers(25, 70)))) if fold != NO_FOLD else (image,)
     )
     named = np.any([mask for mask, _ in regions], axis=0)
-    return Picture(
-        kind, fold, versions, np.vstack(pixels), np.vstack(accepted), len(regions), named
-    )
+    pool = np.vstack(pixels).astype(np.int16)
+    return Picture(kind, fold, versions, pool, np.vstack(accepted), len(regions), named)
 
 
 @cache
@@ -91,7 +96,7 @@ def unlabeled_pictures() -> tuple[Picture, ...]:
     for number in rng.choice(len(rows), UNLABELED_FRAMES, replace=False):
         image = _read("road", "bdd", rows[number]["file"])
         xs, ys = (rng.integers(0, side, _POOL) for side in image.shape[1::-1])
-        pixels = np.column_stack([xs, ys, np.zeros_like(xs)])
+        pixels = np.column_stack([xs, ys, np.zeros_like(xs)]).astype(np.int16)
         accepted = np.zeros((_POOL, len(BASIC_TERMS)), bool)
         pictures.append(
             Picture(
@@ -103,12 +108,16 @@ def unlabeled_pictures() -> tuple[Picture, ...]:
 
 @cache
 def boxed_pictures() -> tuple[Picture, ...]:
-    """Return the frames whose vehicles have colour words, and a tenth of those taken at night."""
+    """Return the frames whose vehicles have colour words, and a tenth of those taken at night.
+
+    They are halved, to save memory.
+    """
     rng = np.random.default_rng(3)
-    vehicles, boxes = defaultdict(list), defaultdict(list)
-    for row in read_rows("objects", "objects.csv"):
-        if row["source"].startswith("dashcam"):
-            vehicles[row["file"].rpartition("/")[2]].append(row)
+    vehicles: defaultdict[str, list[Example]] = defaultdict(list)
+    boxes = defaultdict(list)
+    for source in "dashcam", "dashcam_picked", "vehicles":
+        for example in load_examples(source):
+            vehicles[example.file.name].append(example)
     for row in read_rows("road", "bdd", "boxes.csv"):
         boxes[row["file"]].append(row)
     pictures = []
@@ -116,8 +125,8 @@ def boxed_pictures() -> tuple[Picture, ...]:
         name = row["file"]
         if not (name in vehicles or (row["night"] == "1" and rng.random() < 0.1)):
             continue
-        image = _read("road", "bdd", name)
-        if regions := [*paint(image, vehicles[name]), *road(image, boxes[name])]:
+        image = np.ascontiguousarray(_read("road", "bdd", name)[::2, ::2])
+        if regions := [*paint(image, vehicles[name], 0.5), *road(image, boxes[name], 0.5)]:
             pictures.append(_picture("boxed", NO_FOLD, image, regions, rng))
     return tuple(pictures)
 
@@ -130,9 +139,31 @@ def car_pictures() -> tuple[Picture, ...]:
     for term in BASIC_TERMS:
         own = [row for row in cars if row["term"] == term]
         for number in rng.permutation(len(own))[:CARS_A_TERM]:
-            image = _read(own[number]["file"])
+            image = np.ascontiguousarray(_read(own[number]["file"])[::2, ::2])
             pictures.append(_picture("car", NO_FOLD, image, [body(image, term)], rng))
     return tuple(pictures)
+
+
+@cache
+def product_pictures() -> tuple[Picture, ...]:
+    rng = np.random.default_rng(5)
+    staged = products(huelex.load("photo"), rng)
+    return tuple(_picture("product", NO_FOLD, image, [region], rng) for image, region in staged)
+
+
+@cache
+def pointed_pictures() -> tuple[Picture, ...]:
+    rng, pictures = np.random.default_rng(6), []
+    for file, points in named_points("points").items():
+        image = _read("road", file)
+        regions = [region_around(image, point) for point in points]
+        pictures.append(_picture("pointed", NO_FOLD, image, regions, rng))
+    return tuple(pictures)
+
+
+def training_pictures() -> list[Picture]:
+    roads = *pointed_pictures(), *unlabeled_pictures(), *boxed_pictures()
+    return [*named_pictures(), *roads, *car_pictures(), *product_pictures()]
 
 
 def thumbnail(image: Bytes, window: Sequence[float] = (0, 0, 1, 1)) -> Bytes:

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from huelex import Lexicon
-from recipes.context.augmentation import NAMED, Batch, recolored, relit
+from recipes.context.augmentation import NAMED, OTHERS, Batch, recolored, relit
 from recipes.context.data import graphic_thumbnails
 from recipes.context.model import (
     SAMPLES,
@@ -24,6 +24,7 @@ from recipes.context.model import (
     node_colors,
     opponent,
 )
+from recipes.context.patches import paste_patches, plain_colors
 
 
 class Kind(NamedTuple):
@@ -35,15 +36,18 @@ class Kind(NamedTuple):
     restraint: float  # the weight against a correction that the simulated light did not call for
     cast: float  # the chance of a strong cast
     recolor: float = 0  # the chance of other colours
+    patches: float = 0  # the chance of pasted patches
 
 
 KINDS = {
-    "road": Kind(7, 0.4, 1.3, 0.1, 0.1),
-    "boxed": Kind(3, 0.2, 0.5, 0.1, 0.06),
-    "everyday": Kind(7, 0.2, 2.0, 1.2, 0.05, 0.45),
-    "ebay": Kind(6, 1.6, 0, 0.4, 0.08, 0.3),
-    "car": Kind(2, 0.5, 0, 0.2, 0.08),
+    "road": Kind(6, 0.5, 1.8, 0.1, 0.1),
+    "pointed": Kind(4, 0.3, 1.0, 0.1, 0.1),
+    "boxed": Kind(2, 0.25, 0.5, 0.1, 0.06),
+    "everyday": Kind(7, 0.3, 2.6, 1.2, 0.05, 0.45, 0.2),
+    "ebay": Kind(6, 2.8, 0, 0.15, 0.08, 0.3, 0.5),
+    "car": Kind(2, 0.9, 0, 0.15, 0.08, 0, 0.5),
     "unlabeled": Kind(1, 0.1, 0, 0.1, 0.12),
+    "product": Kind(3, 1.0, 0, 0.15, 0.08, 0, 0.6),  # must be the last
 }
 # Further thumbnails in a batch, for the outputs that concern the whole picture.
 _CASTS, _GRAPHICS = 3, 3
@@ -64,17 +68,6 @@ def _square(samples: Tensor) -> Tensor:
     return torch.unflatten(samples[..., : SAMPLES**2], 2, (SAMPLES, SAMPLES))
 
 
-def _plain_colors(scorer: Scorer) -> Tensor:
-    """Return colours (3, N) whose name nobody doubts: vivid ones, whites and blacks."""
-    colors = torch.rand(1, 3, 20_000) * 255
-    first, second = scorer(colors)[0].topk(2, 0).values
-    vivid = (colors[0].amax(0) - colors[0].amin(0) > 90) & (first - second > 1.5)
-    count = int(vivid.sum()) // 8
-    whites = 235 + 15 * torch.rand(count) + 5 * torch.rand(3, count)
-    blacks = 15 * torch.rand(count // 2) + 4 * torch.rand(3, count // 2)
-    return torch.cat([colors[0][:, vivid], whites, blacks], 1)
-
-
 def _graphics() -> Tensor:
     drawn = graphic_thumbnails()
     drawn = drawn[torch.randint(len(drawn), (_GRAPHICS,))].float()
@@ -86,11 +79,11 @@ class Objective:
 
     def __init__(self, lexicon: Lexicon, network: ContextNetwork, teacher: ContextNetwork) -> None:
         self._scorer, self._network, self._teacher = Scorer(lexicon), network, teacher
-        self._plain = _plain_colors(self._scorer)
+        self._plain = plain_colors(self._scorer)
         names = [name for name, kind in KINDS.items() for _ in range(kind.pictures)]
         self._is = {name: torch.tensor([own == name for own in names]) for name in KINDS}
         settings = torch.tensor([KINDS[name] for name in names]).T
-        self._restraint, self._cast, self._recolor = settings[3:]
+        self._restraint, self._cast, self._recolor, self._patches = settings[3:]
 
     def _recolor_some(self, batch: Batch) -> None:
         """Give some pictures other colours, and each of their regions the name of its majority.
@@ -119,16 +112,17 @@ class Objective:
         sure, batch.terms[own] = name_pixels(analysis, self._scorer, *pixels, 1).max(1)
         batch.weights[own] *= (sure > 0.7) * (progress > 0.25)
 
-    def _keeping(self, batch: Batch, colors: Tensor, named: Tensor) -> Tensor:
-        """Pixels in no region, vivid ones and small things keep a name that they have alone."""
+    def _keeping(self, batch: Batch, colors: Tensor, named: Tensor, patched: Tensor) -> Tensor:
+        """Pixels in no region, vivid ones, patches and small things keep their own name."""
         alone = self._scorer(colors)
         behind = alone.amax(1, True) - alone
-        kept, plausible = _cost(named, behind < 1), _cost(named, behind < 1.5)[:, :-_PASTED]
-        vivid = opponent(colors[..., :-_PASTED])[:, 1:].norm(dim=1) > 28
-        daylit = self._is["everyday"] | self._is["ebay"]
+        kept, plausible = _cost(named, behind < 1), _cost(named, behind < 1.5)[:, :OTHERS]
+        vivid = opponent(colors[..., :OTHERS])[:, 1:].norm(dim=1) > 28
+        daylit = self._is["everyday"] | self._is["ebay"] | self._is["product"]
         return (
             0.35 * _mean(plausible, batch.outside & daylit[:, None])
-            + 0.15 * _mean(kept[:, :-_PASTED], batch.outside & vivid)
+            + 0.2 * _mean(kept[:, :OTHERS], batch.outside & vivid)
+            + 0.25 * _mean(kept[:, OTHERS:-_PASTED].mean(1), patched)
             + 0.15 * kept[:, -_PASTED:].mean()
         )
 
@@ -137,17 +131,21 @@ class Objective:
         self._recolor_some(batch)
         self._name_unlabeled(batch, progress)
         pasted = self._plain[:, torch.randint(self._plain.shape[1], (count, _PASTED))]
-        clean = torch.cat([batch.colors, pasted.transpose(0, 1)], 2)
-        places = torch.cat([batch.places, torch.rand(count, 2, _PASTED)], 2)
+        patched = torch.rand(count) < self._patches
+        patches = paste_patches(batch, patched, self._plain, scorer)
+        clean = torch.cat([batch.colors, patches.colors, pasted.transpose(0, 1)], 2)
+        places = torch.cat([batch.places, patches.places, torch.rand(count, 2, _PASTED)], 2)
         both, gains = relit(torch.cat([batch.samples.flatten(2), clean], 2), self._cast)
         colors = both[..., SAMPLES**2 :]
-        again = batch.samples[torch.randint(count, (_CASTS,))].flatten(2)
+        again = batch.samples[torch.randint(count - KINDS["product"].pictures, (_CASTS,))].flatten(
+            2
+        )
         cast, cast_gains = relit(again, torch.ones(_CASTS))
         samples = torch.cat([_square(both), _square(cast), _graphics()])
         analysis = analyze(self._network, scorer, samples, count)
         named = name_pixels(analysis, scorer, colors, places, 4 - 2.5 * progress)
 
-        loss = self._keeping(batch, clean[..., NAMED:], named[..., NAMED:])
+        loss = self._keeping(batch, clean[..., NAMED:], named[..., NAMED:], patched)
         exact = functional.one_hot(batch.terms, named.shape[1]).mT
         by_term, by_set = (_cost(named[..., :NAMED], terms) for terms in (exact, batch.accepted))
         for name, kind in KINDS.items():
@@ -168,6 +166,8 @@ class Objective:
         loss += 0.6 * functional.smooth_l1_loss(light, -torch.cat([gains, cast_gains]), beta=0.15)
 
         is_graphic = (torch.arange(len(samples)) >= count + _CASTS).float()
+        # A staged product is half drawn, so it counts as neither.
+        counted = functional.pad(1 - self._is["product"].float(), (0, _CASTS + _GRAPHICS), value=1)
         return loss + 0.2 * functional.binary_cross_entropy_with_logits(
-            4 * analysis.graphic, is_graphic, pos_weight=torch.tensor(3.0)
+            4 * analysis.graphic, is_graphic, counted, pos_weight=torch.tensor(3.0)
         )

@@ -1,11 +1,13 @@
 """Cross-validate context: python -m recipes.context.scores
 
 Each picture is named by the library's own code, with a lexicon and networks that were all fitted
-without its fold. The networks are kept as checkpoints. Charts and flicker use the shipped ones.
+without its fold. The networks are kept as checkpoints. Unseen points, charts and flicker use the
+shipped ones.
 """
 
 import argparse
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -19,11 +21,12 @@ from huelex.nn import Network
 from recipes import photo, photo_extended
 from recipes.context import light
 from recipes.context.casts import CASTS
+from recipes.context.points import named_points
 from recipes.context.steadiness import still_changes
 from recipes.context.training import CHECKPOINTS, checkpointed, imported
 from recipes.data import data_path
 from recipes.naming_data import BASIC_TERMS, FOLDS, Bytes, chart, load_photographs
-from recipes.scene_data import load_scenes, scene_scores
+from recipes.scene_data import Score, load_scenes, scene_scores
 
 # Gives a picture of some fold its labels, as indices into BASIC_TERMS.
 Namer = Callable[[Bytes, int], Bytes]
@@ -69,6 +72,22 @@ def report(title: str, name: Namer) -> None:
     print(f"{title}: right / wrong: {parts}; eBay right {ebay_score(name):.3f}")
 
 
+def unseen_score(name: Callable[[Bytes], Bytes]) -> Score:
+    """On random points of pictures that nothing was fitted or tuned on."""
+    results = []
+    for file, points in named_points("test_points").items():
+        labels = name(huelex.read_image(data_path("road", file))[..., :3])
+        results += [(labels[y, x] == terms[0], labels[y, x] not in terms) for x, y, terms in points]
+    return Score(*np.mean(results, axis=0))
+
+
+def report_unseen() -> None:
+    lexicon, peer = huelex.load(), plsa()
+    print(f"Unseen points, right / wrong: PLSA {unseen_score(lambda image: peer(image, 0))}")
+    for context in False, True:
+        print(f"The same, {context=}: {unseen_score(partial(lexicon.label, context=context))}")
+
+
 def chart_labels_kept(lexicon: Lexicon, width: int, height: int, side: int) -> float:
     """On shuffled Berlin & Kay chips of `side` pixels: the share of right labels that stay so."""
     colors, votes = chart("berlin_kay")
@@ -98,6 +117,7 @@ def main() -> None:
             f"eBay right, by cast and exposure {case}: {alone:.3f} alone, {within:.3f} in context"
         )
 
+    report_unseen()
     sizes = (64, 48), (128, 96), (320, 240), (640, 480), (1920, 1080)
     kept = [chart_labels_kept(huelex.load(), *size, n) for size in sizes for n in (1, 2, 4, 8, 24)]
     print(f"Right labels kept on charts: at least {min(kept):.4f}")

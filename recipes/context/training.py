@@ -9,24 +9,34 @@ import torch
 from huelex import Lexicon
 from huelex.nn import Network, from_torch
 from recipes.context.augmentation import cropped_batch
-from recipes.context.data import boxed_pictures, car_pictures, named_pictures, unlabeled_pictures
+from recipes.context.data import training_pictures
 from recipes.context.model import FEATURES, NODES, ContextNetwork
 from recipes.context.objective import KINDS, Objective
 from recipes.muon import muon_step
 
 CHECKPOINTS = Path("build", "context")
-STEPS = 1500
+CYCLES = 1500, 1300  # the steps in each rise and fall of the learning rate
 _ADAM_RATE, _MUON_RATE, _MUON_DECAY = 0.015, 0.02, 0.15
 
 
-def train(lexicon: Lexicon, held_out: int | None = None, steps: int = STEPS) -> ContextNetwork:
-    """Return the running average of a network trained on all pictures outside one fold."""
+def train(lexicon: Lexicon, held_out: int | None = None) -> ContextNetwork:
+    """Return a network trained on all pictures outside one fold."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    rng = np.random.default_rng(0)
-    pictures = [*named_pictures(), *unlabeled_pictures(), *boxed_pictures(), *car_pictures()]
+    network = ContextNetwork()
+    for steps in CYCLES:
+        network = _cycle(network, lexicon, held_out, steps)
+    return network
+
+
+def _cycle(
+    network: ContextNetwork, lexicon: Lexicon, held_out: int | None, steps: int
+) -> ContextNetwork:
+    """Train `network` further, and return its running average."""
+    rng = np.random.default_rng(steps)
+    pictures = training_pictures()
     pools = {name: [p for p in pictures if p.kind == name and p.fold != held_out] for name in KINDS}
-    network = ContextNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network = network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     teacher: ContextNetwork = copy.deepcopy(network).eval()
     objective = Objective(lexicon, network, teacher)
     blocks = network.down16, network.down8, network.down4, network.whole, network.up8, network.up16
