@@ -53,7 +53,7 @@ def rasterized(figure: Figure, width: int = 900) -> Image.Image:
 def named() -> Image.Image:
     lexicon, photo = huelex.load(), data.astronaut()
     names = [lexicon.render(lexicon.label(photo, context=context)) for context in (False, True)]
-    return side_by_side([photo, *names])
+    return side_by_side([np.asarray(_with_regions(photo)), *names])
 
 
 def overlay() -> Image.Image:
@@ -64,16 +64,19 @@ def overlay() -> Image.Image:
 
 
 def described() -> Image.Image:
-    lexicon, photo = huelex.load(), data.astronaut()
+    return _with_regions(data.astronaut()).resize((360, 360), Image.Resampling.LANCZOS)
+
+
+def _with_regions(photo: NDArray[np.uint8]) -> Image.Image:
     boxes = [(20, 220, 360, 512), (285, 350, 505, 512)]
     picture = Image.fromarray(photo)
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(22)
-    for box, region in zip(boxes, lexicon.describe(photo, boxes=boxes), strict=True):
+    for box, region in zip(boxes, huelex.load().describe(photo, boxes=boxes), strict=True):
         corner, term = (box[0] + 8, box[1] + 6), str(region.term)
         pen.rectangle(box, outline="white", width=3)
         pen.rectangle((*box[:2], corner[0] + font.getlength(term) + 8, box[1] + 34), "white")
         pen.text(corner, term, "black", font)
-    return picture.resize((360, 360), Image.Resampling.LANCZOS)
+    return picture
 
 
 def demo() -> Image.Image:
