@@ -19,10 +19,10 @@ from recipes.road.scores import Detect, bdd_scores, close_people, kitti_cars
 from recipes.road.teaching import taught_scenes
 
 SHIPPED = Path(__file__).parents[2] / "python/huelex/recognition/detection/models/road.huelex"
-EMPHASIS = {"person": 1.7, "light": 1.4, "sign": 1.3, "truck": 0.6}
+EMPHASIS = {"person": 2, "light": 1.4, "sign": 1.6, "truck": 0.5}
 SCHEDULE = Schedule(steps=36_000, batch=12, rate=0.007, emphasis=EMPHASIS)
 SETTINGS = SingleShotSettings(threshold=0.5, exclusive=[("car", "truck")])
-COLLAGES = 2400
+COLLAGES = 3000
 
 
 def train(checkpoint: Path) -> None:

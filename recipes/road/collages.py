@@ -1,4 +1,4 @@
-"""Cars and people pasted on other pictures (Dwibedi et al., 2017), at any place, size and tilt.
+"""Objects pasted on other pictures (Dwibedi et al., 2017), at any place, size and tilt.
 
 A dash-cam sees every object near the horizon, from its own height. These have no horizon.
 """
@@ -14,19 +14,23 @@ from huelex.recognition.detection._geometry import intersection_areas
 from recipes.road.cutouts import Cutouts, outline_box, trimmed
 from recipes.road.design import HEIGHT, WIDTH
 from recipes.road.drawn_cars import drawn_car
+from recipes.road.drawn_vessels import drawn_vessel
 from recipes.road.frames import picture_of
+from recipes.road.sign_cutouts import SignCutouts
 
 _KINDS = {
-    "web car": 0.19,
-    "drawn car": 0.15,
-    "car": 0.04,
-    "model": 0.14,
+    "web car": 0.13,
+    "drawn car": 0.09,
+    "car": 0.03,
+    "model": 0.1,
     "bust": 0.08,
-    "person": 0.14,
-    "decoy": 0.26,
+    "person": 0.1,
+    "sign": 0.2,
+    "vessel": 0.09,
+    "decoy": 0.18,
 }
-_ATTEMPTS = 14
-_WEIGHT = 0.3  # of a pasted object, against a real one
+_ATTEMPTS = 19
+_WEIGHT = 0.2  # of a pasted object, against a real one
 
 
 def collages(
@@ -34,7 +38,7 @@ def collages(
 ) -> list[Scene]:
     """A third lie on the bare road of `frames`, and the rest on `others`. Those labelled for
     signs are preferred, since only there does a decoy teach that it is no sign."""
-    cutouts, scenes = Cutouts(frames, rng), []
+    cutouts, signs, scenes = Cutouts(frames, rng), SignCutouts(rng), []
     shares = np.array([1 + 4 * scene.is_labeled("sign") for scene in others])
     for i in range(count):
         base = others[rng.choice(len(others), p=shares / shares.sum())]
@@ -44,7 +48,7 @@ def collages(
         canvas = picture_of(base).astype(np.float32)
         boxes, labels, taken = list(base.boxes), list(base.labels), [*base.boxes, *base.ignored]
         for kind in rng.choice(list(_KINDS), _ATTEMPTS, p=list(_KINDS.values())):
-            label, cutout = _draw(kind, cutouts, ground, rng)
+            label, cutout = _draw(kind, cutouts, signs, ground, rng)
             box = _paste(canvas, cutout, np.array(taken).reshape(-1, 4), rng)
             taken += [] if box is None else [box]
             if box is not None and label:
@@ -71,7 +75,7 @@ def _bare_road(frames: Sequence[Scene], rng: np.random.Generator) -> Scene:
 
 
 def _draw(
-    kind: str, cutouts: Cutouts, ground: Floats, rng: np.random.Generator
+    kind: str, cutouts: Cutouts, signs: SignCutouts, ground: Floats, rng: np.random.Generator
 ) -> tuple[str | None, Floats]:
     """A label, and a cutout at its size and tilt."""
     label: str | None
@@ -82,6 +86,10 @@ def _draw(
         stretch = rng.uniform(1, 2) if rng.random() < 0.25 else 1
     elif kind == "drawn car":
         label, cutout, tilt, stretch = "car", drawn_car(rng), 0, 1
+    elif kind == "sign":
+        label, cutout, tilt, stretch = "sign", signs.draw(), rng.normal(0, 3), rng.uniform(1, 1.25)
+    elif kind == "vessel":
+        label, cutout, tilt, stretch = None, drawn_vessel(rng), rng.normal(0, 3), 1
     elif kind == "decoy":
         label, cutout, tilt = None, cutouts.decoy(ground), rng.normal(0, 8)
         stretch = rng.uniform(1, 3) if rng.random() < 0.35 else 1  # as upright as a person
@@ -92,6 +100,8 @@ def _draw(
     height, width = cutout.shape[0] * stretch, cutout.shape[1]
     # The giants teach the fine pass that a head or a bonnet is no object.
     sides = (170, 340) if rng.random() < 0.15 else (36, 170)
+    if kind == "sign" and rng.random() < 0.85:
+        sides = 12, 48
     scale = np.exp(rng.uniform(*np.log(sides))) / max(height, width)
     scale *= 1.5 if kind == "drawn car" else 1  # for its margin
     size = max(round(width * scale), 4), max(round(height * scale), 4)

@@ -25,7 +25,8 @@ WIDTH, HEIGHT = 384, 256
 # Columns and rows of tiles, and how often each layout is drawn.
 _LAYOUTS = {(1, 1): 0.08, (2, 1): 0.14, (2, 2): 0.3, (3, 2): 0.34, (4, 2): 0.14}
 _ANYWHERE, _FALSE_ALARMS = 0.12, 0.14  # shares of the tiles
-_UNSCALED = 0.25  # Resampling blurs, so this share of the tiles goes without.
+# Resampling blurs, so a share of the tiles goes without: at first, and once `settle` is called.
+_UNSCALED = 0.25, 0.65
 _SMALLEST = 8  # An object's longer side; smaller ones are neither objects nor background.
 # A tile shows this much of an object for it to count. Below the first, its parts are background.
 _VISIBLE = 0.25, 0.4
@@ -73,6 +74,7 @@ class Mosaics:
         index = {label: i for i, label in enumerate(labels)}
         self._labels = [np.array([index[x] for x in s.labels], np.int64) for s in scenes]
         self._labeled = np.array([[s.is_labeled(x) for x in labels] for s in scenes])
+        self._unscaled = _UNSCALED[0]
         self._noise = np.random.default_rng(0).standard_normal((HEIGHT + 32, WIDTH + 32, 3), "f")
 
         every, weights = np.arange(len(scenes)), np.array([scene.weight for scene in scenes])
@@ -98,6 +100,10 @@ class Mosaics:
         """From now on, cut a share of the tiles around these."""
         places = false_alarms if len(false_alarms.frames) else self._places[0]
         self._places[2], self._sums[2] = places, np.cumsum(places.weights)
+
+    def settle(self) -> None:
+        """From now on, show most objects at the size that the detector will see."""
+        self._unscaled = _UNSCALED[1]
 
     def draw(self, count: int, rng: np.random.Generator) -> Batch:
         pixels = np.empty((count, HEIGHT, WIDTH, 3), np.float32)
@@ -156,7 +162,7 @@ class Mosaics:
         frame, box = int(places.frames[i]), places.boxes[i]
         sides, bounds = extents(box), self._frames.sizes[frame]
         zoom = self._zooms[frame] * np.exp(rng.normal(0.05, 0.25) + rng.normal(0, 0.07, 2))
-        if rng.random() < _UNSCALED:
+        if rng.random() < self._unscaled:
             zoom[:] = self._zooms[frame]
         if places is self._places[0]:
             zoom *= rng.choice((1, 1, 0.4))

@@ -32,6 +32,7 @@ _ROUNDS, _MIN_ROUND = 8, 200  # The steps come in rounds, with a search for fals
 _STEPS_PER_SEARCHED_FRAME = 3
 _STEPS_PER_MEASURED_BATCH, _MAX_MEASURED_BATCHES = 20, 50
 _MAX_WARM_UP = 100
+_SETTLING = 0.07  # the last part of the steps
 
 
 @dataclasses.dataclass(frozen=True)
@@ -103,6 +104,8 @@ def train_network(
                     places = false_alarms(detector, scenes, frames, chosen, threads)
                     mosaics.revisit(places)
                     alarms = [torch.tensor(part) for part in places]
+                if step >= (1 - _SETTLING) * schedule.steps:
+                    mosaics.settle()
                 loss = learner.step(mosaics.draw(schedule.batch, rng), schedule.rate_at(step))
                 bar.set_postfix_str(f"loss {loss:.2f}", refresh=False)
                 bar.update()
