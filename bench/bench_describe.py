@@ -10,6 +10,7 @@ import pytest
 import huelex
 from bench.conftest import rotating
 from bench.pictures import i420
+from huelex import _core
 from huelex.reference import regions
 from recipes.data import read_rows
 from tests.naming.shipped import describe_model
@@ -53,7 +54,10 @@ def intels_network(file, batch, threads):
     tensor.set_layout(openvino.Layout("NHWC")).set_color_format(ColorFormat.RGB)
     steps.input().preprocess().convert_element_type().convert_color(ColorFormat.BGR)
     steps.input().model().set_layout(openvino.Layout("NCHW"))
-    compiled = core.compile_model(steps.build(), "CPU", {"INFERENCE_NUM_THREADS": threads})
+    settings = {"INFERENCE_NUM_THREADS": threads}
+    if _core.isa() == "avx2":  # or it would pick bfloat16 where the processor has that, and fail
+        settings["INFERENCE_PRECISION_HINT"] = "f32"
+    compiled = core.compile_model(steps.build(), "CPU", settings)
     request, crops = compiled.create_infer_request(), np.empty((100, 72, 72, 3), np.uint8)
 
     def run(image, boxes):

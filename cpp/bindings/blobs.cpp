@@ -1,20 +1,10 @@
 #include "bindings/blobs.hpp"
 
+#include "bindings/named_tuples.hpp"
 #include "huelex/blobs.hpp"
 
 namespace huelex::bindings {
 namespace {
-
-// Making many tuples would start the garbage collector again and again, over the whole heap.
-class CollectorPause {
- public:
-  ~CollectorPause() {
-    if (was_enabled_) PyGC_Enable();
-  }
-
- private:
-  const bool was_enabled_ = PyGC_Disable();
-};
 
 // Gives instances of `kind`, a named tuple. The labels are read twice, so no other thread may have
 // them.
@@ -29,13 +19,11 @@ py::list find_blobs(const py::type& kind, const Array<std::uint8_t>& labels, con
     const GilRelease unlocked;
     blobs = finder.find(values, width, terms, min_area, threads);
   }
-  const py::object make = py::type::of(py::tuple()).attr("__new__");
-  const CollectorPause pause;
+  const NamedTuples make(kind);
   py::list rows;
   for (const Blob& blob : blobs) {
-    rows.append(make(kind, py::make_tuple(py::make_tuple(blob.x0, blob.y0, blob.x1, blob.y1),
-                                          py::make_tuple(blob.x, blob.y), blob.area,
-                                          names[std::size_t{blob.term}])));
+    rows.append(make(py::make_tuple(blob.x0, blob.y0, blob.x1, blob.y1),
+                     py::make_tuple(blob.x, blob.y), blob.area, names[std::size_t{blob.term}]));
   }
   return rows;
 }

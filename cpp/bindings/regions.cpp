@@ -3,16 +3,17 @@
 
 #include <numeric>
 
-#include "bindings/common.hpp"
+#include "bindings/named_tuples.hpp"
 
 namespace huelex::bindings {
 namespace {
 
-// Runs describe on `places`, and returns the fields of huelex.Region for each. Making the
-// dictionaries here takes a third of the time that Python needs.
+// Runs describe on `places`, and returns a `kind`, huelex.Region, for each. Making them here takes
+// a third of the time that Python needs.
 template <class Place>
-py::list describe_all(const Lexicon& lexicon, const py::tuple& names, const Pixels& pixels,
-                      std::span<const Place> places, const Light& light, int threads) {
+py::list describe_all(const py::type& kind, const Lexicon& lexicon, const py::tuple& names,
+                      const Pixels& pixels, std::span<const Place> places, const Light& light,
+                      int threads) {
   require(names.size() == lexicon.size(), "each term needs a name");
   const Image& image = pixels.picture();
   std::vector<Region> regions(places.size());
@@ -24,6 +25,7 @@ py::list describe_all(const Lexicon& lexicon, const py::tuple& names, const Pixe
   const auto name = [&](std::uint8_t t) {
     return t == kUnlabeled ? py::none() : py::object(names[t]);
   };
+  const NamedTuples make(kind);
   py::dict zeros;
   for (const py::handle term : names) zeros[term] = py::float_(0.0);
   py::list described(regions.size());
@@ -44,8 +46,8 @@ py::list describe_all(const Lexicon& lexicon, const py::tuple& names, const Pixe
     if (region.term != kUnlabeled) {
       color = py::make_tuple(region.color[0], region.color[1], region.color[2]);
     }
-    described[i] = py::make_tuple(name(region.term), region.confidence, name(region.runner_up), own,
-                                  color, palette);
+    described[i] =
+        make(name(region.term), region.confidence, name(region.runner_up), own, color, palette);
   }
   return described;
 }
@@ -53,22 +55,23 @@ py::list describe_all(const Lexicon& lexicon, const py::tuple& names, const Pixe
 }  // namespace
 
 void register_regions(py::module_& m) {
-  m.def("describe_boxes", [](const Lexicon& lexicon, const py::tuple& names, const Pixels& pixels,
-                             const Array<float>& boxes, const Light& light, int threads) {
+  m.def("describe_boxes", [](const py::type& kind, const Lexicon& lexicon, const py::tuple& names,
+                             const Pixels& pixels, const Array<float>& boxes, const Light& light,
+                             int threads) {
     const std::span<const Box> places(reinterpret_cast<const Box*>(boxes.data()), boxes.size() / 4);
-    return describe_all(lexicon, names, pixels, places, light, threads);
+    return describe_all(kind, lexicon, names, pixels, places, light, threads);
   });
 
-  m.def("describe_masks",
-        [](const Lexicon& lexicon, const py::tuple& names, const Pixels& pixels,
-           const std::vector<Array<std::uint8_t>>& masks, const Light& light, int threads) {
-          std::vector<const std::uint8_t*> places;
-          for (const auto& mask : masks) {
-            require(view(mask).size() == pixels.size(), "a mask needs one value per pixel");
-            places.push_back(mask.data());
-          }
-          return describe_all<const std::uint8_t*>(lexicon, names, pixels, places, light, threads);
-        });
+  m.def("describe_masks", [](const py::type& kind, const Lexicon& lexicon, const py::tuple& names,
+                             const Pixels& pixels, const std::vector<Array<std::uint8_t>>& masks,
+                             const Light& light, int threads) {
+    std::vector<const std::uint8_t*> places;
+    for (const auto& mask : masks) {
+      require(view(mask).size() == pixels.size(), "a mask needs one value per pixel");
+      places.push_back(mask.data());
+    }
+    return describe_all<const std::uint8_t*>(kind, lexicon, names, pixels, places, light, threads);
+  });
 
   m.def("find_subject", [](const Pixels& pixels) {
     const Box box = find_subject(pixels.picture());

@@ -27,7 +27,7 @@ struct Interleaving {
   std::uint32_t place[4];  // of R, G, B and alpha, in samples from the first
 };
 
-HUELEX_INLINE Interleaving find_interleaving(const Image& image, std::size_t sample_bytes) {
+HUELEX_INLINE Interleaving find_interleaving(const Image& image, std::size_t size) {
   const Channel all[4]{image.channels[0], image.channels[1], image.channels[2], image.alpha};
   const int count = image.alpha.data ? 4 : 3;
   const auto number = [](const Channel& c) { return reinterpret_cast<std::uintptr_t>(c.data); };
@@ -38,9 +38,9 @@ HUELEX_INLINE Interleaving find_interleaving(const Image& image, std::size_t sam
   for (int c = 0; c < count; ++c) {
     const std::uintptr_t offset = number(all[c]) - number(layout.first);
     layout.found &= all[c].pixel_stride == all[0].pixel_stride &&
-                    all[c].row_stride == all[0].row_stride && offset % sample_bytes == 0 &&
-                    offset < 4 * sample_bytes;
-    layout.place[c] = offset / sample_bytes;
+                    all[c].row_stride == all[0].row_stride && offset % size == 0 &&
+                    offset < 4 * size;
+    layout.place[c] = offset / size;
     layout.span = max(layout.span, layout.place[c] + 1);
   }
   return layout;

@@ -29,6 +29,21 @@ struct Run {
   std::size_t x, y, count;
 };
 
+// Up to a block of scattered pixels.
+struct Points {
+  alignas(64) std::int64_t x[kBlock], y[kBlock];
+  std::size_t count = 0;
+
+  void add(std::int64_t column, std::int64_t row) {
+    x[count] = column;
+    y[count++] = row;
+  }
+};
+
+__attribute__((always_inline)) constexpr std::size_t sample_bytes(Sample sample) {
+  return sample == Sample::u8 ? 1 : sample == Sample::u16 ? 2 : sample == Sample::f32 ? 4 : 8;
+}
+
 struct Range {
   float low, high;
 };
@@ -50,6 +65,17 @@ struct PixelKernels {
   void (*add_up)(const Planes&, std::size_t count, double sums[4]);
 };
 HUELEX_DECLARE_PERMUTE_KERNELS(PixelKernels, pixel_kernels)
+
+// Copies of some pixels, side by side, as a small image of the same kind.
+struct GatheredPixels {
+  alignas(64) std::uint8_t samples[4][kBlock * sizeof(double)];
+  Image row;
+};
+
+struct PointKernels {
+  void (*gather)(const Image&, const Points&, GatheredPixels&);
+};
+HUELEX_DECLARE_KERNELS(PointKernels, point_kernels)
 
 // Copies a plane with any strides into plain rows; fast if it is a rotated or mirrored one.
 struct RotateKernels {

@@ -1,8 +1,6 @@
 #include "color/reader.hpp"
 
-#include <array>
 #include <cstdio>
-#include <cstring>
 #include <stdexcept>
 
 #include "color/channels.hpp"
@@ -52,36 +50,6 @@ void read_yuv(const Image& image, Run run, Words& words) {
   }
 }
 
-// Copies the samples side by side, and reads them as a small image of the same kind.
-template <class T>
-void read_scattered(const Image& image, const Points& points, Words& words) {
-  T samples[4][kBlock];
-  Image row = image;
-  row.width = points.count;
-  row.chroma_shift_x = row.chroma_shift_y = 0;
-  const std::size_t count = points.count;
-  std::ptrdiff_t offsets[kBlock];
-  std::array<std::ptrdiff_t, 4> last_layout{};
-  for (int c = 0; c < (image.alpha.data ? 4 : 3); ++c) {
-    const Channel from = c < 3 ? image.channels[c] : image.alpha;
-    const int shift_x = c ? image.chroma_shift_x : 0, shift_y = c ? image.chroma_shift_y : 0;
-    // Channels that are laid out alike share their offsets.
-    const std::array<std::ptrdiff_t, 4> layout{from.row_stride, from.pixel_stride, shift_x,
-                                               shift_y};
-    for (std::size_t i = 0, n = c == 0 || layout != last_layout ? count : 0; i < n; ++i) {
-      offsets[i] =
-          (points.y[i] >> shift_y) * from.row_stride + (points.x[i] >> shift_x) * from.pixel_stride;
-    }
-    last_layout = layout;
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
-      std::memcpy(&samples[c][i], static_cast<const char*>(from.data) + offsets[i], sizeof(T));
-    }
-    (c < 3 ? row.channels[c] : row.alpha) = {samples[c], 0, sizeof(T)};
-  }
-  read_words(row, {0, 0, points.count}, words);
-}
-
 }  // namespace
 
 bool has_channels(const Image& image) {
@@ -103,7 +71,7 @@ bool has_channels(const Image& image) {
 }
 
 bool read_levels(const Image& image, Run run, Levels& levels) {
-  const std::ptrdiff_t size = image.sample == Sample::u16 ? 2 : image.sample == Sample::f32 ? 4 : 8;
+  const std::ptrdiff_t size = sample_bytes(image.sample);
   const int used = image.alpha.data ? 4 : 3;
   const Channel from[]{image.channels[0], image.channels[1], image.channels[2], image.alpha};
   const std::ptrdiff_t stride = from[0].pixel_stride;
@@ -140,10 +108,9 @@ bool read_levels(const Image& image, Run run, Levels& levels) {
 
 void read_points(const Image& image, const Points& points, Words& words) {
   if (points.count == 0) return;
-  if (image.sample == Sample::u8) return read_scattered<std::uint8_t>(image, points, words);
-  if (image.sample == Sample::u16) return read_scattered<std::uint16_t>(image, points, words);
-  if (image.sample == Sample::f32) return read_scattered<float>(image, points, words);
-  read_scattered<double>(image, points, words);
+  GatheredPixels gathered;
+  point_kernels().gather(image, points, gathered);
+  read_words(gathered.row, {0, 0, points.count}, words);
 }
 
 void to_coordinates(const Words& words, std::size_t count, Space space, Planes& planes) {

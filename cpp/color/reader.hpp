@@ -23,16 +23,6 @@ struct Levels {
 // pixels that are neither packed nor planar. The run holds up to Levels::kPixels.
 bool read_levels(const Image& image, Run run, Levels& levels);
 
-// Up to a block of scattered pixels.
-struct Points {
-  std::size_t count = 0;
-  std::int64_t x[kBlock], y[kBlock];
-
-  void add(std::int64_t column, std::int64_t row) {
-    x[count] = column;
-    y[count++] = row;
-  }
-};
 void read_points(const Image& image, const Points& points, Words& words);
 
 void to_coordinates(const Words& words, std::size_t count, Space space, Planes& planes);

@@ -18,25 +18,26 @@ struct RegionGrid {
   static constexpr int kSteps = 2 * kBoxSamples;
   struct Place {
     std::uint8_t row, column;
-    std::int16_t down, across;  // from the box's corner, in kSteps parts of its side
   };
   // The samples go cell by cell, the box's cells first, and within a cell by squares of 2 x 2.
   Place places[kSamples];
+  // From the box's corner, in kSteps parts of its side.
+  std::int32_t down[kSamples], across[kSamples];
   std::uint16_t indices[kSide][kSide];
 
-  constexpr RegionGrid() : places{}, indices{} {
+  constexpr RegionGrid() : places{}, down{}, across{}, indices{} {
     constexpr std::size_t kAcross = kSide / kCellSide;
     std::size_t next_inside = 0, next_outside = kBoxSamples;
     for (std::size_t cell = 0; cell < kCells; ++cell) {
-      const std::size_t down = cell / kAcross, across = cell % kAcross;
-      const bool margin = down % (kAcross - 1) == 0 || across % (kAcross - 1) == 0;
+      const std::size_t y = cell / kAcross, x = cell % kAcross;
+      const bool margin = y % (kAcross - 1) == 0 || x % (kAcross - 1) == 0;
       for (std::size_t k = 0; k < kCellSamples; ++k) {
-        const std::uint8_t row = kCellSide * down + k / 8 * 2 + k / 2 % 2;
-        const std::uint8_t column = kCellSide * across + k / 4 % 2 * 2 + k % 2;
-        indices[row][column] = margin ? next_outside++ : next_inside++;
+        const std::uint8_t row = kCellSide * y + k / 8 * 2 + k / 2 % 2;
+        const std::uint8_t column = kCellSide * x + k / 4 % 2 * 2 + k % 2;
+        const std::size_t n = indices[row][column] = margin ? next_outside++ : next_inside++;
         const int side = kBoxSide, i = row - int{kCellSide}, j = column - int{kCellSide};
-        places[indices[row][column]] = {row, column, std::int16_t(2 * (side * i + j) + 1),
-                                        std::int16_t(2 * (side * j + i) + 1)};
+        places[n] = {row, column};
+        down[n] = 2 * (side * i + j) + 1, across[n] = 2 * (side * j + i) + 1;
       }
     }
   }
@@ -75,6 +76,10 @@ struct RegionKernels {
   // The functions of a sample's colour, for each of which a cell has two coefficients.
   static constexpr std::size_t kBasis = 7;
 
+  // The pixels at a block of RegionGrid's steps, along a box's side of `length` from `start`. They
+  // are held to a picture's side of `size`.
+  void (*place)(const std::int32_t* steps, std::int64_t start, std::int64_t length,
+                std::int64_t size, std::int64_t* pixels);
   // Fills in the planes from `words`, and writes the network's input: 16 x 16 pixels, each of
   // which holds luma, u, v and `inside` for 2 x 2 samples. A sample without a colour is white,
   // and not inside.

@@ -22,18 +22,12 @@ struct GridPoints {
 
 // Outside the picture its border is repeated.
 void place_grid(const Image& image, const Window& window, GridPoints& points) {
-  constexpr std::int64_t kSteps = RegionGrid::kSteps;
-  const std::int64_t step_x = (window.width << 32) / kSteps;
-  const std::int64_t step_y = (window.height << 32) / kSteps;
-  const std::int64_t last_x = image.width - 1, last_y = image.height - 1;
-  const std::int64_t left = window.left, top = window.top;
-  const RegionGrid::Place* place = kRegionGrid.places;
-  for (Points& block : points.blocks) {
+  const RegionKernels& kernels = region_kernels();
+  for (std::size_t k = 0; k < std::size(points.blocks); ++k) {
+    Points& block = points.blocks[k];
     block.count = kBlock;
-    for (std::size_t i = 0; i < kBlock; ++i, ++place) {
-      block.x[i] = std::clamp<std::int64_t>(left + (place->across * step_x >> 32), 0, last_x);
-      block.y[i] = std::clamp<std::int64_t>(top + (place->down * step_y >> 32), 0, last_y);
-    }
+    kernels.place(kRegionGrid.across + k * kBlock, window.left, window.width, image.width, block.x);
+    kernels.place(kRegionGrid.down + k * kBlock, window.top, window.height, image.height, block.y);
   }
 }
 

@@ -26,7 +26,7 @@
 #include "context/embedded.hpp"
 #include "context/region_sampling.hpp"
 #include "huelex/archive.hpp"
-#include "naming/prepared.hpp"
+#include "naming/labeler.hpp"
 
 namespace huelex {
 namespace {
@@ -85,18 +85,24 @@ const float* at_cell(const Maps& maps, std::size_t cell) {
   return maps.at(place.row / RegionGrid::kCellSide, place.column / RegionGrid::kCellSide);
 }
 
-void count_shares(const PreparedLexicon& lexicon, const Words* words, std::size_t count,
-                  float* shares) {
-  std::uint32_t counts[256]{};
-  for (std::size_t first = 0; first < count; first += kBlock) {
-    std::uint8_t labels[kBlock];
-    const std::size_t part = std::min(kBlock, count - first);
-    lexicon.label_words(words[first / kBlock], part, labels);
-    for (std::size_t i = 0; i < part; ++i) ++counts[labels[i]];
+// Where the share of each term goes, if it is wanted.
+struct Shares {
+  const Labeler& labeler;
+  std::span<float> at;
+
+  void count(const Words* words, std::size_t count) const {
+    if (at.empty()) return;
+    std::uint8_t labels[std::max(RegionGrid::kBoxSamples, MaskSamples::kMaxCount)];
+    for (std::size_t first = 0; first < count; first += kBlock) {
+      labeler.label(words[first / kBlock], std::min(kBlock, count - first), labels + first);
+    }
+    std::uint64_t counts[kMaxTerms];
+    std::fill_n(counts, at.size(), 0);
+    label_kernels().count(labels, nullptr, count, at.size(), counts);
+    const float labelled = std::max<std::uint64_t>(std::reduce(counts, counts + at.size()), 1);
+    for (std::size_t t = 0; t < at.size(); ++t) at[t] = counts[t] / labelled;
   }
-  const float labelled = std::max<std::size_t>(count - counts[kUnlabeled], 1);
-  for (std::size_t t = 0; t < lexicon.terms.size(); ++t) shares[t] = counts[t] / labelled;
-}
+};
 
 // Sets the confidence and the runner-up from the scores of the first of `colors`, and adds each
 // term's probability to `evidence`.
@@ -160,9 +166,9 @@ class Worker {
   }
 
   Region describe(const PreparedLexicon& lexicon, const Image& image, const PreparedLight& light,
-                  const SceneLight& scene, const Box& box, float* shares) {
+                  const SceneLight& scene, const Box& box, const Shares& shares) {
     const bool found = sample_box(image, light, box, samples_);
-    if (shares) count_shares(lexicon, samples_.words, found ? RegionGrid::kBoxSamples : 0, shares);
+    shares.count(samples_.words, found ? RegionGrid::kBoxSamples : 0);
     const std::size_t terms = lexicon.terms.size();
     std::fill_n(evidence_, terms, 0);
     Region looks[3]{found ? describe_samples(lexicon, scene) : Region{}};
@@ -184,9 +190,9 @@ class Worker {
   }
 
   Region describe(const PreparedLexicon& lexicon, const Image& image, const PreparedLight& light,
-                  const SceneLight& scene, const std::uint8_t* mask, float* shares) {
+                  const SceneLight& scene, const std::uint8_t* mask, const Shares& shares) {
     const bool found = sample_mask(image, light, mask, samples_, spread_);
-    if (shares) count_shares(lexicon, spread_.words, spread_.count, shares);
+    shares.count(spread_.words, spread_.count);
     return found ? describe_samples(lexicon, scene) : Region{};
   }
 
@@ -327,11 +333,13 @@ struct Describer::Workers {
     const std::size_t team = std::min<std::size_t>(max_workers(threads), places.size());
     reserve(team);
     const SceneLight scene = measure_scene(image, light);
+    const PreparedLexicon& prepared = PreparedLexicon::of(lexicon);
+    const std::size_t terms = shares ? lexicon.size() : 0;
+    const Labeler labeler(prepared, Image{}, shares ? places.size() * RegionGrid::kBoxSamples : 0);
     parallel_for(places.size(), each_ns, team, [&](std::size_t begin, std::size_t end, int worker) {
       for (std::size_t i = begin; i < end; ++i) {
-        float* const own = shares ? shares + i * lexicon.size() : nullptr;
-        regions[i] = each[worker]->describe(PreparedLexicon::of(lexicon), image, light, scene,
-                                            places[i], own);
+        const Shares own{labeler, {shares + i * terms, terms}};
+        regions[i] = each[worker]->describe(prepared, image, light, scene, places[i], own);
       }
     });
   }

@@ -4,6 +4,7 @@
 // starts at the weighted mean, and the heavy tail lets it reach the larger of two distant colours.
 #include "context/region_kernels.hpp"
 #include "simd/math.hpp"
+#include "simd/shuffle.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
@@ -12,6 +13,22 @@ using Grid = RegionGrid;
 
 constexpr float kLumaBandwidth = 0.3f, kChromaBandwidth = 0.2f;
 constexpr int kShifts = 4;
+
+// A step has 32 binary places, so doubles are exact for sides below 2^19. They are rounded down by
+// adding 2^52, which leaves the whole number in the low bits.
+void place(const std::int32_t* steps, std::int64_t start, std::int64_t length, std::int64_t size,
+           std::int64_t* pixels) {
+  using F64 = double __attribute__((vector_size(kBytes)));
+  using I64 = std::int64_t __attribute__((vector_size(kBytes)));
+  using Steps = std::int32_t __attribute__((vector_size(kBytes / 2)));
+  const double step = __builtin_floor(0x1p32 * length / Grid::kSteps) * 0x1p-32;
+  const F64 last = size - 1.0 - F64{}, whole = 0x1p52 - F64{};
+  for (std::size_t i = 0; i < kBlock; i += kLanes / 2) {
+    const F64 offset = __builtin_convertvector(load<Steps>(steps + i), F64) * step;
+    const F64 at = min(max(offset + (0x1p-33 - 0.5) + 1.0 * start, F64{}), last);
+    store(pixels + i, (I64)(at + whole) ^ (I64)whole);
+  }
+}
 
 void encode(RegionSamples& s, float* input) {
   for (std::size_t i = 0; i < Grid::kSamples; i += kLanes) {
@@ -26,11 +43,14 @@ void encode(RegionSamples& s, float* input) {
     const F32 compressed[]{2.0f * y - 1.0f, u * scale, v * scale, chroma * scale};
     for (int c = 0; c < 4; ++c) store(s.compressed[c] + i, compressed[c]);
   }
+  // A pixel of the input is a group of 16 bytes from each plane.
   const float* const planes[]{s.compressed[0], s.compressed[1], s.compressed[2], s.inside};
   for (std::size_t i = 0; i < Grid::kSamples; i += 4) {
     const Grid::Place place = kRegionGrid.places[i];
     float* const pixel = input + 16 * (place.row / 2 * (Grid::kSide / 2) + place.column / 2);
-    for (int c = 0; c < 4; ++c) std::memcpy(pixel + 4 * c, planes[c] + i, 4 * sizeof(float));
+    for (std::size_t c = 0; c < 4; c += kGroups) {
+      store(pixel + 4 * c, load_groups([&](std::size_t g) { return planes[c + g] + i; }));
+    }
   }
 }
 
@@ -173,7 +193,7 @@ void locate(const std::uint8_t* mask, std::size_t size, std::size_t* ranks, std:
 
 }  // namespace
 
-const RegionKernels region_kernels_table{encode,    weigh,     find_mode, remove,
-                                         share_out, count_set, locate};
+const RegionKernels region_kernels_table{place,  encode,    weigh,     find_mode,
+                                         remove, share_out, count_set, locate};
 
 }  // namespace huelex::HUELEX_ISA

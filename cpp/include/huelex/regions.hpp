@@ -32,7 +32,8 @@ class Describer {
   Describer& operator=(Describer&&) noexcept;
   ~Describer();
 
-  // After this, calls with no more threads allocate nothing.
+  // After this, calls with no more threads allocate nothing. Shares are counted through the
+  // lexicon's tables, which Lexicon::reserve_tables maps beforehand.
   void reserve(int threads = 0);
 
   // One region for each box, clipped to the picture. Unless null, `shares` receives lexicon.size()

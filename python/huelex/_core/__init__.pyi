@@ -124,9 +124,8 @@ def render(
 ) -> None: ...
 def count_labels(labels: _Bytes, mask: _Bytes | None, terms: int, /) -> list[int]: ...
 
-_Described = list[tuple[object, ...]]  # the fields of huelex.Region
-
 def describe_boxes(
+    kind: type[_Row],
     lexicon: Lexicon,
     names: tuple[str, ...],
     pixels: Pixels,
@@ -134,8 +133,9 @@ def describe_boxes(
     light: Light,
     threads: int,
     /,
-) -> _Described: ...
+) -> list[_Row]: ...
 def describe_masks(
+    kind: type[_Row],
     lexicon: Lexicon,
     names: tuple[str, ...],
     pixels: Pixels,
@@ -143,7 +143,7 @@ def describe_masks(
     light: Light,
     threads: int,
     /,
-) -> _Described: ...
+) -> list[_Row]: ...
 def find_subject(pixels: Pixels, /) -> tuple[float, float, float, float]: ...
 
 class ColorVote:

@@ -51,14 +51,13 @@ def describe(
             places = np.array(_core.find_subject(pixels), np.float32)
         else:
             places = as_boxes(boxes, require="numbers")
-        rows = _core.describe_boxes(native, terms, pixels, places, known, threads)
-    elif boxes is None:
-        rows = []
-        for batch in _batches(masks, pixels.shape):
-            rows += _core.describe_masks(native, terms, pixels, batch, known, threads)
-    else:
+        return _core.describe_boxes(Region, native, terms, pixels, places, known, threads)
+    if boxes is not None:
         raise ValueError("give boxes or masks, not both")
-    return list(map(Region._make, rows))
+    regions = []
+    for batch in _batches(masks, pixels.shape):
+        regions += _core.describe_masks(Region, native, terms, pixels, batch, known, threads)
+    return regions
 
 
 def _batches(
