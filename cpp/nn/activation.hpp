@@ -4,6 +4,7 @@
 
 #include "nn/kernels.hpp"
 #include "simd/math.hpp"
+#include "simd/shuffle.hpp"
 
 #define UNROLLED _Pragma("GCC unroll 32")
 #define ROLLED _Pragma("GCC unroll 1")
@@ -64,6 +65,29 @@ HUELEX_INLINE void store_levels(std::uint8_t* to, const F32 (&x)[kBlockVectors],
   I32 rounded[kBlockVectors];
   UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) rounded[n] = round_to_int(x[n]);
   store_clipped_16(to, rounded, min_level);
+}
+
+// The same for some whole blocks, side by side.
+template <std::size_t Vectors>
+HUELEX_INLINE void store_level_blocks(std::uint8_t* to, const F32 (&x)[Vectors], int min_level) {
+#if defined(__AVX512F__)
+  static_assert(Vectors <= 4);
+  const auto pair = [&](std::size_t n) {
+    return _mm512_packs_epi32((__m512i)round_to_int(x[min(n, Vectors - 1)]),
+                              (__m512i)round_to_int(x[min(n + 1, Vectors - 1)]));
+  };
+  const __m512i first = pair(0), bytes = _mm512_packs_epi16(first, Vectors > 2 ? pair(2) : first);
+  const U32 grouped = (U32)max((I8)bytes, I8{} + static_cast<std::int8_t>(min_level));
+  const U32 levels = shuffle<pattern::ByVector>(grouped, grouped);
+  if constexpr (Vectors == 3) return store_bytes(to, levels, 3 * kLanes);
+  std::memcpy(to, &levels, Vectors * kLanes);
+#else
+  UNROLLED for (std::size_t first = 0; first < Vectors; first += kBlockVectors) {
+    F32 block[kBlockVectors];
+    UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) block[n] = x[first + n];
+    store_levels(to + first * kLanes, block, min_level);
+  }
+#endif
 }
 
 // Reads a view as real numbers.

@@ -68,8 +68,9 @@ HUELEX_INLINE void finish(const Gemm& p, const I32 (&sums)[Rows][Vectors],
   if (!p.scaling.to_levels) return finish(p, values, out_rows, column);
   std::uint8_t* out = static_cast<std::uint8_t*>(p.out) + column;
   const int min_level = p.scaling.min_level;
-  if constexpr (Vectors == kBlockVectors) {
-    UNROLLED for (int m = 0; m < Rows; ++m) store_levels(out + out_rows[m], values[m], min_level);
+  if constexpr (Vectors % kBlockVectors == 0) {
+    UNROLLED for (int m = 0; m < Rows; ++m)
+        store_level_blocks(out + out_rows[m], values[m], min_level);
   } else {
     write_tile(values, out_rows,
                [=](auto at, F32 x) { store_narrowed(out + at, to_levels(x, min_level)); });

@@ -134,6 +134,8 @@ inline constexpr std::size_t kMinSlidingWidth = 16;
 
 // A tile's sums. An odd number of cache lines spreads the tiles over the cache's sets.
 inline constexpr std::size_t kWinogradTileBytes = 37 * 64;
+// The scratch has room for the sums of this many blocks of channels.
+inline constexpr std::size_t kWinogradBlocks = 2;
 
 // Some tiles of an int8 convolution, each of 4 x 4 positions, for some blocks of channels.
 struct WinogradTiles {
@@ -154,8 +156,9 @@ struct WinogradTiles {
 
 struct WinogradKernels {
   void (*convolve)(const WinogradTiles&) noexcept;
-  float int16_cost;      // of a multiply-add, over that of GemmKernels::int8
-  float transform_cost;  // for each point and channel, in those multiply-adds
+  std::size_t max_tiles;  // at a call
+  float int16_cost;       // of a multiply-add, over that of GemmKernels::int8
+  float transform_cost;   // for each point and channel, in those multiply-adds
 };
 
 struct WinnerTakeMost {

@@ -48,15 +48,18 @@ void add_levels(const nn::ArithmeticRow& r) {
   const Storer write(r.out);
   const int min_level = write.nonlinearity.kind == Activation::relu ? write.zero : 0;
   const std::size_t count = r.width * r.a.pixel;
-  for (std::size_t i = 0; i < count; i += nn::kChannelBlock) {
-    F32 levels[kBlockVectors];
-    UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n) {
+  const auto add = [&]<std::size_t Vectors>(std::size_t i) {
+    F32 levels[Vectors];
+    UNROLLED for (std::size_t n = 0; n < Vectors; ++n) {
       const F32 sum = to_float(load_widened(a + i + n * kLanes) - qa.zero_point) * qa.scale +
                       to_float(load_widened(b + i + n * kLanes) - qb.zero_point) * qb.scale;
       levels[n] = sum * write.inverse + write.zero;
     }
-    store_levels(static_cast<std::uint8_t*>(write.data) + i, levels, min_level);
-  }
+    store_level_blocks(static_cast<std::uint8_t*>(write.data) + i, levels, min_level);
+  };
+  std::size_t i = 0;
+  for (; i + kBytes <= count; i += kBytes) add.operator()<4>(i);
+  for (; i < count; i += nn::kChannelBlock) add.operator()<kBlockVectors>(i);
 }
 
 // The same in float32. With a step of 0, a map of one pixel is added to each of the other's.

@@ -8,7 +8,7 @@
 namespace huelex::nn {
 namespace {
 
-constexpr std::size_t kTileSide = 4, kMaxGroupTiles = 15, kMaxDilation = 8;
+constexpr std::size_t kTileSide = 4, kMaxDilation = 8;
 constexpr std::size_t kMaxTransformedBytes = 16 << 20;
 // Larger weights seldom stay in the near caches from one use to the next.
 constexpr std::size_t kMaxNearBytes = 256 << 10;
@@ -74,7 +74,8 @@ Winograd::Winograd(const Filters& filters)
     : window_(filters.window),
       inputs_(padded_inputs(filters)),
       blocks_(round_up(filters.outputs, kChannelBlock) / kChannelBlock),
-      points_(count_points(window_)) {
+      points_(count_points(window_)),
+      max_tiles_(winograd_kernels().max_tiles) {
   const auto g = filter_transform(window_);
   const std::size_t point_size = inputs_ * kChannelBlock, size = window_.rows;
   weights_.reserve(blocks_ * points_ * point_size / 2);
@@ -104,7 +105,8 @@ Winograd::Winograd(const Filters& filters)
 
 std::size_t Winograd::scratch_bytes() const noexcept {
   // The inputs of each point have a cache line to spare.
-  return kMaxGroupTiles * (kWinogradTileBytes + points_ * 2 * round_up(inputs_, 32)) + points_ * 64;
+  return max_tiles_ * (kWinogradBlocks * kWinogradTileBytes + points_ * 2 * round_up(inputs_, 32)) +
+         points_ * 64;
 }
 
 // Parts of the channels each repeat the input transform, so they are used only where the tiles
@@ -113,7 +115,7 @@ Winograd::Schedule Winograd::schedule(Extent result, int workers,
                                       std::size_t first_row) const noexcept {
   const std::size_t across = tiles_along(window_, result.width);
   const std::size_t tiles = across * tiles_along(window_, result.height), team = workers;
-  std::size_t groups = (tiles + kMaxGroupTiles - 1) / kMaxGroupTiles, parts = 1;
+  std::size_t groups = (tiles + max_tiles_ - 1) / max_tiles_, parts = 1;
   if (groups >= team) {
     groups = round_up(groups, team);
   } else {

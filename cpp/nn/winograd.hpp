@@ -30,7 +30,7 @@ class Winograd {
 
  private:
   Window window_;
-  std::size_t inputs_, blocks_, points_;
+  std::size_t inputs_, blocks_, points_, max_tiles_;
   Buffer weights_;
 };
 

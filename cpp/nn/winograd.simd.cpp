@@ -71,7 +71,7 @@ struct TwoTaps {
   }
 };
 
-// The transformed inputs are [point][chunk of channels][tile], and the sums [tile][point].
+// The transformed inputs are [point][chunk of channels][tile], and the sums [block][tile][point].
 constexpr std::size_t kLine = 64, kTileBytes = nn::kWinogradTileBytes;
 constexpr std::size_t kChunkBytes = kBytes < 32 ? 32 : kBytes, kChunkInputs = kChunkBytes / 2;
 
@@ -81,10 +81,11 @@ struct Scratch {
         point_stride(
             nn::round_up((w.inputs + kChunkInputs - 1) / kChunkInputs * chunk_stride, kLine) |
             kLine),
+        block_stride(w.tiles * kTileBytes),
         sums(static_cast<char*>(w.scratch)),
-        inputs(sums + w.tiles * kTileBytes) {}
+        inputs(sums + nn::kWinogradBlocks * block_stride) {}
 
-  std::size_t chunk_stride, point_stride;
+  std::size_t chunk_stride, point_stride, block_stride;
   char *sums, *inputs;
 };
 
@@ -150,60 +151,76 @@ void transform_inputs(const WinogradTiles& w, const Scratch s) {
 }
 
 // The sums of this many tiles stay in registers.
-constexpr int kMaxRows = kLanes == 16 ? 16 : (kRegisters == 32 || kLanes == 8 ? 5 : 2);
+constexpr int kMaxRows = kLanes == 16 ? 12 : (kRegisters == 32 || kLanes == 8 ? 5 : 2);
 
-// A run of `Rows` tiles, for one point and one block of filters, eight inputs at a step. It may
+// Where a block of filters is one vector, a short run would wait for its own sums, and a long one
+// for its loads. So a run takes two blocks at once.
+constexpr int kMaxBlocks = kBlockVectors == 1 ? nn::kWinogradBlocks : 1;
+
+// A run of `Rows` tiles, for one point and some blocks of filters, eight inputs at a step. It may
 // prefetch some weights from `ahead` on.
-template <bool Prefetch, int Rows>
-HUELEX_INLINE void multiply_run(const char* inputs, std::size_t stride, const char* weights,
-                                std::size_t weight_bytes, char* sums, std::uintptr_t& ahead) {
+template <bool Prefetch, int Rows, int Blocks>
+HUELEX_INLINE void multiply_run(const char* inputs, const Scratch s, const char* weights,
+                                std::size_t point_bytes, std::size_t block_bytes, char* sums,
+                                std::uintptr_t& ahead) {
   constexpr std::size_t kStepBytes = 16;
-  U32 sum[Rows][kBlockVectors];
-  const char* const end = weights + weight_bytes;
+  U32 sum[Rows][Blocks][kBlockVectors];
+  const char* const end = weights + point_bytes;
   const auto step = [&](bool first) __attribute__((always_inline)) {
     asm("" : "+r"(inputs));  // or GCC keeps a separate base for every load
     UNROLLED for (int pair = 0; pair < 4; ++pair, weights += kLine) {
-      U32 filters[kBlockVectors];
-      load_pair_weights(weights, filters);
+      U32 filters[Blocks][kBlockVectors];
+      UNROLLED for (int b = 0; b < Blocks; ++b) {
+        load_pair_weights(weights + b * block_bytes, filters[b]);
+      }
       UNROLLED for (int m = 0; m < Rows; ++m) {
         const U32 x = load_pair(inputs + m * kChunkBytes + 4 * pair);
-        first&& pair == 0 ? start_dot2(sum[m], x, filters) : dot2(sum[m], x, filters);
+        UNROLLED for (int b = 0; b < Blocks; ++b) {
+          first&& pair == 0 ? start_dot2(sum[m][b], x, filters[b]) : dot2(sum[m][b], x, filters[b]);
+        }
       }
     }
     UNROLLED for (int line = 0; line < 2 * Prefetch; ++line, ahead += kLine) {
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+      UNROLLED for (int b = 0; b < Blocks; ++b) {
+        __builtin_prefetch(reinterpret_cast<const void*>(ahead + b * block_bytes), 0, 2);
+      }
     }
     inputs += kStepBytes;
     // A chunk has two steps or more, and starts on a multiple of its size.
-    if (!first)
-      inputs += reinterpret_cast<std::uintptr_t>(inputs) % kChunkBytes ? 0 : stride - kChunkBytes;
+    if (!first) {
+      const bool within = reinterpret_cast<std::uintptr_t>(inputs) % kChunkBytes;
+      inputs += within ? 0 : s.chunk_stride - kChunkBytes;
+    }
   };
   step(true);
   do step(false);
   while (weights != end);
   UNROLLED for (int m = 0; m < Rows; ++m) {
-    UNROLLED for (std::size_t n = 0; n < kBlockVectors; ++n)
-        store(sums + m * kTileBytes + n * kBytes, sum[m][n]);
+    UNROLLED for (std::size_t n = 0; n < Blocks * kBlockVectors; ++n) {
+      const std::size_t b = n / kBlockVectors, v = n % kBlockVectors;
+      store(sums + b * s.block_stride + m * kTileBytes + v * kBytes, sum[m][b][v]);
+    }
   }
 }
 
 // Covers the tiles with runs of `rows`, at every point. The last run may overlap the one before.
-template <bool Prefetch, int Rows = kMaxRows>
+template <bool Prefetch, int Blocks, int Rows = kMaxRows>
 __attribute__((noinline)) void multiply(const WinogradTiles& w, const Scratch s, std::size_t points,
                                         std::size_t block, std::size_t rows) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply<Prefetch, Rows - 1>(w, s, points, block, rows);
+    if (rows < Rows) return multiply<Prefetch, Blocks, Rows - 1>(w, s, points, block, rows);
   }
   constexpr std::size_t kPrefetchBytes = 4096;
   const std::size_t tiles = w.tiles, point_bytes = w.inputs / 2 * kLine;
-  const char* weights = static_cast<const char*>(w.weights) + block * points * point_bytes;
+  const std::size_t block_bytes = points * point_bytes;
+  const char* weights = static_cast<const char*>(w.weights) + block * block_bytes;
   for (std::size_t p = 0; p < points; ++p, weights += point_bytes) {
     std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(weights) + point_bytes + kPrefetchBytes;
     for (std::size_t next = 0; next < tiles; next += Rows) {
       const std::size_t tile = min(next, tiles - Rows);
-      multiply_run<Prefetch, Rows>(s.inputs + p * s.point_stride + tile * kChunkBytes,
-                                   s.chunk_stride, weights, point_bytes,
-                                   s.sums + tile * kTileBytes + p * kLine, ahead);
+      multiply_run<Prefetch, Rows, Blocks>(s.inputs + p * s.point_stride + tile * kChunkBytes, s,
+                                           weights, point_bytes, block_bytes,
+                                           s.sums + tile * kTileBytes + p * kLine, ahead);
     }
   }
 }
@@ -292,9 +309,15 @@ void convolve_with(const WinogradTiles& w) {
   const Scratch scratch(w);
   const std::size_t rows = best_run(w.tiles);
   transform_inputs<F>(w, scratch);
-  for (std::size_t block = w.first_block; block < w.first_block + w.blocks; ++block) {
-    (w.prefetch ? multiply<true> : multiply<false>)(w, scratch, F::kSide * F::kSide, block, rows);
-    (w.pool ? store_block<F, true> : store_block<F, false>)(w, scratch, block);
+  const std::size_t points = F::kSide * F::kSide, end = w.first_block + w.blocks;
+  for (std::size_t block = w.first_block; block < end;) {
+    std::size_t together = block + kMaxBlocks <= end ? kMaxBlocks : 1;
+    const auto some = w.prefetch ? multiply<true, kMaxBlocks> : multiply<false, kMaxBlocks>;
+    const auto one = w.prefetch ? multiply<true, 1> : multiply<false, 1>;
+    (together > 1 ? some : one)(w, scratch, points, block, rows);
+    for (Scratch s = scratch; together--; ++block, s.sums += s.block_stride) {
+      (w.pool ? store_block<F, true> : store_block<F, false>)(w, s, block);
+    }
   }
 }
 
@@ -304,6 +327,7 @@ void convolve(const WinogradTiles& w) noexcept {
 
 }  // namespace
 
-const nn::WinogradKernels winograd_kernels_table{convolve, kDot2Cost, kHasDot4 ? 9 : 4.5f};
+const nn::WinogradKernels winograd_kernels_table{convolve, kLanes == 16 ? kMaxRows : 15, kDot2Cost,
+                                                 kHasDot4 ? 9 : 4.5f};
 
 }  // namespace huelex::HUELEX_ISA
