@@ -36,7 +36,9 @@ class Learner:
         """Learn from one batch, and return its loss."""
         self.module.train()
         with torch.enable_grad():
-            loss = detection_loss(self.module(_as_tensor(batch.pixels)), batch, self._class_weights)
+            with torch.autocast("cpu", torch.bfloat16, enabled=_has_bfloat16()):
+                outputs = self.module(_as_tensor(batch.pixels))
+            loss = detection_loss([x.float() for x in outputs], batch, self._class_weights)
             torch.autograd.backward(loss)
         self._muon.step(rate)
         self._adam.param_groups[0]["lr"] = _ADAM_RATE * rate
@@ -61,6 +63,11 @@ class Learner:
         self.module.load_state_dict(state["module"])
         self._muon.velocities = state["muon"]
         self._adam.load_state_dict(state["adam"])
+
+
+def _has_bfloat16() -> bool:
+    """Mixed precision is faster only where the processor has instructions for it."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16", False))
 
 
 def _as_tensor(pixels: Floats) -> Tensor:
