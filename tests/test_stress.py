@@ -167,7 +167,7 @@ def test_short_memory_is_a_memory_error_or_no_error(run, total):
         except MemoryError:
             print("MemoryError")
     """
-    assert run(code) == [total, str(2 * 64**3)] + ["MemoryError"] * 3
+    assert run(code) == [total, str(2 * (64**3 + 16**3))] + ["MemoryError"] * 3
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -123,7 +123,6 @@ def render(
     labels: _Bytes, palette: _Bytes, under: Pixels | None, bgr: bool, out: _Bytes, threads: int
 ) -> None: ...
 def count_labels(labels: _Bytes, mask: _Bytes | None, terms: int, /) -> list[int]: ...
-
 def describe_boxes(
     kind: type[_Row],
     lexicon: Lexicon,

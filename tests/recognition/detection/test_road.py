@@ -35,9 +35,10 @@ def test_a_blank_frame_shows_nothing(road, level):
 
 def test_yuv_and_rgb_show_the_same_cars(road, data_dir):
     [frame] = islice(huelex.read_video(data_dir / "traffic" / "solidWhiteRight.mp4"), 100, 101)
-    best = road.detect(frame, labels="car")[:1]
-    assert iou(best.boxes, np.float32([[152, 292, 227, 341]])) > 0.6
-    assert iou(best.boxes, road.detect(frame.rgb()).boxes).max() > 0.9
+    best = road.detect(frame, labels="car")[:2].boxes
+    nearest = np.float32([[152, 292, 227, 341], [0, 293, 97, 392]])
+    assert (iou(nearest, best).max(axis=1) > 0.6).all()
+    assert (iou(best, road.detect(frame.rgb()).boxes).max(axis=1) > 0.9).all()
 
 
 def test_cars_from_another_camera(road, data_dir):
