@@ -11,8 +11,9 @@ struct alignas(64) Channels {
 };
 
 struct ChannelKernels {
-  // Gives the colours of read_words, for a run that starts on an even column.
-  void (*read)(const Image&, Run, Channels&);
+  // Gives the colours of read_words, for a run that starts on an even column, and for the same
+  // columns of the rows below it.
+  void (*read)(const Image&, Run, std::size_t rows, Channels*);
 };
 HUELEX_DECLARE_KERNELS(ChannelKernels, channel_kernels)
 

@@ -56,6 +56,14 @@ FixedDecoding fixed(const YuvFormat& format) {
   return kFixed[static_cast<int>(format.matrix)][format.full_range];
 }
 
+// A block's rows are too short for the processor to see what comes next.
+constexpr std::ptrdiff_t kRowsAhead = 12;
+
+HUELEX_INLINE void prefetch_at(const void* base, std::ptrdiff_t offset) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + offset));
+}
+
 // Three groups of triples hold each channel once at each place, since 16 is no multiple of 3.
 void split_channels(const Image& image, Run run, Channels& out) {
   const Interleaving layout = find_interleaving(image, 1);
@@ -74,7 +82,12 @@ void split_channels(const Image& image, Run run, Channels& out) {
   };
   const std::uint8_t* const from = address(layout.first, run.x, run.y);
   std::size_t i = 0;
-  for (; i + kBytes <= run.count; i += kBytes) step(i, from + 3 * i);
+  for (; i + kBytes <= run.count; i += kBytes) {
+    for (std::size_t line = 0; line < 3 * kBytes; line += 64) {
+      prefetch_at(from + 3 * i + line, kRowsAhead * layout.first.row_stride);
+    }
+    step(i, from + 3 * i);
+  }
   if (i < run.count) {
     std::uint8_t tail[3 * kBytes]{};
     std::memcpy(tail, from + 3 * i, 3 * (run.count - i));
@@ -82,41 +95,68 @@ void split_channels(const Image& image, Run run, Channels& out) {
   }
 }
 
-// Each 16-bit lane takes a pair of pixels, so that their chroma is multiplied once.
-void read_channels(const Image& image, Run run, Channels& out) {
-  if (image.encoding == Encoding::srgb) return split_channels(image, run, out);
-  const FixedDecoding d = fixed(image.yuv);
+// Each 16-bit lane takes a pair of pixels in each of `kRows` rows, so that their chroma is
+// multiplied once.
+template <std::size_t kRows>
+HUELEX_INLINE void decode_rows(const Image& image, const FixedDecoding d, Run run, Channels* out) {
   const std::size_t chroma_y = run.y >> image.chroma_shift_y;
   const std::uint8_t* const ys = address(image.channels[0], run.x, run.y);
   const std::uint8_t* const us = address(image.channels[1], run.x / 2, chroma_y);
   const std::uint8_t* const vs = address(image.channels[2], run.x / 2, chroma_y);
+  const std::ptrdiff_t stride = image.channels[0].row_stride;
   const bool planar = image.channels[1].pixel_stride == 1;
   const auto times = [](U16 v, std::int16_t gain) { return multiply_q15((I16)v, I16{} + gain); };
   const U8 within = iota<U8>() % 16, interleaved = within / 2 + within % 2 * 8;
-  const auto step = [&](std::size_t i, U16 pairs, const std::uint8_t* blue,
+  const auto step = [&](std::size_t i, auto load_luma, const std::uint8_t* blue,
                         const std::uint8_t* red) __attribute__((always_inline)) {
     const U16 u = (planar ? (U16)load_widened_16(blue) : load<U16>(blue)) << 8 ^ 0x8000;
     const U16 v = (planar ? (U16)load_widened_16(red) << 8 : load<U16>(blue) & 0xff00) ^ 0x8000;
-    const I16 even = times(pairs << 8 >> 1, d.y_gain) + d.offset;
-    const I16 odd = times(pairs >> 8 << 7, d.y_gain) + d.offset;
     const I16 chroma[]{times(v, d.rv), times(u, d.gu) + times(v, d.gv), times(u, d.bu)};
-    for (int c = 0; c < 3; ++c) {
-      const U8 levels =
-          pack_in_groups(add_saturating(even, chroma[c]) >> 6, add_saturating(odd, chroma[c]) >> 6);
-      store(out.at[c] + i, lookup_in_groups(levels, interleaved));
+#pragma GCC unroll 2
+    for (std::size_t row = 0; row < kRows; ++row) {
+      const U16 pairs = load_luma(ys + (row ? stride : 0) + i);
+      const I16 even = times(pairs << 8 >> 1, d.y_gain) + d.offset;
+      const I16 odd = times(pairs >> 8 << 7, d.y_gain) + d.offset;
+#pragma GCC unroll 3
+      for (int c = 0; c < 3; ++c) {
+        const U8 levels = pack_in_groups(add_saturating(even, chroma[c]) >> 6,
+                                         add_saturating(odd, chroma[c]) >> 6);
+        store(out[row].at[c] + i, lookup_in_groups(levels, interleaved));
+      }
     }
   };
   const int shift = planar;
+  const std::ptrdiff_t chroma_ahead =
+      (kRowsAhead >> image.chroma_shift_y) * image.channels[1].row_stride;
   std::size_t i = 0;
   for (; i + kBytes <= run.count; i += kBytes) {
-    step(i, load<U16>(ys + i), us + (i >> shift), vs + (i >> shift));
+    const auto load_luma = [=](const void* at) {
+      prefetch_at(at, kRowsAhead * stride);
+      return load<U16>(at);
+    };
+    prefetch_at(us + (i >> shift), chroma_ahead), prefetch_at(vs + (i >> shift), chroma_ahead);
+    step(i, load_luma, us + (i >> shift), vs + (i >> shift));
   }
   if (const std::size_t left = run.count - i) {
     const std::size_t bytes = (left + 1) / 2 * 2 >> shift;
     const U8 blue = load_bytes<U8>(us + (i >> shift), bytes);
     const U8 red = planar ? load_bytes<U8>(vs + i / 2, bytes) : U8{};
-    step(i, load_bytes<U16>(ys + i, left), reinterpret_cast<const std::uint8_t*>(&blue),
-         reinterpret_cast<const std::uint8_t*>(&red));
+    step(
+        i, [=](const void* at) { return load_bytes<U16>(at, left); },
+        reinterpret_cast<const std::uint8_t*>(&blue), reinterpret_cast<const std::uint8_t*>(&red));
+  }
+}
+
+void read_channels(const Image& image, Run run, std::size_t rows, Channels* out) {
+  const std::size_t end = run.y + rows;
+  if (image.encoding == Encoding::srgb) {
+    for (; run.y < end; ++run.y) split_channels(image, run, *out++);
+    return;
+  }
+  const FixedDecoding d = fixed(image.yuv);
+  for (std::size_t n; run.y < end; run.y += n, out += n) {
+    n = image.chroma_shift_y && run.y % 2 == 0 && run.y + 1 < end ? 2 : 1;
+    n == 2 ? decode_rows<2>(image, d, run, out) : decode_rows<1>(image, d, run, out);
   }
 }
 

@@ -29,31 +29,32 @@ struct alignas(64) RowMemory {
   std::uint8_t labels[kBlock];
 };
 
-// Pixels that took no node's label, and wait to be corrected and named one by one.
-struct Details {
-  static constexpr std::size_t kRoom = 2 * kBlock + 64;
-  std::size_t count = 0;
-  std::uint32_t words[kRoom];   // with the column of their quad in bits 24 to 30
-  std::uint32_t places[kRoom];  // of their labels, from the first of the tile
+// Some rows of a tile. They are claimed together, so that few branches wait for a label.
+struct TileRows {
+  static constexpr std::size_t kMaxRows = 12;
+  std::size_t width, height;
+  std::uint8_t* labels;
+  std::size_t stride;  // of the labels
+  RowMemory* memory;   // null outside a Stream
+  bool wake;
 };
 
-// One row of a tile.
-struct TileRow {
+// Pixels of those that took no node's label, and wait to be corrected and named one by one.
+struct Details {
+  static constexpr std::size_t kRoom = (TileRows::kMaxRows + 1) * kBlock;
   std::size_t count;
-  std::uint32_t place;  // of its first pixel, as in Details
-  std::uint8_t* labels;
-  RowMemory* memory;  // null outside a Stream
-  bool wake;
+  std::uint32_t words[kRoom];   // with the column of their quad in bits 24 to 30
+  std::uint32_t places[kRoom];  // of their labels, from the first of the rows
 };
 
 struct TileKernels {
   // From corners.columns, which grows by at most one from pixel to pixel.
   void (*expand)(const Offers&, std::size_t quad_row, std::size_t count, Corners& corners);
-  // Gives each pixel the label of the corner whose reach most exceeds its distance, or else adds it
-  // to `details`. With `memory` it also does what `watch_words` does, and unless `wake` is set, a
+  // Gives each pixel the label of the corner whose reach most exceeds its distance, or else puts it
+  // in `details`. With `memory` it also does what `watch_words` does, and unless `wake` is set, a
   // pixel whose colour has hardly moved since it was last named keeps its label.
-  void (*claim_words)(const Corners&, const Words&, const TileRow&, Details& details);
-  void (*claim_channels)(const Corners&, const Channels&, const TileRow&, Details& details);
+  void (*claim_words)(const Corners&, const Words* rows, const TileRows&, Details& details);
+  void (*claim_channels)(const Corners&, const Channels* rows, const TileRows&, Details& details);
   // Remembers the colours, and ends all doubt about the pixels whose colour has jumped.
   void (*watch_words)(const Words&, std::size_t count, RowMemory&);
   void (*watch_channels)(const Channels&, std::size_t count, RowMemory&);

@@ -34,7 +34,7 @@ void label_steadily(const PreparedLexicon& lexicon, const Image& image, RowMemor
       for (std::size_t y = top; y < top + rows; ++y, ++row) {
         const Run run{x, y, std::min(kBlock, width - x)};
         Channels channels;
-        channel_kernels().read(image, run, channels);
+        channel_kernels().read(image, run, 1, &channels);
         kernels.watch_channels(channels, run.count, *row);
         kernels.hold(*row, run.count, labels + y * width + x);
       }
@@ -68,52 +68,42 @@ class TileLabeler {
       find_columns(x);
       kernels.expand(options_.analysis->offers(), quad_row, count, corners_);
     }
-    for (std::size_t y = 0; y < rows; ++y) {
-      const Run run{x, top + y, count};
-      const TileRow row{count, static_cast<std::uint32_t>(y * image_.width), out + y * image_.width,
-                        memory ? memory + y : nullptr, options_.renewed};
-      if (by_channels_) {
-        prefetch_next_tile(run, rows);
-        channel_kernels().read(image_, run, channels_);
-        kernels.claim_channels(corners_, channels_, row, details_);
-      } else {
-        read_words(image_, run, words_);
-        light_.apply(words_, count);
-        if (options_.analysis) {
-          kernels.claim_words(corners_, words_, row, details_);
-        } else {
-          labeler_.label(words_, count, row.labels);
-          if (memory) kernels.watch_words(words_, count, *row.memory);
-        }
+    for (std::size_t y = 0; y < rows; y += TileRows::kMaxRows) {
+      const TileRows part{.width = count,
+                          .height = std::min(TileRows::kMaxRows, rows - y),
+                          .labels = out + y * image_.width,
+                          .stride = image_.width,
+                          .memory = memory ? memory + y : nullptr,
+                          .wake = options_.renewed};
+      read(x, top + y, part);
+      options_.analysis ? label_in_context(quad_row, part) : label_alone(part);
+      for (std::size_t row = 0; memory && row < part.height; ++row) {
+        kernels.hold(part.memory[row], count, part.labels + row * part.stride);
       }
-      if (details_.count >= kBlock) name_details(quad_row, out);
-    }
-    if (details_.count) name_details(quad_row, out);
-    for (std::size_t row = 0; memory && row < rows; ++row) {
-      kernels.hold(memory[row], count, out + row * image_.width);
     }
   }
 
  private:
-  // A tile's rows are too short for the processor to see what comes next.
-  void prefetch_next_tile(Run run, std::size_t rows) const {
-    const bool last = run.x + kBlock >= image_.width;
-    const std::ptrdiff_t x = last ? 0 : run.x + kBlock, y = run.y + last * rows;
-    if (static_cast<std::size_t>(y) >= image_.height) return;
-    const std::ptrdiff_t end = std::min(x + kBlock, image_.width);
-    const auto prefetch = [&](int c) {
-      const Channel& channel = image_.channels[c];
-      const int across = c ? image_.chroma_shift_x : 0, down = c ? image_.chroma_shift_y : 0;
-      const char* const row =
-          static_cast<const char*>(channel.data) + (y >> down) * channel.row_stride;
-      const std::ptrdiff_t stop = ((end - 1) >> across) * channel.pixel_stride;
-      for (std::ptrdiff_t i = (x >> across) * channel.pixel_stride; i < stop + 64; i += 64) {
-        __builtin_prefetch(row + std::min(i, stop));
-        asm volatile("");  // or GCC drops the loop, as one that has no effect
-      }
-    };
-    prefetch(0);
-    if (image_.encoding == Encoding::yuv) prefetch(1 + (y & 1));  // rows take turns at U and V
+  void read(std::size_t x, std::size_t top, const TileRows& part) {
+    if (by_channels_)
+      return channel_kernels().read(image_, {x, top, part.width}, part.height, channels_);
+    for (std::size_t row = 0; row < part.height; ++row) {
+      read_words(image_, {x, top + row, part.width}, words_[row]);
+      light_.apply(words_[row], part.width);
+    }
+  }
+
+  void label_alone(const TileRows& part) const {
+    for (std::size_t row = 0; row < part.height; ++row) {
+      labeler_.label(words_[row], part.width, part.labels + row * part.stride);
+      if (part.memory) tile_kernels().watch_words(words_[row], part.width, part.memory[row]);
+    }
+  }
+
+  void label_in_context(std::size_t quad_row, const TileRows& part) {
+    by_channels_ ? tile_kernels().claim_channels(corners_, channels_, part, details_)
+                 : tile_kernels().claim_words(corners_, words_, part, details_);
+    name_details(quad_row, part.labels);
   }
 
   void find_columns(std::size_t x) {
@@ -126,7 +116,7 @@ class TileLabeler {
     }
   }
 
-  void name_details(std::size_t quad_row, std::uint8_t* out) {
+  void name_details(std::size_t quad_row, std::uint8_t* out) const {
     const Correction* const quads = options_.analysis->quads() + quad_row * (kSide + 1);
     for (std::size_t done = 0; done < details_.count; done += kBlock) {
       const std::size_t count = std::min(kBlock, details_.count - done);
@@ -143,7 +133,6 @@ class TileLabeler {
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < count; ++i) out[details_.places[done + i]] = labels[i];
     }
-    details_.count = 0;
   }
 
   const Labeler& labeler_;
@@ -153,9 +142,11 @@ class TileLabeler {
   std::uint8_t* const labels_;
   const bool by_channels_ = options_.analysis && !light_.changes() && has_channels(image_);
   Corners corners_;
-  Words words_{};
-  Channels channels_;
-  Details details_{};
+  union {
+    Words words_[TileRows::kMaxRows];
+    Channels channels_[TileRows::kMaxRows];
+  };
+  Details details_;
 };
 
 }  // namespace

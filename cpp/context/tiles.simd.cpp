@@ -139,47 +139,52 @@ HUELEX_INLINE void remember(const Pixels& pixels, U8 alike, I8 asleep, RowMemory
 }
 
 template <bool kSteady, class Block>
-HUELEX_INLINE void claim_row(const Corners& corners, const Block& block, const TileRow row,
-                             Details& details) {
+HUELEX_INLINE void claim_rows(const Corners& corners, const Block* blocks, const TileRows rows,
+                              Details& details) {
   // Details are set aside in a loop of their own, so that no branch here waits for a label.
-  std::uint64_t unclaimed[kBlock / kBytes];
-  std::uint32_t vectors = 0;
-  for (std::size_t i = 0; i < row.count; i += kBytes) {
-    const std::size_t left = min(kBytes, row.count - i);
-    const Pixels pixels = pixels_at(block, i);
-    U8 label;
-    if constexpr (kSteady) {
-      RowMemory& memory = *row.memory;
-      prefetch_later_row(memory, i);
-      const U8 alike = likeness(pixels, memory, i), held = load<U8>(memory.labels + i);
-      const I8 asleep = row.wake ? I8{} : (alike >= kUnmoved) & (load<U8>(memory.doubts + i) == 0);
-      if (!any(~asleep)) {
-        store_bytes(row.labels + i, held, left);
-        continue;
+  struct {
+    std::uint64_t pixels;
+    std::uint32_t x, y;
+  } unclaimed[TileRows::kMaxRows * kBlock / kBytes];
+  std::size_t vectors = 0;
+  for (std::uint32_t y = 0; y < rows.height; ++y) {
+    std::uint8_t* const labels = rows.labels + y * rows.stride;
+    for (std::uint32_t i = 0; i < rows.width; i += kBytes) {
+      const std::size_t left = min(kBytes, rows.width - i);
+      const Pixels pixels = pixels_at(blocks[y], i);
+      U8 label;
+      if constexpr (kSteady) {
+        RowMemory& memory = rows.memory[y];
+        prefetch_later_row(memory, i);
+        const U8 alike = likeness(pixels, memory, i), held = load<U8>(memory.labels + i);
+        const I8 asleep =
+            rows.wake ? I8{} : (alike >= kUnmoved) & (load<U8>(memory.doubts + i) == 0);
+        remember(pixels, alike, asleep, memory, i);
+        label = asleep ? held : best_offer(corners, i, pixels);
+      } else {
+        label = best_offer(corners, i, pixels);
       }
-      remember(pixels, alike, asleep, memory, i);
-      label = asleep ? held : best_offer(corners, i, pixels);
-    } else {
-      label = best_offer(corners, i, pixels);
+      store_bytes(labels + i, label, left);
+      if (left < kBytes) label &= (U8)(iota<U8>() < static_cast<std::uint8_t>(left));
+      const std::uint64_t unlabeled = find_unlabeled(label);
+      unclaimed[vectors] = {unlabeled, i, y};
+      vectors += unlabeled != 0;
     }
-    store_bytes(row.labels + i, label, left);
-    if (left < kBytes) label &= (U8)(iota<U8>() < static_cast<std::uint8_t>(left));
-    unclaimed[i / kBytes] = find_unlabeled(label);
-    vectors |= (unclaimed[i / kBytes] != 0) << i / kBytes;
   }
-  std::size_t waiting = details.count;
-  for (; vectors; vectors &= vectors - 1) {
-    const std::size_t i = __builtin_ctz(vectors) * kBytes;
-    waiting = set_aside(pixels_at(block, i), load<U8>(corners.columns + i), unclaimed[i / kBytes],
-                        row.place + i, waiting, details);
+  std::size_t waiting = 0;
+  for (std::size_t k = 0; k < vectors; ++k) {
+    const auto [chosen, x, y] = unclaimed[k];
+    waiting = set_aside(pixels_at(blocks[y], x), load<U8>(corners.columns + x), chosen,
+                        y * rows.stride + x, waiting, details);
   }
+  store(details.words + waiting, U32{});  // later kernels read whole vectors
   details.count = waiting;
 }
 
 template <class Block>
-void claim(const Corners& corners, const Block& block, const TileRow& row, Details& details) {
-  row.memory ? claim_row<true>(corners, block, row, details)
-             : claim_row<false>(corners, block, row, details);
+void claim(const Corners& corners, const Block* blocks, const TileRows& rows, Details& details) {
+  rows.memory ? claim_rows<true>(corners, blocks, rows, details)
+              : claim_rows<false>(corners, blocks, rows, details);
 }
 
 template <class Block>
