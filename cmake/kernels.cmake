@@ -7,8 +7,8 @@ option(HUELEX_EMULATE "For checks: run every x86 set on AVX2, with tests/native/
 
 # Most sets add a few instructions to an earlier one, and compile only the files that use them.
 set(dot_kernels cpp/nn/gemm.simd.cpp cpp/nn/winograd.simd.cpp)
-set(permute_kernels cpp/color/pixels.simd.cpp cpp/color/yuv.simd.cpp cpp/naming/tables.simd.cpp
-                    cpp/nn/input.simd.cpp)
+set(permute_kernels cpp/color/i420.simd.cpp cpp/color/pixels.simd.cpp cpp/color/yuv.simd.cpp
+                    cpp/naming/tables.simd.cpp cpp/nn/input.simd.cpp)
 
 list(LENGTH CMAKE_OSX_ARCHITECTURES architectures)
 if(architectures GREATER 1)

@@ -9,9 +9,13 @@ namespace huelex::HUELEX_ISA {
 // How far ahead of a sequential read to prefetch, in bytes.
 inline constexpr std::size_t kAhead = 3072;
 
-HUELEX_INLINE void prefetch_ahead(const void* at) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + kAhead));
+// The address may lie outside any buffer.
+HUELEX_INLINE void prefetch_at(const void* base, std::ptrdiff_t offset) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + offset));
 }
+
+HUELEX_INLINE void prefetch_ahead(const void* at) { prefetch_at(at, kAhead); }
 
 HUELEX_INLINE const std::uint8_t* address(const Channel& channel, std::size_t x, std::size_t y) {
   return static_cast<const std::uint8_t*>(channel.data) +

@@ -14,10 +14,12 @@ struct ChannelKernels {
   // Gives the colours of read_words, for a run that starts on an even column, and for the same
   // columns of the rows below it.
   void (*read)(const Image&, Run, std::size_t rows, Channels*);
+  // For YUV: writes whole rows to their places in a picture of packed RGB.
+  void (*to_rgb)(const Image&, std::size_t top, std::size_t rows, std::uint8_t* picture);
 };
 HUELEX_DECLARE_KERNELS(ChannelKernels, channel_kernels)
 
-// Whether ChannelKernels::read takes this image: 8-bit packed RGB or BGR, or planar or semi-planar
+// Whether ChannelKernels take this image: 8-bit packed RGB or BGR, or planar or semi-planar
 // 4:2:0 or 4:2:2.
 bool has_channels(const Image& image);
 

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "color/channels.hpp"
 #include "color/reader.hpp"
 
 namespace huelex {
@@ -42,6 +43,13 @@ void read_rgb(const Image& image, std::size_t x, std::size_t y, std::size_t coun
 }
 
 void to_rgb(const Image& image, std::uint8_t* out, int threads) {
+  if (image.encoding == Encoding::yuv && has_channels(image)) {
+    return parallel_for((image.height + 1) / 2, 20 + 0.3 * image.width, threads,
+                        [&](std::size_t begin, std::size_t end, int) {
+                          const std::size_t rows = std::min(2 * end, image.height) - 2 * begin;
+                          channel_kernels().to_rgb(image, 2 * begin, rows, out);
+                        });
+  }
   for_each_run(image, 0.2, threads, [&](const Image& view, Run run, std::size_t index, int) {
     read_rgb(view, run.x, run.y, run.count, out + 3 * index);
   });
@@ -64,18 +72,20 @@ void to_i420(const Image& image, std::uint8_t* out, int threads) {
   std::uint8_t* const u = out + 4 * half_width * half_height;
   std::uint8_t* const v = u + half_width * half_height;
   const auto convert_rows = [&](std::size_t pair) {
-    Words rows[2]{};
-    for_each_block(Run{0, 0, image.width}, [&](Run part, std::size_t x) {
-      const std::size_t even_count = part.count + part.count % 2;
+    const auto from_column = [&](std::size_t x) {
+      std::uint8_t* const top = out + 4 * pair * half_width + x;
+      const std::size_t chroma = pair * half_width + x / 2;
+      return I420Rows{top, top + 2 * half_width, u + chroma, v + chroma};
+    };
+    const std::size_t done = i420_kernels().from_packed(image, 2 * pair, from_column(0));
+    for_each_block(Run{done, 0, image.width - done}, [&](Run part, std::size_t) {
+      Words rows[2];
       for (std::size_t row = 0; row < 2; ++row) {
         part.y = std::min(2 * pair + row, image.height - 1);
         read_words(image, part, rows[row]);
-        rows[row].at[even_count - 1] = rows[row].at[part.count - 1];
+        if (part.count % 2) rows[row].at[part.count] = rows[row].at[part.count - 1];
       }
-      std::uint8_t* const top = out + 4 * pair * half_width + x;
-      std::uint8_t* const y[]{top, top + 2 * half_width};
-      const std::size_t chroma = pair * half_width + x / 2;
-      yuv_kernels().write_i420(rows, even_count, y, u + chroma, v + chroma);
+      i420_kernels().from_words(rows, part.count + part.count % 2, from_column(part.x));
     });
   };
   parallel_for(half_height, 20 + 0.5 * image.width, threads,

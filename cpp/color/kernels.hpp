@@ -97,14 +97,31 @@ struct SignalKernels {
 };
 HUELEX_DECLARE_KERNELS(SignalKernels, signal_kernels)
 
+// The weights of each Matrix.
+struct Luma {
+  float red, blue;
+};
+inline constexpr Luma kLuma[]{{0.299f, 0.114f}, {0.2126f, 0.0722f}, {0.2627f, 0.0593f}};
+
 struct YuvKernels {
   // R'G'B' of a YUV image. Where chroma is shared between columns, the run starts on an even one.
   void (*read_words)(const Image&, Run, Words&);
   void (*read_planes)(const Image&, Run, Planes&);
-  // Two rows of an even `count` to limited-range BT.709.
-  void (*write_i420)(const Words rows[2], std::size_t count, std::uint8_t* const y[2],
-                     std::uint8_t* u, std::uint8_t* v);
 };
 HUELEX_DECLARE_PERMUTE_KERNELS(YuvKernels, yuv_kernels)
+
+// Where two rows of I420 go.
+struct I420Rows {
+  std::uint8_t *top, *bottom, *u, *v;
+};
+
+// These encode to limited-range BT.709.
+struct I420Kernels {
+  void (*from_words)(const Words rows[2], std::size_t even_count, I420Rows);
+  // The start of rows y and y + 1 of packed, opaque 8-bit sRGB. Returns how many columns it has
+  // done, which is an even number, and 0 for any other image.
+  std::size_t (*from_packed)(const Image&, std::size_t y, I420Rows);
+};
+HUELEX_DECLARE_PERMUTE_KERNELS(I420Kernels, i420_kernels)
 
 }  // namespace huelex

@@ -1,18 +1,12 @@
-// Y'CbCr to R'G'B' and back, by the matrices of ITU-R BT.601, BT.709 and BT.2020.
+// Y'CbCr to R'G'B', by the matrices of ITU-R BT.601, BT.709 and BT.2020.
 // Decoding gives each pixel its nearest chroma sample, subtracts the levels of black and neutral,
 // and applies the matrix: in 16-bit fixed point for 8-bit samples, and in floats for deeper ones.
-// Encoding applies the BT.709 matrix and averages chroma over 2 x 2 pixels.
 #include "color/byte_runs.hpp"
 #include "color/channels.hpp"
 #include "color/kernels.hpp"
 
 namespace huelex::HUELEX_ISA {
 namespace {
-
-struct Luma {
-  float red, blue;
-};
-constexpr Luma kLuma[]{{0.299f, 0.114f}, {0.2126f, 0.0722f}, {0.2627f, 0.0593f}};
 
 // R'G'B' on a scale of 0 to 255, from samples less their value at black.
 struct Decoding {
@@ -59,11 +53,6 @@ FixedDecoding fixed(const YuvFormat& format) {
 // A block's rows are too short for the processor to see what comes next.
 constexpr std::ptrdiff_t kRowsAhead = 12;
 
-HUELEX_INLINE void prefetch_at(const void* base, std::ptrdiff_t offset) {
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + offset));
-}
-
 // Three groups of triples hold each channel once at each place, since 16 is no multiple of 3.
 void split_channels(const Image& image, Run run, Channels& out) {
   const Interleaving layout = find_interleaving(image, 1);
@@ -96,9 +85,11 @@ void split_channels(const Image& image, Run run, Channels& out) {
 }
 
 // Each 16-bit lane takes a pair of pixels in each of `kRows` rows, so that their chroma is
-// multiplied once.
-template <std::size_t kRows>
-HUELEX_INLINE void decode_rows(const Image& image, const FixedDecoding d, Run run, Channels* out) {
+// multiplied once. Calls emit(y, i, rgb) for the columns from i. Each group of `rgb` has the even
+// pixels, and then the odd ones.
+template <std::size_t kRows, class Emit>
+HUELEX_INLINE void decode_rows(const Image& image, const FixedDecoding d, Run run,
+                               const Emit& emit) {
   const std::size_t chroma_y = run.y >> image.chroma_shift_y;
   const std::uint8_t* const ys = address(image.channels[0], run.x, run.y);
   const std::uint8_t* const us = address(image.channels[1], run.x / 2, chroma_y);
@@ -106,7 +97,6 @@ HUELEX_INLINE void decode_rows(const Image& image, const FixedDecoding d, Run ru
   const std::ptrdiff_t stride = image.channels[0].row_stride;
   const bool planar = image.channels[1].pixel_stride == 1;
   const auto times = [](U16 v, std::int16_t gain) { return multiply_q15((I16)v, I16{} + gain); };
-  const U8 within = iota<U8>() % 16, interleaved = within / 2 + within % 2 * 8;
   const auto step = [&](std::size_t i, auto load_luma, const std::uint8_t* blue,
                         const std::uint8_t* red) __attribute__((always_inline)) {
     const U16 u = (planar ? (U16)load_widened_16(blue) : load<U16>(blue)) << 8 ^ 0x8000;
@@ -117,12 +107,12 @@ HUELEX_INLINE void decode_rows(const Image& image, const FixedDecoding d, Run ru
       const U16 pairs = load_luma(ys + (row ? stride : 0) + i);
       const I16 even = times(pairs << 8 >> 1, d.y_gain) + d.offset;
       const I16 odd = times(pairs >> 8 << 7, d.y_gain) + d.offset;
-#pragma GCC unroll 3
-      for (int c = 0; c < 3; ++c) {
-        const U8 levels = pack_in_groups(add_saturating(even, chroma[c]) >> 6,
-                                         add_saturating(odd, chroma[c]) >> 6);
-        store(out[row].at[c] + i, lookup_in_groups(levels, interleaved));
-      }
+      const auto levels = [&](int c) {
+        return pack_in_groups(add_saturating(even, chroma[c]) >> 6,
+                              add_saturating(odd, chroma[c]) >> 6);
+      };
+      const U8 rgb[]{levels(0), levels(1), levels(2)};
+      emit(run.y + row, i, rgb);
     }
   };
   const int shift = planar;
@@ -147,17 +137,70 @@ HUELEX_INLINE void decode_rows(const Image& image, const FixedDecoding d, Run ru
   }
 }
 
+template <class Emit>
+HUELEX_INLINE void decode_all(const Image& image, Run run, std::size_t rows, const Emit& emit) {
+  const FixedDecoding d = fixed(image.yuv);
+  for (std::size_t end = run.y + rows, n; run.y < end; run.y += n) {
+    n = image.chroma_shift_y && run.y % 2 == 0 && run.y + 1 < end ? 2 : 1;
+    n == 2 ? decode_rows<2>(image, d, run, emit) : decode_rows<1>(image, d, run, emit);
+  }
+}
+
+// Where decode_rows leaves each pixel of a group.
+HUELEX_INLINE U8 decoded_place(U8 pixel) { return pixel / 2 + pixel % 2 * 8; }
+
 void read_channels(const Image& image, Run run, std::size_t rows, Channels* out) {
-  const std::size_t end = run.y + rows;
   if (image.encoding == Encoding::srgb) {
-    for (; run.y < end; ++run.y) split_channels(image, run, *out++);
+    for (; rows--; ++run.y) split_channels(image, run, *out++);
     return;
   }
-  const FixedDecoding d = fixed(image.yuv);
-  for (std::size_t n; run.y < end; run.y += n, out += n) {
-    n = image.chroma_shift_y && run.y % 2 == 0 && run.y + 1 < end ? 2 : 1;
-    n == 2 ? decode_rows<2>(image, d, run, out) : decode_rows<1>(image, d, run, out);
+  const U8 order = decoded_place(iota<U8>() % 16);
+  decode_all(image, run, rows,
+             [=](std::size_t y, std::size_t i, const U8(&rgb)[3]) __attribute__((always_inline)) {
+               for (int c = 0; c < 3; ++c) {
+                 store(out[y - run.y].at[c] + i, lookup_in_groups(rgb[c], order));
+               }
+             });
+}
+
+// Group n of the packed pixels is group n / 3 of part n % 3. These take vector `k` of them from
+// parts 0 and 1, and then from that result and part 2.
+template <int k, bool last>
+struct JoinParts {
+  static constexpr int at(int i) {
+    const int group = k * kGroups + i / 4, lane = group / 3 * 4 + i % 4;
+    if (last) return group % 3 == 2 ? kLanes + lane : i;
+    return group % 3 == 1 ? kLanes + lane : lane;
   }
+};
+
+// Undoes split_channels.
+void decode_to_rgb(const Image& image, std::size_t top, std::size_t rows, std::uint8_t* out) {
+  const std::size_t width = image.width;
+  const U8 within = iota<U8>() % 16;
+  const auto emit = [=](std::size_t y, std::size_t i,
+                        const U8(&rgb)[3]) __attribute__((always_inline)) {
+    // Channel c of pixel p goes to byte (3 p + c) % 16, and 11 is the inverse of 3 modulo 16.
+    const auto placed = [&](std::uint8_t c) {
+      return lookup_in_groups(rgb[c], decoded_place((within - c) * 11 % 16));
+    };
+    const U8 r = placed(0), g = placed(1), b = placed(2);
+    const auto part = [&](std::uint8_t k) {
+      return (U32)((within + k) % 3 == 0 ? r : (within + k) % 3 == 1 ? g : b);
+    };
+    const U32 first = part(0), second = part(1), third = part(2);
+    const U32 packed[]{
+        shuffle<JoinParts<0, true>>(shuffle<JoinParts<0, false>>(first, second), third),
+        shuffle<JoinParts<1, true>>(shuffle<JoinParts<1, false>>(first, second), third),
+        shuffle<JoinParts<2, true>>(shuffle<JoinParts<2, false>>(first, second), third)};
+    std::uint8_t* const to = out + 3 * (y * width + i);
+    if (i + kBytes > width) return void(std::memcpy(to, packed, 3 * (width - i)));
+    for (std::size_t k = 0; k < 3; ++k) {
+      prefetch_at(to + k * kBytes, 2 * 3 * width);
+      store(to + k * kBytes, packed[k]);
+    }
+  };
+  decode_all(image, {0, top, width}, rows, emit);
 }
 
 void read_bytes(const Image& image, Run run, Words& words) {
@@ -244,82 +287,9 @@ void read_planes(const Image& image, Run run, Planes& planes) {
   });
 }
 
-// The even or odd lanes of each group of a, then of b.
-template <int odd>
-struct AlternateLanes {
-  static constexpr int at(int i) { return i / 4 * 4 + i % 2 * 2 + odd + i % 4 / 2 * kLanes; }
-};
-
-// Puts the chroma of those sums back in order, two samples at a time.
-struct ChromaOrder {
-  static constexpr int at(int i) {
-    return i / (2 * kGroups) * 2 * kGroups + i % kGroups * 2 + i / kGroups % 2;
-  }
-};
-
-void write_i420(const Words rows[2], std::size_t count, std::uint8_t* const y[2], std::uint8_t* u,
-                std::uint8_t* v) {
-  constexpr Luma kWeights = kLuma[static_cast<int>(Matrix::bt709)];
-  constexpr float kRed = kWeights.red, kBlue = kWeights.blue, kGreen = 1 - kRed - kBlue;
-  // R and B share a lane, and G has its own. Weights have 15 binary places.
-  const auto weigh = [](U32 red_blue, U32 green, float r, float g, float b, float scale, int zero,
-                        int shift) {
-    const auto fixed = [&](float w) {
-      return static_cast<std::int16_t>(32768 * scale * w + (w < 0 ? -0.5f : 0.5f));
-    };
-    return (weigh_halves(red_blue, fixed(r), fixed(b)) + weigh_halves(green, fixed(g), 0) +
-            ((2 * zero + 1) << (shift - 1))) >>
-           shift;
-  };
-  const auto step = [&](std::size_t i, std::uint8_t* top, std::uint8_t* bottom, std::uint8_t* us,
-                        std::uint8_t* vs) __attribute__((always_inline)) {
-    U32 red_blue[4]{}, green[4]{};
-#pragma GCC unroll 2
-    for (int row = 0; row < 2; ++row) {
-      U32 lumas[4];
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < 4; ++k) {
-        const U32 word = load<U32>(rows[row].at + i + k * kLanes);
-        const U32 outer = word & 0xff00ff, inner = (U32)((U16)word >> 8);
-        lumas[k] = (U32)weigh(outer, inner, kRed, kGreen, kBlue, 219.0f / 255, 16, 15);
-        red_blue[k] += outer, green[k] += inner;
-      }
-      store(row ? bottom : top, narrowed(lumas));
-    }
-    const auto blocks = [](const U32* sums) {
-      return shuffle<AlternateLanes<0>>(sums[0], sums[1]) +
-             shuffle<AlternateLanes<1>>(sums[0], sums[1]);
-    };
-    U32 chroma[4];
-#pragma GCC unroll 2
-    for (std::size_t k = 0; k < 2; ++k) {
-      const U32 outer = blocks(red_blue + 2 * k), inner = blocks(green + 2 * k);
-      chroma[k] =
-          (U32)weigh(outer, inner, -kRed, -kGreen, 1 - kBlue, 112.0f / 255 / (1 - kBlue), 128, 17);
-      chroma[2 + k] =
-          (U32)weigh(outer, inner, 1 - kRed, -kGreen, -kBlue, 112.0f / 255 / (1 - kRed), 128, 17);
-    }
-    const U16 mixed = (U16)narrowed(chroma), both = shuffle<ChromaOrder>(mixed, mixed);
-    std::memcpy(us, &both, kBytes / 2);
-    std::memcpy(vs, reinterpret_cast<const char*>(&both) + kBytes / 2, kBytes / 2);
-  };
-  std::uint8_t *const top = y[0], *const bottom = y[1];
-  std::size_t i = 0;
-  for (; i + kBytes <= count; i += kBytes) {
-    prefetch_ahead(top + i), prefetch_ahead(bottom + i);
-    step(i, top + i, bottom + i, u + i / 2, v + i / 2);
-  }
-  if (const std::size_t left = count - i) {
-    std::uint8_t tails[4][kBytes];
-    step(i, tails[0], tails[1], tails[2], tails[3]);
-    std::memcpy(top + i, tails[0], left), std::memcpy(bottom + i, tails[1], left);
-    std::memcpy(u + i / 2, tails[2], left / 2), std::memcpy(v + i / 2, tails[3], left / 2);
-  }
-}
-
 }  // namespace
 
-const YuvKernels yuv_kernels_table{read_words, read_planes, write_i420};
-const ChannelKernels channel_kernels_table{read_channels};
+const YuvKernels yuv_kernels_table{read_words, read_planes};
+const ChannelKernels channel_kernels_table{read_channels, decode_to_rgb};
 
 }  // namespace huelex::HUELEX_ISA
