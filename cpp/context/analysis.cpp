@@ -84,11 +84,17 @@ void read_samples(const Image& image, const PreparedLight& light, int which, Nod
   }
 }
 
-int color_distance(std::uint32_t a, std::uint32_t b) {
-  if ((a | b) & kNoColor) return (a ^ b) & kNoColor ? 3 * 255 : 0;
-  int sum = 0;
-  for (int shift : {0, 8, 16}) sum += std::abs(int(a >> shift & 255) - int(b >> shift & 255));
-  return sum;
+std::array<int, kNodes> color_distances(const NodeColors& first, const NodeColors& second) {
+  std::array<int, kNodes> distances;
+  for (std::size_t block = 0; block < kNodeBlocks; ++block) {
+    for (std::size_t i = 0; i < kBlock; ++i) {
+      const std::int32_t a = first.blocks[block].at[i], b = second.blocks[block].at[i];
+      const auto gap = [&](int shift) { return std::abs((a >> shift & 255) - (b >> shift & 255)); };
+      const int sum = (gap(0) + gap(8) + gap(16)) & ~((a | b) >> 31);
+      distances[block * kBlock + i] = sum | ((a ^ b) >> 31 & 3 * 255);
+    }
+  }
+  return distances;
 }
 
 Analysis::Analysis()
@@ -157,10 +163,13 @@ void Analysis::look(const Image& image, const PreparedLight& light, float rate) 
   const NodeColors before = colors_;
   follow_cast(rate);
   read_nodes();
-  for (std::size_t i = 0; i < kNodes; ++i) {
-    const bool same =
-        rate < 1 && !is_graphic() && color_distance(before[i], colors_[i]) <= kSameSurface;
-    pooling_.earlier.at[i] = same ? pooling_.label.at[i] : -1;
+  if (rate < 1 && !is_graphic()) {
+    const auto moved = color_distances(before, colors_);
+    for (std::size_t i = 0; i < kNodes; ++i) {
+      pooling_.earlier.at[i] = moved[i] <= kSameSurface ? pooling_.label.at[i] : -1;
+    }
+  } else {
+    std::fill_n(pooling_.earlier.at, kNodes, -1);
   }
 
   const Feed feed = Values{features_[0], kSide, kSide, kFeatures};

@@ -24,8 +24,8 @@ inline bool has_context(const Image& image) {
 // Reads one of each node's 2 x 2 samples, which lie evenly over the picture.
 void read_samples(const Image& image, const PreparedLight& light, int which, NodeColors& samples);
 
-// The sum of the differences between the channels of two colours.
-int color_distance(std::uint32_t a, std::uint32_t b);
+// For each node, the sum of the differences between the channels of its two colours.
+std::array<int, kNodes> color_distances(const NodeColors& first, const NodeColors& second);
 
 // It holds its own working memory, and allocates only for a lexicon with more terms than before.
 class Analysis {

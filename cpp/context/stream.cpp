@@ -2,6 +2,8 @@
 // Each frame is probed at 32 x 32 pixels. A cut, found by their differences and their histogram,
 // starts afresh. Otherwise the context is renewed once enough probes have moved since the last
 // time, and its corrections follow the network's by an exponential moving average.
+#include <numeric>
+
 #include "context/tiles.hpp"
 #include "huelex/context.hpp"
 
@@ -21,9 +23,9 @@ constexpr float kMinRate = 0.25f;
 // probes. A cut changes both.
 bool is_cut(const NodeColors& before, const NodeColors& after) {
   constexpr int kLevels = 12;
-  std::size_t change = 0, surplus = 0;
-  for (std::size_t i = 0; i < kNodes; ++i) change += color_distance(before[i], after[i]);
-  if (change <= 3 * kLevels * kNodes) return false;
+  const auto changes = color_distances(before, after);
+  if (std::reduce(changes.begin(), changes.end()) <= 3 * kLevels * int{kNodes}) return false;
+  std::size_t surplus = 0;
   int bins[8 * 8 * 8]{};
   const auto bin = [](std::uint32_t w) {
     return (w >> 5 & 7) | (w >> 10 & 0x38) | (w >> 15 & 0x1c0);
@@ -35,8 +37,7 @@ bool is_cut(const NodeColors& before, const NodeColors& after) {
 
 float moved_share(const NodeColors& before, const NodeColors& after) {
   int moved = 0;
-  for (std::size_t i = 0; i < kNodes; ++i)
-    moved += color_distance(before[i], after[i]) > kMovedProbe;
+  for (const int change : color_distances(before, after)) moved += change > kMovedProbe;
   return static_cast<float>(moved) / kNodes;
 }
 

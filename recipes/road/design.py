@@ -57,6 +57,7 @@ def untrained(
             skip = stages[level]
             above = node("upsample", convolution(x, 1, channels[skip], 0.7, "none"), skip)
             x = convolution(node("add", skip, above), 3, neck[level], gain=0.7)
+            x = convolution(x, 3, neck[level])
         weights = rng.normal(0, 0.01, (1, 1, channels[x], len(bias)))
         graph.outputs.insert(0, graph.convolution(x, weights, bias, name=f"stride{8 << level}"))
     return graph
