@@ -24,7 +24,7 @@ _WEIGHTS = {
     "restraint": 0.02,  # its size itself, in snapshots, of which there are too few to learn from
     "attention": 0.2,  # look at samples that could bear the term
     "peaks": 0.03,  # and at many of them
-    "steady": 0.5,  # the difference between the words for two boxes
+    "steady": 0.7,  # the difference between the words for two boxes
     "surface": 0.8,
     "mixed": 0.5,
 }

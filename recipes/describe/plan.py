@@ -26,13 +26,13 @@ _BASE_MIX = {
 }
 TUNING_MIX = {
     **{"vcor": 14, "myntra": 44, "at_home": 8, "street": 10, "worn": 8},
-    **{"vehicles": 24, "people": 8, "painted_vcor": 2, "painted_myntra": 6, "drawn": 12},
+    **{"vehicles": 24, "people": 8, "painted_vcor": 2, "painted_myntra": 6, "drawn": 16},
     **{"dashcam": 12, "dashcam_picked": 4, "ebay": 16},
 }
 _CALIBRATION_MIX = {"vcor": 500, "myntra": 1500, "street": 500, "worn": 400, "people": 100}
 _START = Schedule(steps=12_400, rate=0.012, unpaired=7200)
-_BASE = Schedule(steps=7200, rate=0.008, unpaired=2400)
-_TUNING = Schedule(steps=800, rate=0.003)
+_BASE = Schedule(steps=12_000, rate=0.008, unpaired=2400)
+_TUNING = Schedule(steps=1000, rate=0.003)
 _SHORT = Schedule(steps=1000, rate=0.02, unpaired=1000)
 
 # The kinds of crop that go when a source is left out.
