@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import array_shapes
 
 import huelex
 from huelex import _core
-from huelex.color import to_rgb
+from huelex.color import to_i420, to_rgb
 from huelex.io import as_pixels
 from huelex.reference import color as reference
 from huelex.reference import naming
@@ -87,6 +87,19 @@ def test_nothing_outside_an_array_is_read(isa, fenced, dtype):
                         lexicon.label(pixels), lexicon.label(pixels.copy())
                     )
                     np.testing.assert_array_equal(to_rgb(pixels), to_rgb(pixels.copy()))
+
+
+@pytest.mark.parametrize("step", [3, 4])
+def test_nothing_outside_a_picture_is_encoded_or_sampled(isa, fenced, step):
+    lexicon = huelex.load()
+    for width in [*range(14, 42), *range(62, 76)]:
+        start = len(fenced) - ((2 * width - 1) * step + 3)
+        view = np.ndarray((2, width, 3), np.uint8, fenced, start, (width * step, step, 1))
+        for pixels in view, view[..., ::-1]:
+            planar = np.moveaxis(np.moveaxis(pixels, 2, 0).copy(), 0, 2)
+            np.testing.assert_array_equal(to_i420(pixels), to_i420(planar))
+            box = 0, 0, width, 2
+            assert lexicon.describe(pixels, box) == lexicon.describe(planar, box)
 
 
 def test_nothing_outside_a_plane_is_read(isa, fenced):
