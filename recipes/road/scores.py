@@ -21,6 +21,7 @@ from recipes.road.peers import Found, Picture
 _EXCUSED = {"car": ("truck", "bus"), "person": ("rider",)}
 _HEIGHTS = {"light": 0.02 * WIDTH, "sign": 0.02 * WIDTH}
 _SIZES = {"under 32 pixels": (0, 32), "32 to 96": (32, 96), "over 96": (96, np.inf)}
+_WATCHED = 900  # The first frames of the test fold were scored during training.
 _CLOSE = 70  # The height from which a person makes a close-up.
 
 Detect = Callable[[Picture], Found]
@@ -31,6 +32,8 @@ def bdd_scores(detect: Detect) -> dict[str, dict[str, float]]:
     rows, scenes = zip(*road_frames("bdd", [TEST_FOLD]), strict=True)
     found = [detect(picture_of(scene)) for scene in scenes]
     table = {"all": {label: _score(scenes, found, label) for label in LABELS}}
+    rest = scenes[_WATCHED:], found[_WATCHED:]
+    table["not watched"] = {label: _score(*rest, label) for label in LABELS}
     for name, night in (("day", "0"), ("night", "1")):
         chosen = [i for i, row in enumerate(rows) if row["night"] == night]
         part = [scenes[i] for i in chosen], [found[i] for i in chosen]
