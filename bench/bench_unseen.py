@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("data_dir")
 SETS = {
     "800 unrelated dash-cam frames of 640 x 360": (("road", "bdd"), 11),
     "81 KITTI frames": (("traffic", "frames_kitti"), 1),
+    "546 German road frames of 816 x 480": (("road", "gtsdb"), 1),
 }
 PASSES = ["first pass", "steady"]
 ROUNDS = 7
