@@ -55,7 +55,7 @@ def ratio_cell(row, other):
         return "–"  # noqa: RUF001
     value = ratio(row, other)
     text = f"{value:.2f}" if value < 10 else f"{value:.0f}"
-    text += "†" * (row["isa"] != BEST and other.startswith(UNHELD))
+    text += "†" * (row["isa"] != BEST and any(name in other for name in UNHELD))
     return f"**{text}**" if value < 1 and other in row["peers"] else text
 
 
