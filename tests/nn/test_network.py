@@ -92,6 +92,15 @@ def test_a_rare_extreme_is_clipped(rng):
     assert 4 < high < 20
 
 
+def test_int8_biases_are_whole_numbers_of_products(graph, rng):
+    graph.update("stem", bias=rng.normal(size=8).astype(np.float32))
+    graph = nn.quantize(nn.Network(graph), noise(rng, 4, 16, 16)).graph
+    stem = nn.round_weights(nn.Network(graph)).graph["stem"]
+    products = stem["bias"] / stem["weight_scales"] / graph[stem.inputs[0]]["scale"]
+    assert np.abs(products).max() > 1
+    assert_allclose(products, np.rint(products), atol=0.01)
+
+
 def test_rounded_weights_are_smaller_and_give_the_same(graph, rng):
     pictures = noise(rng, 4, 16, 16)
     network = nn.quantize(nn.Network(every_tensor(graph)), pictures)

@@ -3,6 +3,7 @@
 1. Choose the tensors: those that convolutions read, and the branches that lead only to those.
 2. Run the float network once over the samples, and keep a histogram of each such tensor.
 3. Give each the range with the least expected squared error, from rounding and clipping together.
+4. Round each bias to a whole number of its filter's products, as ONNX has to store it.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huelex import _core
-from huelex.nn._graph import CONVOLUTIONS, RGB, Floats, Graph, Node
+from huelex.nn._graph import CONVOLUTIONS, RGB, Floats, Graph, Node, bias_of
 from huelex.nn._network import Network
 
 HALVED_BYTE_SCALE: float = _core.nn.HALVED_BYTE_SCALE
@@ -67,6 +68,7 @@ def quantize(
         elif source is not None and source["scale"] and node["activation"] == "none":
             scale, zero_point = source["scale"], source["zero_point"]
         graph.update(node.name, scale=scale, zero_point=zero_point)
+    _round_biases(graph)
     return Network(graph)
 
 
@@ -105,6 +107,14 @@ def without_scales(graph: Graph) -> Graph:
 def is_plain_rgb(node: Node) -> bool:
     flags = ("exposure", "root", "contrast")
     return node.op == "image" and tuple(node["planes"]) == RGB and not any(node[f] for f in flags)
+
+
+def _round_biases(graph: Graph) -> None:
+    for node in graph.nodes:
+        if node.op in CONVOLUTIONS and (scale := graph[node.inputs[0]]["scale"]):
+            units = int8_weights(node)[1].astype(np.float64) * scale
+            bias = np.rint(bias_of(node) / units) * units
+            graph.update(node.name, bias=bias.astype(np.float32))
 
 
 def _choose_tensors(graph: Graph, keep_float: Collection[str]) -> list[Node]:
