@@ -20,8 +20,8 @@ from recipes.road.teaching import taught_scenes
 
 SHIPPED = Path(__file__).parents[2] / "python/huelex/recognition/detection/models/road.huelex"
 EMPHASIS = {"person": 2, "light": 1.4, "sign": 1.6, "truck": 0.5}
-SCHEDULE = Schedule(steps=108_000, batch=12, rate=0.005, emphasis=EMPHASIS)
-SETTINGS = SingleShotSettings(threshold=0.5, exclusive=[("car", "truck")])
+SCHEDULE = Schedule(steps=122_000, batch=12, rate=0.005, emphasis=EMPHASIS)
+SETTINGS = SingleShotSettings(threshold=0.5, exclusive=[("car", "truck"), ("person", "light")])
 COLLAGES = 3000
 
 
