@@ -56,10 +56,13 @@ def run_block(code, names):
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=page_id)
 def test_python_examples(page, samples):
+    has_torch = importlib.util.find_spec("torch")
+    examples = [code for code in blocks(page, "python") if has_torch or "torch" not in code]
+    if not examples:
+        pytest.skip("needs torch")
     names = {}
-    for code in blocks(page, "python"):
-        if "torch" not in code or importlib.util.find_spec("torch"):
-            run_block(code, names)
+    for code in examples:
+        run_block(code, names)
     assert set(names) > {"__builtins__"}
 
 
