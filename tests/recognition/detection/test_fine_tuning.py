@@ -11,7 +11,7 @@ torch = pytest.importorskip("torch")
 
 from huelex.recognition.detection.single_shot import _checkpoints, _learner, _training  # noqa: E402
 from huelex.recognition.detection.single_shot._module import GraphModule  # noqa: E402
-from huelex.recognition.detection.single_shot._muon import orthogonalized  # noqa: E402
+from huelex.recognition.detection.single_shot._muon import Muon, orthogonalized  # noqa: E402
 
 SCENES = [toys.scene(seed) for seed in range(20)]
 
@@ -51,6 +51,16 @@ def test_road_is_unchanged_by_the_trip_through_pytorch(pair):
     for name, level in zip(graph.outputs, module(planes), strict=True):
         np.testing.assert_allclose(level[0].permute(1, 2, 0).detach(), wanted[name], atol=2e-3)
         np.testing.assert_allclose(back[name], wanted[name], atol=2e-3)
+
+
+def test_filters_that_stop_getting_gradients_come_to_rest():
+    filters = torch.randn(3, 3, 8, 16, generator=torch.Generator().manual_seed(0))
+    optimizer = Muon([filters])
+    for step in range(600):
+        before = filters.clone()
+        filters.grad = filters.flip(0) * (step == 0)
+        optimizer.step(0.02)
+    torch.testing.assert_close(filters, before)
 
 
 def test_orthogonalized_evens_out_the_singular_values():

@@ -12,6 +12,9 @@ from torch import Tensor
 
 _MOMENTUM = 0.92
 _QUINTIC = 3.4445, -4.775, 2.0315
+# Far below this a Gram matrix's length underflows, and the steps would diverge. The momentum of a
+# layer that gets no gradient fades to there.
+_MIN_BOUND = 1e-14
 
 
 class Muon:
@@ -41,7 +44,7 @@ def orthogonalized(matrix: Tensor, steps: int = 4) -> Tensor:
     a, b, c = _QUINTIC
     gram = matrix.T @ matrix
     # The Gram matrix's length bounds the square of the largest singular value.
-    bound = torch.linalg.vector_norm(gram) + 1e-30
+    bound = torch.linalg.vector_norm(gram).clamp(min=_MIN_BOUND)
     gram, identity = gram / bound, torch.eye(len(gram))
     product = identity / bound.sqrt()
     for _ in range(steps):
